@@ -1,0 +1,1 @@
+"""Receptrons and spiking networks for the Raspberry Pi Pico: the host side."""
