@@ -1,0 +1,53 @@
+"""Last lines that look like data but are not: one cut off in mid-value, or a row of totals."""
+
+import logging
+import re
+from collections.abc import Sequence
+
+from receptron.readings.cells import fold, is_number, is_text
+from receptron.readings.lines import line_error
+
+RECENT_ROWS = 50
+_PROOF_ROWS = 7  # so many values of one format make a shorter one more than chance
+_SUMMARY = re.compile(r"(grand |sub)?totals?:?|(sum|summe|gesamt|average|avg|mean|min|max):?")
+
+_log = logging.getLogger("receptron")
+
+
+def check_not_cut(rows: Sequence[list[str]], source: str, line: int, live: bool) -> None:
+    """Judges a last line that has no line end by the last cells of the rows above it.
+
+    Many editors leave the line end off, so its absence alone proves nothing.
+    """
+    last = rows[-1][-1].strip()
+    above = [row[-1].strip() for row in rows[:-1] if len(row) == len(rows[-1])]
+    numbers = [cell for cell in above if is_number(cell)]
+    if is_text(last):
+        cut = last not in above and any(cell.startswith(last) for cell in above)
+        doubtful = False
+    else:
+        decimals = {_decimals(cell) for cell in numbers}
+        fixed = len(numbers) >= _PROOF_ROWS and len(decimals) == 1
+        cut = fixed and (is_number(last) or last in ("", "-")) and _decimals(last) < min(decimals)
+        longer = any(len(cell.lstrip("-")) > len(last.lstrip("-")) for cell in numbers)
+        doubtful = longer and (is_number(last) or last in ("", "-"))
+    if cut or (doubtful and live):
+        problem = f"the input ends in {last!r}, which looks cut off"
+        raise line_error(source, line, f"{problem}; delete the line, or end it if it is whole")
+    if doubtful:
+        _log.warning("%s, line %d has no line end; check that %r is whole", source, line, last)
+
+
+def _decimals(cell: str) -> int:
+    """How many characters follow the decimal mark."""
+    return len(re.split("[.,]", cell)[-1]) if "." in cell or "," in cell else 0
+
+
+def check_not_summary(
+    rows: Sequence[list[str]], first_cells: Sequence[str], source: str, line: int
+) -> None:
+    """Refuses a last row headed "Total", unless that word heads other rows too, as a label."""
+    word = next((cell.strip() for cell in rows[-1][:1]), "")
+    above = {fold(row[0]) for row in rows[:-1] if row} | set(map(fold, first_cells))
+    if _SUMMARY.fullmatch(fold(word)) and fold(word) not in above:
+        raise line_error(source, line, f"the row {word!r} is a summary, not a reading; delete it")
