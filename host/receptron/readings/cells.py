@@ -74,11 +74,12 @@ def find_mark(columns: Iterable[Sequence[str]]) -> str | None:
 class NumberReader:
     """Reads the numbers of one file, which must keep to one decimal mark."""
 
-    def __init__(self, mark: str | None, delimiter: str, sample: Iterable[Sequence[str]]) -> None:
-        self.mark = mark
+    def __init__(self, mark: str | None, delimiter: str, sample: Sequence[Sequence[str]]) -> None:
         # Spreadsheets use semicolons where the comma is the decimal mark. There, a column of
         # "1.500" and "12" may hold thousands, whereas a logger would have printed "12.000".
         self._semicolons = delimiter == ";"
+        commas = any("," in cell and is_number(cell) for column in sample for cell in column)
+        self.mark = mark or ("," if self._semicolons and commas else None)
         self._doubt_points = self._semicolons and any(
             any(cell.strip().lstrip("-").isdigit() for cell in column)
             and any("." in cell and is_number(cell) for cell in column)
@@ -126,7 +127,8 @@ class NumberReader:
         # Python's float() would take "1_0" for 10.
         if self.points_are_decimal and "_" not in "".join(cells):
             try:
-                return finite(np.array(cells, dtype=np.float64)), {}
+                plain = list(map(_WORDS.get, cells, cells))
+                return finite(np.array(plain, dtype=np.float64)), {}
             except ValueError:
                 pass
         values = dict.fromkeys(cells, math.nan)

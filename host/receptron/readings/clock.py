@@ -20,7 +20,7 @@ _UNIT_S = (
 _CLOCK_NAME = re.compile(
     r"(unix|epoch|utc|local|elapsed|up|run|system|device|host|sample|log|rtc|gps)?"
     r"(time|timestamp|stamp|datetime|date)(utc|local)?"
-    r"|unix|epoch|elapsed|createdat|lastchanged|lastupdated|ticks?|zeit|datum|temps|tiempo"
+    r"|unix|epoch|elapsed|createdat|lastchanged|lastupdated|ticks?|zeit|datum"
 )
 _BARE_UNITS = ("ms", "millis", "milliseconds", "micros", "microseconds", "sec", "secs", "seconds")
 _CALENDAR = ("year", "month", "day", "weekday", "hour", "minute", "second")

@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Sequence
 
-from receptron.readings.cells import fold, is_number, is_text
+from receptron.readings.cells import fold, is_number
 from receptron.readings.lines import line_error
 
 RECENT_ROWS = 50
@@ -19,22 +19,24 @@ def check_not_cut(rows: Sequence[list[str]], source: str, line: int, live: bool)
 
     Many editors leave the line end off, so its absence alone proves nothing.
     """
-    last = rows[-1][-1].strip()
-    above = [row[-1].strip() for row in rows[:-1] if len(row) == len(rows[-1])]
+    width, last = len(rows[-1]), rows[-1][-1].strip()
+    above = [row[width - 1].strip() for row in rows[:-1] if len(row) >= width]
     numbers = [cell for cell in above if is_number(cell)]
-    if is_text(last):
-        cut = last not in above and any(cell.startswith(last) for cell in above)
-        doubtful = False
-    else:
+    if is_number(last) or last in ("", "-"):
         decimals = {_decimals(cell) for cell in numbers}
+        shorter = any(len(cell.lstrip("-")) > len(last.lstrip("-")) for cell in numbers)
         fixed = len(numbers) >= _PROOF_ROWS and len(decimals) == 1
-        cut = fixed and (is_number(last) or last in ("", "-")) and _decimals(last) < min(decimals)
-        longer = any(len(cell.lstrip("-")) > len(last.lstrip("-")) for cell in numbers)
-        doubtful = longer and (is_number(last) or last in ("", "-"))
-    if cut or (doubtful and live):
+        whole = len(decimals) == 1 and _decimals(last) == min(decimals) > 0
+        # A live reading drives relays at once, so nobody would see a warning in time.
+        cut = (fixed and _decimals(last) < min(decimals)) or (live and shorter and not whole)
+    else:
+        whole = last in above
+        cut = not whole and any(cell.startswith(last) for cell in above)
+    lost_separators = len(rows) > _PROOF_ROWS and all(len(row) > width for row in rows[:-1])
+    if cut or lost_separators:
         problem = f"the input ends in {last!r}, which looks cut off"
         raise line_error(source, line, f"{problem}; delete the line, or end it if it is whole")
-    if doubtful:
+    if not whole:
         _log.warning("%s, line %d has no line end; check that %r is whole", source, line, last)
 
 

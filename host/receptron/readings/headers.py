@@ -6,11 +6,11 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-# A bare last word is a unit only if it is listed, so that "humidity" is not "humidity_ratio".
+# A bare last word is a unit only if it is listed, so that "temp" is not "temp_min".
 _UNITS = re.compile(
     r"(deg)?[cf]|k|celsius|fahrenheit|kelvin|deg|degrees|rad|dps|rpm|pct|percent|rh|pp[mb]|ugm3"
     r"|lux|lx|[muμ]?[vat]|volts?|amps?|[mk]?w|k?wh|k?ohms?|k?hz|db[am]?|[hk]?pa|m?bar|psi"
-    r"|[mck]?m|[mk]?g|m?l|[muμn]?s|secs?|seconds|millis|micros|min|minutes|h|hours|counts|raw"
+    r"|[mck]?m|[mk]?g|m?l|[muμn]?s|secs?|seconds|millis|micros|minutes|hours"
 )
 _BRACKETED = re.compile(r"(.*?[^\s_])[\s_]*(?:\(([^()]*)\)|\[([^\[\]]*)\])")
 MAX_HEADER_CHARS = 200
@@ -44,9 +44,11 @@ def parse_header(text: str) -> Header:
             # "adc[0]" is a channel, not a quantity with a unit.
             if not unit.isdigit():
                 return Header(text, found[1], unit)
-        for start in reversed([m.start() for m in re.finditer(r"[\s_,/-]+|[°%]|^", plain)]):
+        starts = [found.start() for found in re.finditer(r"[\s_,/-]+|[°%]", plain)]
+        # A slash comes last: it starts the unit of "CO2/ppm", but not that of "speed m/s".
+        for start in sorted(starts, key=lambda at: (plain[at] == "/", -at)):
             stem, unit = plain[:start].rstrip(" _,/-"), plain[start:].lstrip(" _,/-")
-            if stem and not plain[start:].startswith("/") and is_unit(unit) and "_" not in unit:
+            if stem and is_unit(unit) and "_" not in unit:
                 return Header(text, stem.removesuffix(" in"), unit)
     return Header(text, plain, "")
 

@@ -38,15 +38,17 @@ def starts_data(texts: Sequence[str]) -> bool:
     """Whether the last line so far is a row of data, judged without seeing what follows."""
     if is_comment(texts[-1]):
         return False
-    *above, cells = (re.split(f"[{DELIMITERS}]", text.replace('"', "")) for text in texts[-2:])
+    last_two = [text for text in texts if not is_comment(text)][-2:]
+    *above, cells = (re.split(f"[{DELIMITERS}]", text.replace('"', "")) for text in last_two)
     if len(cells) == 1:
         words = cells[0].split()
         return any(map(is_value, words)) and all(is_value(w) or w[0].isdigit() for w in words)
     words = [cell for cell in cells if is_text(cell) and not cell.strip()[0].isdigit()]
-    if not any(map(is_number, cells)) and not above:
-        return not words
-    under_header = bool(above) and len(above[0]) > 1 and len(cells) - len(above[0]) in (0, 1)
-    return 2 * len(words) < len(cells) or (under_header and any(map(is_value, cells)))
+    if above and _filled(above[0]) > 1 and len(cells) - len(above[0]) in (0, 1):
+        return not words or any(map(is_value, cells))
+    if any(map(is_number, cells)):
+        return 2 * len(words) < len(cells)
+    return not words and _filled(cells) > 0
 
 
 def find_layout(head: Lines, source: str, hints: Collection[str], live: bool) -> Layout:

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +41,9 @@ class Table:
         head = Lines([], [])
         for batch in batches:
             head = head.then(batch)
+            # Of a run of comments, only the last may be a header. The rest must not fill the head.
+            comments = [*map(is_comment, head.texts), False]
+            head = head.only([i for i, pair in enumerate(pairwise(comments)) if not all(pair)])
             if self._live and starts_data(head.texts):
                 break
             if len(head.texts) >= HEAD_LINES:

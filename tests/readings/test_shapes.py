@@ -1,0 +1,151 @@
+"""The same readings, saved in the ways that loggers, spreadsheets and people save them."""
+
+import random
+
+import pytest
+
+from receptron.errors import UserError
+from receptron.readings import lines
+
+ROWS = [[21.5, 300], [-3.25, 1200], [22, 7]]
+BODY = "21.5,300\n-3.25,1200\n22,7\n"
+CLEAN = "temp,light\n" + BODY
+SHAPES = {
+    "clean": CLEAN,
+    "no header": BODY,
+    "old Mac line ends": CLEAN.replace("\n", "\r"),
+    "spaces": CLEAN.replace(",", "   "),
+    "bars": CLEAN.replace(",", "|"),
+    "European": "\ufefftemp;light\r\n21,5;300\r\n-3,25;1200\r\n22;7\r\n",
+    "European, no header": "21,5;300,0\n-3,25;1200,0\n22,0;7,0\n",
+    "European, commas in names": "Temp, °C;Light, lx\n21,5;300\n-3,25;1200\n22,0;7\n",
+    "quoted decimal commas": 'temp,light\n"21,5",300\n"-3,25",1200\n22,7\n',
+    "phyphox": '"Temp (°C)"\t"Light (lx)"\n2.15E1\t3.0E2\n-3.25E0\t1.2E3\n2.2E1\t7.0E0\n',
+    "Arduino": "Initializing SD card...done.\nmillis,stamp,datetime,temp,light\n"
+    '999, 1262304000, "2010/1/1 0:0:0", 21.5, 300\n'
+    '1999, 1262304001, "2010/1/1 0:0:1", -3.25, 1200\n'
+    '2999, 1262304002, "2010/1/1 0:0:2", 22, 7\n',
+    "message, no header": "card initialized.\n" + BODY,
+    "message with a number": "Logger version 2\n" + CLEAN,
+    "message below the header": "temp,light\nLogging started\n" + BODY,
+    "dates, no header": '"2010/1/1", 21.5, 300\n"2010/1/2", -3.25, 1200\n"2010/1/3", 22, 7\n',
+    "restart": "Ready\ntemp,light\n21.5,300\nReady\ntemp,light\n-3.25,1200\n22,7\n",
+    "OpenLog": "temp,light,\n" + BODY.replace("\n", ",\n"),
+    "trailing commas on rows only": "temp,light\n" + BODY.replace("\n", ",\n"),
+    "trailing commas, no header": BODY.replace("\n", ",\n"),
+    "R": '"temp","light"\n"7",21.5,300\n"8",-3.25,1200\n"9",22,7\n',
+    "R with spaces": '"temp" "light"\n"1" 21.5 300\n"2" -3.25 1200\n"3" 22 7\n',
+    "pandas": ",temp,light\n0,21.5,300\n1,-3.25,1200\n2,22,7\n",
+    "NumPy": "# light,temp\n300,21.5\n1200,-3.25\n7,22\n",
+    "comments": "# rate 10\n" * 300 + "temp,light\n# go\n21.5,300\n# gap: 3\n-3.25,1200\n22,7\n",
+    "blank lines": "\ntemp,light\n\n21.5,300\n  \n-3.25,1200\n22,7\n\n",
+    "title": "Greenhouse,\n,\n" + CLEAN,
+    "settings above": "Rate,100\nt,temp,light\n0,21.5,300\n1,-3.25,1200\n2,22,7\n",
+    "group names": "Inside,Outside\n" + CLEAN,
+    "units row": "temp,light\n°C,lx\n" + BODY,
+    "code fence": f"```csv\n{CLEAN}```\n",
+    "typographic minus": CLEAN.replace("-", "\u2212"),
+    "Windows-1252 unit": ("Temp (°C),light\n" + BODY).encode("cp1252"),
+}
+
+
+@pytest.mark.parametrize("live", [False, True])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_shape_reads_as_the_clean_file(read, shape, live):
+    assert read(SHAPES[shape], "temp", "light", live=live) == ROWS
+
+
+@pytest.mark.parametrize("word", ["", "NA", "n/a", "NaN", "unavailable", "Unknown", "#N/A", "inf"])
+def test_missing_values(read, word):
+    text = f"a,b\n{word},1\n2,{word}\n{word},{word}\n3,4\n"
+    assert read(text, "a", "b") == [[None, 1], [2, None], [None, None], [3, 4]]
+
+
+def test_switch_words(read):
+    assert read("door\non\nOFF\nTrue\nfalse\n", "door") == [[1], [0], [1], [0]]
+
+
+def test_bare_separators_below_the_data_are_not_rows(read):
+    assert read(CLEAN + ",\n,\n", "temp", "light") == ROWS
+
+
+def test_three_decimals_are_not_thousands(read):
+    assert read("a;b\n1,250;2\n3,300;4\n", "a") == [[1.25], [3.3]]
+    assert read("a;b\n1.250;2\n3.300;4\n", "a") == [[1.25], [3.3]]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a,b\n1,2\n\n# note\n3,oops\n", "log.csv, line 5: 'oops' in column 'b' is not a number"),
+        ("a,b\nabout 1,2\n3,4\n5,6\n", "line 2: 'about 1' in column 'a'"),
+        ("about 1,2\n3,4\n5,6\n", "line 1: 'about 1' in column 'column 1'"),
+        ("a,b\n1_0,2\n", "'1_0' in column 'a'"),
+        ('a,b\n"1,500",2\n', "may have a thousands separator or a decimal comma"),
+        ("a;b\n1.500;2\n12;3\n", "may have a thousands separator or a decimal point"),
+        ("a;b\n1,5;1.200\n", "'1.200' in column 'b' may have a thousands separator"),
+        ("a;b\n1.200,5;2\n", "has a thousands separator"),
+        ("a;b\n1,5;2,5\n2.5;3\n", "line 3: '2.5' in column 'a' has a decimal point"),
+        ("a,b\n1,5,2,5\n3,5,4,5\n", "line 2: 4 cells where 2 are expected"),
+        ("a,b\n1,5,2\n7,5,4\n", "line 2: 3 cells where 2 are expected"),
+        ("a,b,\n1,2,\n3,4,5\n", "line 3: 3 cells where 2 are expected"),
+        ("a,b,c\n1,2\n3,4,5\n6,7,8\n", "line 2: 2 cells where 3 are expected"),
+        ('a,b,note\n1,2,"x\n3,4,y\n5,6,"z\n', "line 2: a quote is never closed"),
+        ("day,a,b\nMon,1,2\nTue,3,4\nTotal,4,6\n", "line 4: the row 'Total' is a summary"),
+        ("entity_id,state,a,b\nx,1,1,1\ny,2,2,2\n", "line 3: column 'state' mixes x and y"),
+        ("a,b\n", "has a header but no rows"),
+        ("", "log.csv is empty"),
+        ("a,b\n1,2\n".encode("utf-16"), "not UTF-8 text; save it as CSV UTF-8"),
+        pytest.param("a,b\n" + "1" * 5_000_000, "line 2: longer than 65,536", id="long line"),
+        pytest.param("1," * 2000 + "\n", "line 1: more than 1,024 columns", id="wide"),
+    ],
+)
+def test_refusal_names_the_cause(read, text, message):
+    with pytest.raises(UserError, match=message):
+        read(text, "a", "b")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,b\n" + "1,20.25\n" * 9 + "1",
+        "a,b\n" + "1,20.25\n" * 9 + "1,",
+        "a,b\n" + "1,20.25\n" * 9 + "1,20.2",
+        "a,b\n" + "1,1023,\n" * 9 + "1,10",
+    ],
+)
+def test_cut_off_last_line_is_refused(read, text):
+    with pytest.raises(UserError, match=r"line 11: .*cut off"):
+        read(text, "a", "b")
+
+
+def test_last_value_that_may_be_cut_off_is_flagged(read, caplog):
+    assert read("a,b\n1,1023\n2,10", "a", "b") == [[1, 1023], [2, 10]]
+    assert "line 3 has no line end; check that '10' is whole" in caplog.text
+    with pytest.raises(UserError, match="cut off"):
+        read("a,b\n1,1023\n2,10", "a", "b", live=True)
+
+
+def test_whole_last_line_needs_no_line_end(read, caplog):
+    assert read("a,b\n1,2.20\n2,2.10", "a", "b") == [[1, 2.2], [2, 2.1]]
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_random_tables_survive_any_dialect_and_block_size(read, monkeypatch, seed):
+    rng = random.Random(seed)
+    monkeypatch.setattr(lines, "BLOCK_CHARS", rng.choice([1, 50, 4000]))
+    delimiter, mark = rng.choice([",.", ";.", ";,", "\t.", "\t,"])
+    names, gaps = ["x", "y", "z"][: rng.randint(2, 3)], rng.choice([0, 0.1])
+    rows = [
+        [None if rng.random() < gaps else rng.randint(-9999, 9999) / 4 for _ in names]
+        for _ in range(rng.choice([0, 4, 250]))
+    ] + [[0.5] * len(names)]
+    quote, tail = rng.choice(["", '"']), rng.choice(["", delimiter])
+    notes = rng.choice([[], ["ok", '"a; b, c"', '"two\nlines"', '5" pipe']])
+    text = delimiter.join(names + ["note"] * bool(notes)) + tail + "\n"
+    for row in rows:
+        cells = ["" if value is None else str(value).replace(".", mark) for value in row]
+        cells = [quote + cell + quote for cell in cells] + rng.sample(notes, bool(notes))
+        text += "# gap\n" * (rng.random() < gaps) + delimiter.join(cells) + tail + "\n"
+    assert read(text.replace("\n", rng.choice(["\n", "\r\n"])), *names) == rows
