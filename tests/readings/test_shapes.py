@@ -61,6 +61,14 @@ def test_missing_values(read, word):
     assert read(text, "a", "b") == [[None, 1], [2, None], [None, None], [3, 4]]
 
 
+def test_unquoted_row_names_of_an_excerpt(read):
+    assert read("a,b\n" + "".join(f"{140 + i},5,6\n" for i in range(9)), "a") == [[5]] * 9
+
+
+def test_padding_in_a_note_does_not_hide_the_delimiter(read):
+    assert read("a;note\n1,5;ok\0\0\n2,5;ok\0\0\n", "a") == [[1.5], [2.5]]
+
+
 def test_switch_words(read):
     assert read("door\non\nOFF\nTrue\nfalse\n", "door") == [[1], [0], [1], [0]]
 

@@ -29,7 +29,7 @@ def find_delimiter(texts: Sequence[str]) -> str:
     from clevercsv import Detector
 
     sample = "\n".join(texts[i][:SNIFF_CHARS] for i in body)[:SNIFF_CHARS]
-    dialect = Detector().detect(sample, delimiters=candidates)
+    dialect = Detector().detect(sample.replace("\0", ""), delimiters=candidates)
     found = dialect.delimiter if dialect else None
     return found if found in candidates else candidates[0]
 

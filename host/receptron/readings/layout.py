@@ -188,7 +188,9 @@ def _has_row_names(names: Row, rows: Sequence[Row], texts: Sequence[str]) -> boo
     if not full or len(rows[0]) <= _extent(names):
         return False
     firsts = [rows[i][0] for i in full]
-    if len(full) > 2 and firsts == [str(i + 1) for i in full]:
+    # An excerpt starts anywhere, but then a few rows might count up by chance.
+    start = int(firsts[0]) if len(full) >= 8 and re.fullmatch("[0-9]{1,9}", firsts[0]) else 1
+    if len(full) > 2 and firsts == [str(start + i) for i in full]:
         return True
     # A quoted date is no row name: there, it is the last column that lacks a header.
     quoted = all(texts[i].startswith('"') for i in full) and len(set(firsts)) == len(firsts)
