@@ -35,6 +35,8 @@ SHAPES = {
     "trailing commas, no header": BODY.replace("\n", ",\n"),
     "R": '"temp","light"\n"7",21.5,300\n"8",-3.25,1200\n"9",22,7\n',
     "R with spaces": '"temp" "light"\n"1" 21.5 300\n"2" -3.25 1200\n"3" 22 7\n',
+    "R, last column empty": '"temp","light","x"\n"1",21.5,300,\n"2",-3.25,1200,\n"3",22,7,\n',
+    "row counter": "n,temp,light\n1,21.5,300,\n2,-3.25,1200,\n3,22,7,\n",
     "pandas": ",temp,light\n0,21.5,300\n1,-3.25,1200\n2,22,7\n",
     "NumPy": "# light,temp\n300,21.5\n1200,-3.25\n7,22\n",
     "comments": "# rate 10\n" * 300 + "temp,light\n# go\n21.5,300\n# gap: 3\n-3.25,1200\n22,7\n",

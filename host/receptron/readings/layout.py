@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from receptron.errors import UserError
 from receptron.readings.cells import SPREADSHEET_ERRORS, is_number, is_text, is_value
@@ -184,16 +185,23 @@ def _commented_header(head: Lines, first_line: int, delimiter: str, width: int) 
 
 def _has_row_names(names: Row, rows: Sequence[Row], texts: Sequence[str]) -> bool:
     """R starts each row with a name, quoted or counting up, that the header leaves out."""
-    full = [i for i, row in enumerate(rows) if _extent(row) == _extent(names) + 1]
-    if not full or len(rows[0]) <= _extent(names):
+    named = _extent(names)
+    long = [i for i, row in enumerate(rows) if len(row) > named and row[0].strip()]
+    if not long or long[0] > 0:
         return False
-    firsts = [rows[i][0] for i in full]
+    firsts = [rows[i][0].strip() for i in long]
+    digits = all(re.fullmatch("[0-9]{1,9}", first) for first in firsts)
+    quoted = all(texts[i].startswith('"') for i in long) and len(set(firsts)) == len(firsts)
+    all_quoted = all(texts[i].count('"') >= 2 * _filled(rows[i]) for i in long)
+    if all(_extent(rows[i]) <= named for i in long):
+        # Trailing separators, unless row names have pushed an empty last column out there.
+        second = rows[0][1].strip()
+        under_date = key(names[0]) == "date" and is_text(second) and second[0].isdigit()
+        shifted = under_date and not key(names[min(1, named - 1)]).startswith("time")
+        return digits and ((quoted and not all_quoted) or shifted)
     # An excerpt starts anywhere, but then a few rows might count up by chance.
-    start = int(firsts[0]) if len(full) >= 8 and re.fullmatch("[0-9]{1,9}", firsts[0]) else 1
-    if len(full) > 2 and firsts == [str(start + i) for i in full]:
+    counts = digits and all(int(b) == int(a) + 1 for a, b in pairwise(firsts))
+    if counts and len(firsts) >= (3 if firsts[0] == "1" else 8):
         return True
     # A quoted date is no row name: there, it is the last column that lacks a header.
-    quoted = all(texts[i].startswith('"') for i in full) and len(set(firsts)) == len(firsts)
-    all_quoted = all(texts[i].count('"') >= 2 * _extent(rows[i]) for i in full)
-    counted = all(first.isdigit() for first in firsts)
-    return quoted and (counted or not (all_quoted or firsts[0][:1].isdigit()))
+    return quoted and (digits or not (all_quoted or firsts[0][:1].isdigit()))
