@@ -1,1 +1,44 @@
 # The receptron firmware. It runs on MicroPython, and under CPython as the virtual board.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .background import Classifier
+
+_background: "Classifier | None" = None
+
+
+def serve(run: bool = True) -> None:
+    # Runs the stored config and answers the host, until Ctrl-C. main.py calls this.
+    from .pico import Pico
+    from .server import Server
+
+    stop()
+    hardware = Pico()
+    server = Server(hardware)
+    try:
+        if run:
+            server.control.start()
+        else:
+            server.control.problem = "stopped from the MicroPython prompt; use `receptron restart`"
+        while True:
+            if not server.poll():
+                hardware.idle()
+    finally:
+        server.control.stop("stopped")
+
+
+def start() -> "Classifier":
+    # Runs the stored config in the background of the caller's own program.
+    global _background
+    from .background import Classifier
+    from .pico import Pico
+
+    stop()
+    _background = Classifier(Pico(), True)
+    return _background
+
+
+def stop() -> None:
+    global _background
+    if _background:
+        _background.stop()
+    _background = None

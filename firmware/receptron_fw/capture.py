@@ -1,0 +1,422 @@
+# RP2040 and RP2350: the free-running ADC, the DMA ring that it fills, and the hard interrupt that
+# runs the engine on what has arrived.
+#
+# One DMA channel writes a block of scans and chains to another, which hands it the next block's
+# address from a circular table. So a scan never straddles the ring's end, the channels keep their
+# places even if a lap is missed, and no transfer count ever runs out.
+from array import array
+
+from machine import mem32
+from rp2 import DMA
+from uctypes import addressof
+
+from .engine import Engine, step
+from .kernel import run
+from .program import LEVELS_SET
+from .recorder import NUMBER_MASK, record
+from .viper import Memory, const, micropython, ptr8, ptr16, ptr32, signed, uint, zeros
+
+_BLOCKS = const(64)
+_COUNTER_MASK = const((1 << 30) - 1)
+_STRIKES_TO_STOP = const(8)
+_PATIENCE_US = const(20_000_000)  # for a foreground that has promised to keep calling
+
+# The handler's state. Registers first.
+_ADC = const(0)
+_CLOCK_US = const(1)
+_DMA_WRITE = const(2)
+_DMA_PENDING = const(3)
+_DMA_BIT = const(4)
+_WATCHDOG = const(5)
+_WORDS = const(6)
+_RING = const(7)
+_RING_SCANS = const(8)
+_STRIDE = const(9)  # bytes a scan
+_PER_STRIDE = const(10)  # 65536 / stride, rounded up: dividing is slow
+_TAIL = const(11)  # the next scan to decide on
+_SEEN_US = const(12)  # when the head was last read
+_LAP_US = const(13)
+_SCAN_256_US = const(14)
+_STAGES = const(15)  # 0 when the kernel reads the ring directly
+_TAP = const(16)
+_TAP_LEFT = const(17)
+_TAP_FRAMES = const(18)
+_FRAMES = const(19)
+_LOST = const(20)
+_REALIGNED = const(21)
+_LATE = const(22)
+_STRIKES = const(23)
+_CHANNELS = const(24)  # address of the channel numbers; 0 if the ADC is never seen at rest
+_RUN_CS = const(25)
+_WATCHDOG_LOAD = const(26)
+_LAPS_LEFT = const(27)  # until a silent foreground counts as hung; negative for never
+_SLOTS = const(28)
+_ANALOG_COUNT = const(29)
+_SUMS = const(30)
+_SCANS_LEFT = const(31)
+_SCANS_PER_FRAME = const(32)
+_GPIO_IN = const(33)
+_DIGITAL = const(34)  # chain of [pin]
+_PULSE = const(35)  # chain of [PIO instruction register, its FIFO, last count]
+_SAFE_LEVELS = const(36)
+_STATE_CELLS = const(37)
+
+# The kernel's words
+_K_FRAMES = const(0)
+_K_COUNT = const(1)
+_K_PINS = const(14)
+_K_SET = const(15)
+_K_CLEAR = const(16)
+
+# ADC registers, as words, and their bits (pico-sdk, hardware/regs/adc.h)
+_CS = const(0)
+_FCS = const(2)
+_FIFO = const(3)
+_DIV = const(4)
+_ENABLE = const(3)  # with the temperature sensor
+_START_ONE = const(1 << 2)
+_START_MANY = const(1 << 3)
+_READY = const(1 << 8)
+_FIFO_TO_DMA = const(1 << 24 | 1 << 3 | 1)
+_EMPTY = const(1 << 8)
+_UNDER = const(1 << 10)
+_OVER = const(1 << 11)
+
+_PIO_PUSH_X = const(0x4020)  # in x, 32
+
+_state = zeros(_STATE_CELLS)
+_STATE = addressof(_state)
+
+
+@micropython.viper
+def _on_block(_dma) -> object:
+    c = ptr32(_STATE)
+    adc = ptr32(c[_ADC])
+    entered_us = ptr32(c[_CLOCK_US])[0]
+    control = adc[_CS]
+    offset = ptr32(c[_DMA_WRITE])[0] - c[_RING]
+    head = offset * c[_PER_STRIDE] >> 16
+    gap_us = entered_us - c[_SEEN_US]
+    c[_SEEN_US] = entered_us
+
+    # Samples carry no channel number. If one was lost, or someone else used the ADC, what is
+    # waiting may be rotated, so none of it is used.
+    rotated = adc[_FCS] & _OVER
+    if c[_CHANNELS] and control & _READY and control == adc[_CS] and adc[_FCS] & _EMPTY:
+        offset = ptr32(c[_DMA_WRITE])[0] - c[_RING]
+        rotated |= ptr8(c[_CHANNELS])[offset % c[_STRIDE] >> 1] ^ control >> 12 & 7
+    tail = c[_TAIL]
+    count = head - tail
+    if rotated or count < 0 or uint(gap_us) > uint(c[_LAP_US]):
+        count = int(_catch_up(_STATE, head, gap_us & _COUNTER_MASK, rotated))
+        tail = c[_TAIL]
+    budget_us = count * c[_SCAN_256_US] >> 8
+
+    while count:
+        scans = c[_RING_SCANS] - tail
+        if count < scans:
+            scans = count
+        if c[_STAGES]:
+            _gather(_STATE, c[_RING] + tail * c[_STRIDE], scans)
+        else:
+            if c[_TAP] and c[_TAP_LEFT] < scans:
+                scans = c[_TAP_LEFT]
+            words = ptr32(c[_WORDS])
+            words[_K_FRAMES] = c[_RING] + tail * c[_STRIDE]
+            words[_K_COUNT] = scans
+            run(c[_WORDS])
+            c[_FRAMES] += scans
+            if c[_TAP]:
+                c[_TAP_LEFT] -= scans
+                if not c[_TAP_LEFT]:
+                    c[_TAP_LEFT] = c[_TAP_FRAMES]
+                    _show(_STATE, tail + scans)
+                    record(c[_TAP])
+        count -= scans
+        tail += scans
+        if not tail ^ c[_RING_SCANS]:
+            tail = 0
+            _feed_watchdog(_STATE)
+    c[_TAIL] = tail
+
+    if ptr32(c[_DMA_PENDING])[0] & c[_DMA_BIT]:
+        # The next block is already here. Now and then it waits, so that Ctrl-C gets a turn.
+        c[_LATE] += 1
+        if not c[_LATE] & 3:
+            ptr32(c[_DMA_PENDING])[0] = c[_DMA_BIT]
+        if ptr32(c[_CLOCK_US])[0] - entered_us <= budget_us:
+            c[_STRIKES] = 0
+        else:
+            c[_STRIKES] += 1
+            if c[_STRIKES] >= _STRIKES_TO_STOP:
+                _halt(_STATE)
+    else:
+        c[_LATE] = 0
+        c[_STRIKES] = 0
+
+
+@micropython.viper
+def _catch_up(c: ptr32, head: int, gap_us: int, rotated: int) -> int:
+    # Moves the tail past what cannot be trusted, and returns how many scans are left.
+    size = c[_RING_SCANS]
+    count = (head - c[_TAIL]) % size
+    if gap_us > c[_LAP_US] or rotated:
+        # Interrupts were masked for a whole lap, most likely by a flash write.
+        _feed_watchdog(_STATE)
+        if gap_us > c[_LAP_US]:
+            scan = c[_SCAN_256_US]
+            count = (gap_us // scan << 8) + (gap_us % scan << 8) // scan
+        kept = 0 if rotated else 1
+        c[_LOST] += count - kept
+        c[_TAIL] = (head - kept) % size
+        count = kept
+    if rotated:
+        c[_REALIGNED] += 1
+        _align(_STATE)
+    return count
+
+
+@micropython.viper
+def _align(c: ptr32) -> object:
+    # Stop, pad the scan in progress to its end, and start again from the first channel.
+    adc = ptr32(c[_ADC])
+    adc[_CS] = _ENABLE
+    offset = 0
+    for _ in range(1000):
+        if adc[_CS] & _READY and adc[_FCS] & _EMPTY:
+            offset = ptr32(c[_DMA_WRITE])[0] - c[_RING]
+            if not offset % c[_STRIDE]:
+                break
+            adc[_CS] = _ENABLE | _START_ONE
+            for _ in range(32):  # longer than the ADC takes to drop READY
+                pass
+    c[_TAIL] = offset // c[_STRIDE] % c[_RING_SCANS]
+    adc[_FCS] = _FIFO_TO_DMA | _OVER | _UNDER
+    adc[_CS] = c[_RUN_CS]
+    adc[_CS] = c[_RUN_CS] | _START_MANY
+    c[_SEEN_US] = ptr32(c[_CLOCK_US])[0]
+
+
+@micropython.viper
+def _gather(c: ptr32, address: int, scans: int) -> object:
+    # Averages scans into frames, adds the digital pins, and steps the engine.
+    sums = ptr32(c[_SUMS])
+    slots = ptr16(c[_SLOTS])
+    per_frame = c[_SCANS_PER_FRAME]
+    while scans:
+        scans -= 1
+        scan = ptr16(address)
+        address += c[_STRIDE]
+        c[_SCANS_LEFT] -= 1
+        slot = 0
+        while slot ^ c[_ANALOG_COUNT]:
+            if per_frame == 1:
+                slots[slot] = scan[slot]
+            else:
+                sums[slot] += scan[slot]
+                if not c[_SCANS_LEFT]:
+                    slots[slot] = (sums[slot] + (per_frame >> 1)) // per_frame
+                    sums[slot] = 0
+            slot += 1
+        if c[_SCANS_LEFT]:
+            continue
+        c[_SCANS_LEFT] = per_frame
+        pin = ptr32(c[_DIGITAL])
+        while pin[0]:
+            slots[slot] = (ptr32(c[_GPIO_IN])[0] >> pin[1] & 1) * 4095
+            slot += 1
+            pin = ptr32(pin[0])
+        pin = ptr32(c[_PULSE])
+        while pin[0]:
+            ptr32(pin[1])[0] = _PIO_PUSH_X
+            slot += 1  # between the two, to give the state machine its cycle
+            left = ptr32(pin[2])[0]
+            edges = pin[3] - left & _COUNTER_MASK
+            pin[3] = left
+            slots[slot - 1] = edges if edges < 4095 else 4095
+            pin = ptr32(pin[0])
+        step(c[_STAGES])
+        c[_FRAMES] += 1
+        if c[_TAP]:
+            c[_TAP_LEFT] -= 1
+            if not c[_TAP_LEFT]:
+                c[_TAP_LEFT] = c[_TAP_FRAMES]
+                record(c[_TAP])
+
+
+@micropython.viper
+def _show(c: ptr32, after: int) -> object:
+    # Copies the scan before `after` to the slots, which the direct path otherwise leaves empty.
+    scan = ptr16(c[_RING] + ((after if after else c[_RING_SCANS]) - 1) * c[_STRIDE])
+    for slot in range(c[_ANALOG_COUNT]):
+        ptr16(c[_SLOTS])[slot] = scan[slot]
+
+
+@micropython.viper
+def _feed_watchdog(c: ptr32) -> object:
+    if c[_LAPS_LEFT]:
+        ptr32(c[_WATCHDOG])[1] = c[_WATCHDOG_LOAD]
+        if c[_LAPS_LEFT] > 0:
+            c[_LAPS_LEFT] -= 1
+
+
+@micropython.viper
+def _halt(c: ptr32) -> object:
+    # With the ADC stopped, DMA has nothing to move and the handler is not called again.
+    ptr32(c[_ADC])[_CS] = _ENABLE
+    c[_RUN_CS] = 0
+    words = ptr32(c[_WORDS])
+    ptr32(words[_K_SET])[0] = c[_SAFE_LEVELS]
+    ptr32(words[_K_CLEAR])[0] = c[_SAFE_LEVELS] ^ words[_K_PINS]
+    ptr32(c[_WATCHDOG])[0] = 0
+
+
+@micropython.viper
+def _counter(c: ptr32, cell: int) -> int:
+    return c[cell] & _COUNTER_MASK
+
+
+class Capture:
+    def __init__(self, engine: Engine, chip: "dict[str, int]") -> None:
+        # The pins and the PIO counters are already set up. Nothing runs until start().
+        sampling = engine.sampling
+        self._engine = engine
+        self._chip = chip
+        self._memory = memory = Memory()
+        channels = sampling.channels or [chip["temperature_channel"]]  # a pace is still needed
+        stride = 2 * len(channels)
+        ring_scans = _BLOCKS * sampling.scans_per_block
+        ring = memory.keep(bytearray(ring_scans * stride))
+        # DMA wraps only on a boundary of the table's own size.
+        table = memory.keep(bytearray(8 * _BLOCKS)) + 4 * _BLOCKS & -4 * _BLOCKS
+        for block in range(_BLOCKS):
+            mem32[table + 4 * block] = ring + block * sampling.scans_per_block * stride
+        lap_us = ring_scans * sampling.scan_ns // 1000
+        self._patience_laps = _PATIENCE_US // lap_us
+        pio = chip["pio0"]
+        counters = [[pio + 0xD8 + 0x18 * n, pio + 0x20 + 4 * n, 0] for n in range(4)]
+        digital = memory.chain([[pin] for pin, _ in sampling.digital])
+        pulse = memory.chain(counters[: len(sampling.pulse)])
+        rests = sampling.period_256 >= 2 * 96 << 8
+
+        self._data, self._control = DMA(), DMA()
+        registers = chip["dma"] + 0x40 * self._data.channel
+        _state[:] = zeros(_STATE_CELLS)
+        for cell, value in (
+            (_ADC, chip["adc"]),
+            (_CLOCK_US, chip["timer_raw_low"]),
+            (_DMA_WRITE, registers + 4),
+            (_DMA_PENDING, chip["dma"] + 0x40C),
+            (_DMA_BIT, 1 << self._data.channel),
+            (_WATCHDOG, chip["watchdog"]),
+            (_WORDS, engine.base),
+            (_RING, ring),
+            (_RING_SCANS, ring_scans),
+            (_STRIDE, stride),
+            (_PER_STRIDE, -(-65536 // stride)),
+            (_LAP_US, lap_us - lap_us // 16),
+            (_SCAN_256_US, sampling.scan_ns * 32 // 125),
+            (_STAGES, 0 if engine.direct else engine.stages),
+            (_CHANNELS, memory.keep(bytes(channels)) if rests else 0),
+            (_RUN_CS, sum(1 << 16 + n for n in channels) | channels[0] << 12 | _ENABLE),
+            (_LAPS_LEFT, -1),
+            (_SLOTS, engine.slots),
+            (_ANALOG_COUNT, len(sampling.channels)),
+            (_SUMS, memory.keep(zeros(8))),
+            (_SCANS_LEFT, sampling.scans_per_frame),
+            (_SCANS_PER_FRAME, sampling.scans_per_frame),
+            (_GPIO_IN, chip["gpio_in"]),
+            (_DIGITAL, digital),
+            (_PULSE, pulse),
+            (_SAFE_LEVELS, engine.words[LEVELS_SET]),
+        ):
+            _state[cell] = signed(value)
+        self._table = table
+        self._retrigger = registers + 0x2C  # the write address, as a trigger
+
+    def start(self, watchdog_ms: int) -> None:
+        chip, sampling = self._chip, self._engine.sampling
+        data, control = self._data, self._control
+        adc = chip["adc"]
+        self._drain()
+        mem32[adc + 4 * _FCS] = _FIFO_TO_DMA | _OVER | _UNDER
+        # The divider must be 0 for full speed: one of 95 is reported to miss every other start.
+        mem32[adc + 4 * _DIV] = 0 if sampling.period_256 < 97 << 8 else sampling.period_256 - 256
+        # Every field is given, since some releases have wrong defaults for the RP2350.
+        data.config(
+            read=adc + 4 * _FIFO,
+            count=sampling.scans_per_block * sampling.scan_width,
+            ctrl=data.pack_ctrl(
+                size=1,
+                inc_read=False,
+                treq_sel=chip["adc_dreq"],
+                irq_quiet=False,
+                high_pri=True,
+                chain_to=control.channel,
+                ring_size=0,
+                ring_sel=False,
+            ),
+        )
+        data.irq(_on_block, hard=True)
+        control.config(
+            read=self._table,
+            write=self._retrigger,
+            count=1,
+            ctrl=control.pack_ctrl(
+                inc_write=False, high_pri=True, chain_to=control.channel, ring_size=8, ring_sel=False
+            ),
+            trigger=True,
+        )
+        # Above USB's interrupt, so that serial traffic cannot delay a decision.
+        priorities = chip["nvic_priorities"] + (chip["dma_irq"] & ~3)
+        shift = 8 * (chip["dma_irq"] & 3)
+        mem32[priorities] = mem32[priorities] & ~(0xFF << shift) | 0x40 << shift
+        _state[_WATCHDOG_LOAD] = watchdog_ms * chip["watchdog_ticks_per_ms"]
+        _align(_STATE)
+
+    def _drain(self) -> None:
+        adc = self._chip["adc"]
+        mem32[adc + 4 * _CS] = _ENABLE
+        while not mem32[adc + 4 * _CS] & _READY:
+            pass
+        mem32[adc + 4 * _FCS] = 0
+        while not mem32[adc + 4 * _FCS] & _EMPTY:
+            mem32[adc + 4 * _FIFO]
+
+    def stop(self) -> None:
+        self._data.irq(None)
+        _halt(_STATE)
+        # Disable both before aborting either, or one can restart the other (RP2350-E5).
+        for channel in (self._control, self._data):
+            channel.ctrl = 0
+        for channel in (self._control, self._data):
+            channel.active(False)
+            mem32[self._chip["dma"] + 0x40C] = 1 << channel.channel
+            channel.close()
+        self._drain()
+
+    def attend(self) -> None:
+        _state[_LAPS_LEFT] = self._patience_laps
+
+    def overloaded(self) -> bool:
+        return not _state[_RUN_CS]
+
+    def quiet_us(self) -> int:
+        seen_us = _state[_SEEN_US]
+        return int(mem32[self._chip["timer_raw_low"]] - seen_us & NUMBER_MASK)
+
+    def counters(self) -> "dict[str, int]":
+        return {
+            "frames": _counter(_STATE, _FRAMES),
+            "lost": _counter(_STATE, _LOST) // _state[_SCANS_PER_FRAME],
+            "realignments": _counter(_STATE, _REALIGNED),
+        }
+
+    def tap(self, address: int, every_frames: int) -> None:
+        _state[_TAP] = 0
+        _state[_TAP_LEFT : _TAP_FRAMES + 1] = array("i", (every_frames, every_frames))
+        _state[_TAP] = address
+
+    def show_latest(self) -> None:
+        if self._engine.direct and _state[_FRAMES]:
+            _show(_STATE, _state[_TAIL])

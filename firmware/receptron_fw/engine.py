@@ -1,0 +1,184 @@
+# One loaded program and its state. It touches no hardware: until it is given registers, its pins
+# and latches are scratch words, which is how a replay runs beside live control.
+from array import array
+
+from . import conditioning, kernel, network, program, tables
+from .conditioning import condition
+from .kernel import run
+from .network import step as step_networks
+from .program import FRAME, MISSING, SLOTS, UNCHANGED, Reader, Refused, check
+from .recorder import Recorder, record
+from .viper import Memory, const, micropython, ptr16, ptr32, zeros
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .hardware import Hardware
+
+MAX_BLOCK_CONVERSIONS = const(32)
+
+# The stages of a frame
+_CONDITIONING = const(0)
+_KERNEL = const(1)
+_NETWORKS = const(2)
+_SLOTS = const(3)
+_WIDTH = const(4)
+_STRAIN = const(5)
+# The kernel's words that its caller sets
+_FRAMES = const(0)
+_COUNT = const(1)
+_UNLATCH = const(24)
+_DIRTY = const(3)
+
+
+@micropython.viper
+def step(stages: ptr32) -> object:
+    # One frame, whose slots are already filled in.
+    words = ptr32(stages[_KERNEL])
+    if stages[_CONDITIONING]:
+        condition(stages[_CONDITIONING])
+    if stages[_NETWORKS]:
+        step_networks(stages[_NETWORKS])
+    words[_FRAMES] = stages[_SLOTS]
+    words[_COUNT] = 1
+    run(stages[_KERNEL])
+
+
+@micropython.viper
+def _replay(address: int, rows: ptr16, cells: int, recorder: int, most_frames: int) -> int:
+    # A row is [frames, latches to reset, slots...]. Returns the cell where it had to pause.
+    stages = ptr32(address)
+    words = ptr32(stages[_KERNEL])
+    slots = ptr16(stages[_SLOTS])
+    width = stages[_WIDTH]
+    at = 0
+    while at < cells and most_frames:
+        if rows[at]:
+            rows[at] -= 1
+            most_frames -= 1
+            if rows[at + 1]:
+                words[_UNLATCH] = rows[at + 1]
+                words[_DIRTY] = 1
+            for i in range(width):
+                code = rows[at + 2 + i]
+                slots[i] = code if code <= 4097 else 4096
+            step(address)
+            if not int(record(recorder)):
+                most_frames = 0
+        if not rows[at]:
+            at += 2 + width
+    return at
+
+
+@micropython.viper
+def _strained_step(address: int, row: ptr16) -> object:
+    stages = ptr32(address)
+    store = ptr32(stages[_STRAIN])
+    while store[0]:
+        ptr32(store[1])[0] = store[2]
+        store = ptr32(store[0])
+    slots = ptr16(stages[_SLOTS])
+    for i in range(stages[_WIDTH]):
+        slots[i] = row[i]
+    ptr32(stages[_KERNEL])[_DIRTY] = 1
+    step(address)
+
+
+class Sampling:
+    # How frames are made. A frame's slots are its analog inputs in channel order, then its
+    # digital, pulse and fed inputs. A scan converts each channel once.
+    def __init__(self, reader: Reader) -> None:
+        self.channels = [reader.number(0, 7) for _ in reader.each(8)]
+        check(self.channels == sorted(set(self.channels)))
+        self.scan_width = scan_width = max(1, len(self.channels))
+        self.period_256 = reader.number(96 << 8, 65536 << 8)  # of a conversion, in ADC cycles
+        self.scans_per_frame = reader.number(1, 1 << 17)
+        self.scans_per_block = reader.number(1, MAX_BLOCK_CONVERSIONS // scan_width)
+        self.digital = [(reader.number(0, 29), reader.number(0, 2)) for _ in reader.each(16)]
+        self.pulse = [(reader.number(0, 29), reader.number(0, 2)) for _ in reader.each(4)]
+        self.fed_count = reader.number(0, 16)
+        self.first_fed = len(self.channels) + len(self.digital) + len(self.pulse)
+        self.width = self.first_fed + self.fed_count
+        check(1 <= self.width <= 16)
+        self.scan_ns = scan_width * self.period_256 * 125 // 1536
+        self.frame_ns = self.scan_ns * self.scans_per_frame
+
+
+class Engine:
+    def __init__(self, code: "bytes | memoryview", taught: "list[Any]") -> None:
+        flips: dict[int, list[int]] = {}
+        classes: dict[int, bytes] = {}
+        if taught:
+            from .teach import patch
+
+            patch(program.about(code)["teach"], taught, flips, classes)
+        reader = Reader(code)
+        self._memory = memory = reader.memory
+        self.words = words = reader.words
+        self.base = reader.base
+        self.sampling = sampling = Sampling(reader)
+        ops = conditioning.load(reader)
+        networks = network.load(reader)
+        # With nothing to work out first, the kernel reads whole blocks where DMA put them.
+        staged = ops or networks or sampling.scans_per_frame > 1
+        self.direct = not staged and sampling.width == len(sampling.channels)
+        if self.direct:
+            reader.slot_count = sampling.width
+        tables.load_lookups(reader, flips)
+        tables.load_classifiers(reader, classes)
+        tables.load_gates(reader)
+        self.safe_levels = tables.load_outputs(reader)
+        # [pin, classifier, class], the last two by number
+        self.buttons = [[reader.number(0, 29), reader.any(), reader.any()] for _ in reader.each(32)]
+        self._busiest = [reader.number(0, MISSING) for _ in range(2 * sampling.width)]
+        reader.finish()
+
+        self.all_outputs = words[kernel.ACTIVE]
+        scratch = memory.keep(zeros(2))
+        words[kernel.SET] = self.base + 4 * program.LEVELS_SET
+        words[program.LEVELS_SET] = sum(level << pin for pin, level in self.safe_levels.items())
+        words[kernel.CLEAR] = scratch
+        words[kernel.LATCHED] = scratch + 4
+        words[kernel.STRIDE] = 2 * sampling.width
+        words[kernel.DIRTY] = 1
+        words[program.ONES] = -1
+        for slot in range(SLOTS):
+            self.set_slot(slot, UNCHANGED if slot < sampling.width else MISSING)
+        self.slots = self.base + 4 * FRAME
+        strain = memory.chain(reader.strain)
+        self.stages = memory.keep(
+            array("i", (ops, self.base, networks, self.slots, sampling.width, strain))
+        )
+
+    def set_slot(self, slot: int, code: int) -> None:
+        _store_16(self.base + 4 * FRAME + 2 * slot, code)
+
+    def recorder(self, watch: "list[int]", every_frames: int) -> Recorder:
+        return Recorder(self.base, len(self.words), watch, every_frames)
+
+    def replay(self, rows: bytearray, at: int, recorder: Recorder, most_frames: int) -> int:
+        # Plays on from byte `at`, and returns the byte to go on from.
+        if len(rows) % (4 + 2 * self.sampling.width):
+            raise Refused("those rows do not fit the program")
+        memory = Memory()
+        address = memory.keep(rows) + at
+        cells = len(rows) - at >> 1
+        return at + 2 * _replay(self.stages, address, cells, recorder.address, most_frames)
+
+    def worst_frame_ns(self, hardware: "Hardware") -> int:
+        # Times the two frames that differ most, turn about. It leaves this engine unfit for use.
+        memory = Memory()
+        pairs = 8 if self.direct else 1
+        frames = memory.keep(array("H", self._busiest * pairs))
+        if self.direct:
+            self.words[kernel.FRAMES] = frames
+            self.words[kernel.COUNT] = 2 * pairs
+            return sum(hardware.time_ns(run, self.base) for _ in range(4)) // (8 * pairs)
+        rows = (frames, frames + 2 * self.sampling.width) * 3
+        return max(hardware.time_ns(_strained_step, self.stages, row) for row in rows)
+
+
+@micropython.viper
+def _store_16(cell: ptr16, value: int) -> object:
+    cell[0] = value

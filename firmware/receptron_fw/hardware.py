@@ -1,0 +1,73 @@
+# The one seam between the firmware and whatever it runs on. This file only describes it, for
+# readers and for the type checker; it is not installed on boards.
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+from .engine import Engine
+from .recorder import Recorder
+
+
+class Hardware(Protocol):
+    name: str
+
+    # Sampling and pins
+    def check(self, engine: Engine) -> None:
+        """Raise Refused if the engine needs a pin or a channel that is not there."""
+
+    def check_speed(self, engine: Engine) -> int:
+        """Return the worst frame's time in ns, or raise Refused with a rate that would work."""
+
+    def hold_safe(self, engine: Engine) -> None:
+        """Drive each of the engine's pins to its safe level."""
+
+    def start(self, engine: Engine, identity: int, attended: bool) -> None:
+        """Run the engine on every frame. Latches last as long as `identity` stays the same.
+
+        If `attended`, the foreground promises to keep calling `fault`.
+        """
+
+    def stop(self) -> None:
+        """Stop sampling, and leave the pins at their safe levels."""
+
+    def fault(self) -> str:
+        """Why sampling has stopped by itself, or an empty string."""
+
+    def counters(self) -> dict[str, int]:
+        """`frames` decided, frames `lost` and channel `realignments`, each modulo 2**30."""
+
+    def tap(self, recorder: Recorder | None, every_frames: int) -> None:
+        """Record every nth frame, until sampling stops."""
+
+    def tapped(self) -> bool: ...
+
+    def atomically(self, action: Callable[[], Any]) -> Any:
+        """Call `action` between two frames, with the latest frame in the engine's slots."""
+
+    def pressed(self, pin: int) -> bool: ...
+
+    def light(self, on: bool) -> None: ...
+
+    # Time
+    def elapsed_ms(self) -> int:
+        """The time since the last call."""
+
+    def idle(self) -> None:
+        """Let a little time pass."""
+
+    def time_ns(self, function: Callable[..., object], *arguments: int) -> int: ...
+
+    # Storage and memory
+    def read_store(self, offset: int = 0, size: int = -1) -> bytes | None: ...
+
+    def write_store(self, parts: "Sequence[bytes | memoryview]") -> None:
+        """Replace the stored file, whole or not at all."""
+
+    def describe(self) -> dict[str, Any]:
+        """Facts for `status`, such as the free memory."""
+
+    # The link
+    def receive(self, line: bytearray, at: int) -> int:
+        """Add waiting bytes to `line` up to the first line end, and return the new length."""
+
+    def send(self, data: bytes) -> None:
+        """Write to the host, or drop the data if the host is not reading."""

@@ -1,0 +1,252 @@
+# The Hardware of a Pico: pins, watchdog, flash and the USB serial port. capture.py has the ADC.
+import gc
+import json
+import os
+import select
+import sys
+import time
+
+import machine
+from machine import ADC, Pin, mem32
+
+from . import kernel
+from .capture import Capture
+from .program import Refused
+from .viper import const, micropython, ptr8, ptr32, signed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import Any
+
+    from .engine import Engine
+    from .recorder import Recorder
+
+STORE = "/receptron.dat"
+
+_WATCHDOG_MS = const(2000)  # outlasts the slowest flash erase, and the slowest lap of the ring
+_SILENT_US = const(20_000)  # a block comes at least every 6 ms
+_STALLED_MS = const(100)
+_PULLS = (None, Pin.PULL_UP, Pin.PULL_DOWN)
+
+# What an interrupt costs besides the engine, at 125 MHz, and the share of time that may go to
+# the worst case. The rest keeps the link and Ctrl-C alive.
+_ENTRY_NS = const(12_000)
+_GATHER_NS = const(8_000)
+_MOST_PERCENT = const(92)
+_BLOCK_NS = const(36_000)  # the longest block that the host asks for
+
+# Watchdog registers, from its base. The scratch words outlive everything but a power cycle.
+_REASON = const(0x08)
+_IDENTITY = const(0x0C)
+_LATCHED = const(0x10)
+
+
+@micropython.viper
+def _receive(line: ptr8, at: int, room: int, waiting, read_into, byte) -> int:
+    # A byte at a time, because a read of more would wait for them all.
+    value = ptr8(byte)
+    while at < room:
+        ready = False
+        for _ in waiting(0):
+            ready = True
+        if not ready:
+            break
+        read_into(byte)
+        line[at] = value[0]
+        at += 1
+        if value[0] == 10 or value[0] == 13:
+            break
+    return at
+
+
+class Pico:
+    def __init__(self) -> None:
+        micropython.alloc_emergency_exception_buf(100)
+        with open(__file__.rsplit("/", 1)[0] + "/board.json") as file:
+            self._board = json.load(file)
+        self.name: str = self._board["name"]
+        self._chip = self._board["chip"]
+        # One chip's "clear this pin" is the other's "set", so a mix-up must not get as far as that.
+        if self._board["machine"] not in os.uname().machine:
+            raise Refused("this firmware was installed for another chip; run `receptron flash`")
+        self._capture: Capture | None = None
+        self._counters: list[Any] = []
+        self._recorder: Recorder | None = None
+        self._attended = False
+        self._buttons: dict[int, Any] = {}
+        self._last_ms = time.ticks_ms()
+        self._byte = bytearray(1)
+        self._input, self._output = select.poll(), select.poll()
+        self._input.register(sys.stdin, select.POLLIN)
+        self._output.register(sys.stdout, select.POLLOUT)
+
+    def check(self, engine: "Engine") -> None:
+        sampling, board = engine.sampling, self._board
+        analog = board["analog"]
+        if not all(str(channel) in analog for channel in sampling.channels):
+            raise Refused("the config uses an ADC channel that a %s lacks" % self.name)
+        pins = [analog[str(channel)] for channel in sampling.channels]
+        pins = [pin for pin in pins if pin is not None] + list(engine.safe_levels)
+        pins += [pin for pin, _ in sampling.digital + sampling.pulse]
+        pins += [button[0] for button in engine.buttons]
+        for pin in pins:
+            if pin not in board["pins"] or pins.count(pin) > 1:
+                raise Refused("GPIO %d is not free on a %s" % (pin, self.name))
+
+    def check_speed(self, engine: "Engine") -> int:
+        sampling = engine.sampling
+        worst_ns = engine.worst_frame_ns(self)
+        scale = machine.freq() // 1_000_000
+        frame_ns = worst_ns + (0 if engine.direct else _GATHER_NS * 125 // scale)
+        # When the handler runs late it takes several blocks at a time.
+        entry_ns = _ENTRY_NS * 125 // scale
+        blocks = 4 if sampling.scans_per_block > 1 else 1
+        needed_ns = frame_ns + entry_ns * sampling.scans_per_frame // (
+            blocks * sampling.scans_per_block
+        )
+        if needed_ns * 100 > sampling.frame_ns * _MOST_PERCENT:
+            # Slower rates have smaller blocks, so the advice allows for blocks of one frame.
+            frames_per_block = max(1, _BLOCK_NS // (frame_ns + entry_ns))
+            advised_ns = frame_ns + entry_ns // (4 * frames_per_block if frames_per_block > 1 else 1)
+            rate_hz = 9_000_000 * _MOST_PERCENT // advised_ns
+            digits = 10 ** max(0, len(str(rate_hz)) - 2)
+            raise Refused(
+                "too slow: its worst frame takes %d us on this board; rate_hz = %d would work"
+                % (-(-worst_ns // 1000), rate_hz // digits * digits)
+            )
+        return worst_ns
+
+    def hold_safe(self, engine: "Engine") -> None:
+        for pin, level in engine.safe_levels.items():
+            Pin(pin, Pin.OUT, value=level)
+
+    def start(self, engine: "Engine", identity: int, attended: bool) -> None:
+        chip, sampling = self._chip, engine.sampling
+        self._buttons = {}
+        for channel in sampling.channels:
+            pin = self._board["analog"][str(channel)]
+            if pin is not None:
+                ADC(Pin(pin))  # from a Pin, so that the pad's pulls and digital input go off
+        for pin, pull in sampling.digital + sampling.pulse:
+            Pin(pin, Pin.IN, _PULLS[pull])
+        if sampling.pulse:
+            from .pulses import count_edges
+
+            self._counters = [count_edges(n, pin) for n, (pin, _) in enumerate(sampling.pulse)]
+        time.sleep_ms(1)  # for the pulls to settle
+
+        watchdog = chip["watchdog"]
+        if (mem32[watchdog + _IDENTITY] ^ identity) & 0xFFFFFFFF:
+            mem32[watchdog + _LATCHED] = 0
+            mem32[watchdog + _IDENTITY] = identity
+        engine.words[kernel.LATCHED] = watchdog + _LATCHED
+        engine.words[kernel.SET] = signed(chip["gpio_set"])
+        engine.words[kernel.CLEAR] = signed(chip["gpio_clear"])
+        self._attended = attended
+        self._capture = Capture(engine, chip)
+        machine.WDT(timeout=_WATCHDOG_MS)
+        self._capture.start(_WATCHDOG_MS)
+
+    def stop(self) -> None:
+        if self._capture:
+            self._capture.stop()
+        self._capture = self._recorder = None
+        while self._counters:
+            self._counters.pop().active(0)
+
+    def fault(self) -> str:
+        capture = self._capture
+        if not capture:
+            return ""
+        if self._attended:
+            capture.attend()
+        if capture.overloaded():
+            return "overload: frames came faster than they could be decided; lower rate_hz"
+        # Twice, since the first may have been taken just after a flash write.
+        if capture.quiet_us() > _SILENT_US and capture.quiet_us() > _SILENT_US:
+            return "sampling stopped: its interrupt failed, or something else took the ADC"
+        return ""
+
+    def counters(self) -> "dict[str, int]":
+        return self._capture.counters() if self._capture else {}
+
+    def tap(self, recorder: "Recorder | None", every_frames: int) -> None:
+        if self._capture:
+            self._capture.tap(recorder.address if recorder else 0, every_frames)
+        self._recorder = recorder
+
+    def tapped(self) -> bool:
+        return bool(self._recorder)
+
+    def atomically(self, action: "Callable[[], Any]") -> "Any":
+        interrupts = machine.disable_irq()
+        try:
+            if self._capture:
+                self._capture.show_latest()
+            return action()
+        finally:
+            machine.enable_irq(interrupts)
+
+    def pressed(self, pin: int) -> bool:
+        if pin not in self._buttons:
+            self._buttons[pin] = Pin(pin, Pin.IN, Pin.PULL_UP)
+            time.sleep_ms(1)
+        return not self._buttons[pin].value()
+
+    def light(self, on: bool) -> None:
+        Pin("LED", Pin.OUT, value=on)
+
+    def elapsed_ms(self) -> int:
+        last_ms, self._last_ms = self._last_ms, time.ticks_ms()
+        return int(time.ticks_diff(self._last_ms, last_ms))
+
+    def idle(self) -> None:
+        machine.idle()
+
+    def time_ns(self, function: "Callable[..., object]", *arguments: int) -> int:
+        return 1000 * _time_us(function, arguments, self._chip["timer_raw_low"])
+
+    def read_store(self, offset: int = 0, size: int = -1) -> "bytes | None":
+        try:
+            with open(STORE, "rb") as file:
+                file.seek(offset)
+                return file.read(os.stat(STORE)[6] if size < 0 else size)
+        except OSError:
+            return None
+
+    def write_store(self, parts: "Sequence[bytes | memoryview]") -> None:
+        with open(STORE + ".new", "wb") as file:
+            for part in parts:
+                file.write(part)
+        os.rename(STORE + ".new", STORE)
+
+    def describe(self) -> "dict[str, Any]":
+        gc.collect()
+        return {
+            "micropython": os.uname().release,
+            "free_bytes": gc.mem_free(),
+            "watchdog_restart": mem32[self._chip["watchdog"] + _REASON] == 1,
+        }
+
+    def receive(self, line: bytearray, at: int) -> int:
+        waiting = self._input.ipoll
+        return _receive(line, at, len(line), waiting, sys.stdin.buffer.readinto, self._byte)
+
+    def send(self, data: bytes) -> None:
+        # A write that finds the buffer full stalls for half a second, so ask first.
+        view = memoryview(data)
+        for at in range(0, len(data), 64):
+            if not self._output.poll(_STALLED_MS):
+                return
+            sys.stdout.buffer.write(view[at : at + 64])
+
+
+@micropython.viper
+def _time_us(function, arguments, clock_us: ptr32) -> int:
+    interrupts = machine.disable_irq()
+    began_us = clock_us[0]
+    function(*arguments)
+    taken_us = clock_us[0] - began_us
+    machine.enable_irq(interrupts)
+    return taken_us

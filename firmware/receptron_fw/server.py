@@ -1,0 +1,224 @@
+# The foreground: answers the host's commands, watches the teach buttons, and supervises sampling.
+# No decision waits for anything here.
+import json
+from binascii import a2b_base64, b2a_base64
+
+from . import controller, store
+from .controller import Controller
+from .link import NO_TAG, PROTOCOL, Link, seal, unseal
+from .program import Refused
+from .viper import const
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .engine import Engine
+    from .hardware import Hardware
+    from .recorder import Recorder
+    from .teach import Teacher
+
+# What a person may type. The rest need a checksum, since a garbled one could do harm.
+_TYPED = ("status", "restart", "reset", "undo", "forget", "teach")
+
+_SUPERVISE_MS = const(10)
+_REPLAY_BURST_FRAMES = const(32)  # native code starves USB, so it runs in short bursts
+_REPLAY_BURSTS = const(64)
+_STREAM_CELLS = const(192)
+_STREAM_LEASE_MS = const(5000)  # a host that has gone is not sent samples for ever
+
+
+def _text(data: "Any") -> str:
+    return b2a_base64(data)[:-1].decode()
+
+
+def _numbers(text: str) -> "list[int]":
+    return [int(number) for number in text.split(",")]
+
+
+class Server:
+    def __init__(self, hardware: "Hardware") -> None:
+        self.control = Controller(hardware, True)
+        self._hardware = hardware
+        self._link = Link(hardware)
+        self._last = ("", b"")  # a repeated request gets the same reply, and is not done twice
+        self._upload = bytearray()
+        self._replay: tuple[Engine, Recorder] | None = None
+        self._rows = bytearray()
+        self._rows_at = 0
+        self._stream: Recorder | None = None
+        self._lease_ms = 0
+        self._teacher: Teacher | None = None
+        self._unsupervised_ms = 0
+
+    def poll(self) -> bool:
+        # One turn of the main loop. Returns whether there was a line to answer.
+        line = self._link.read_line()
+        if line:
+            self._hardware.send(self._answer(line))
+        self._unsupervised_ms += self._hardware.elapsed_ms()
+        if self._unsupervised_ms >= _SUPERVISE_MS:
+            elapsed_ms, self._unsupervised_ms = self._unsupervised_ms, 0
+            self.control.supervise()
+            self.control.counters()
+            engine = self.control.engine
+            if self._teacher or (engine and engine.buttons):
+                self._teaching().tick(elapsed_ms)
+            if self._stream:
+                self._send_samples(self._stream, elapsed_ms)
+        return line is not None
+
+    def _answer(self, line: bytes) -> bytes:
+        if line[:1] != b"#":
+            words = line.decode() if all(32 <= byte < 127 for byte in line) else ""
+            known = words.split(" ")[0] in _TYPED
+            reply = self._carry_out(words) if known else "error type one of: " + ", ".join(_TYPED)
+            return reply.encode() + b"\r\n"
+        try:
+            request = unseal(line)
+        except ValueError:
+            request = None
+        if not request:
+            return seal(NO_TAG, "damaged")
+        tag, text = request
+        if tag != self._last[0]:
+            self._last = ("", b"")
+            self._last = (tag, seal(tag, self._carry_out(text)))
+        return self._last[1]
+
+    def _carry_out(self, text: str) -> str:
+        verb, *arguments = text.split(" ")
+        command = getattr(self, "do_" + verb, None)
+        try:
+            if not command:
+                raise Refused("the firmware does not know that command; run `receptron flash`")
+            return "ok " + json.dumps(command(*arguments))
+        except Refused as error:
+            return "error " + str(error.args[0])
+        except MemoryError:
+            self._upload, self._replay = bytearray(), None
+            return "error the config does not fit in the board's free memory"
+        except (ValueError, TypeError, IndexError):
+            return "error `%s` was given the wrong arguments" % verb
+
+    def _teaching(self) -> "Teacher":
+        if not self._teacher:
+            from .teach import Teacher
+
+            self._teacher = Teacher(self.control)
+        return self._teacher
+
+    def _send_samples(self, stream: "Recorder", elapsed_ms: int) -> None:
+        self._lease_ms -= elapsed_ms
+        if self._lease_ms < 0 or not self._hardware.tapped():
+            self.do_stream("0")
+            self._hardware.send(seal(NO_TAG, "ended"))
+            return
+        for _ in range(4):
+            cells = stream.take(_STREAM_CELLS)
+            if not cells:
+                break
+            lost = self.control.counters()["lost"]
+            self._hardware.send(seal(NO_TAG, "samples %d %s" % (lost, _text(cells))))
+
+    def do_hello(self) -> "Any":
+        return {"protocol": PROTOCOL, "checksum": self.control.checksum()}
+
+    def do_status(self) -> "Any":
+        return self.control.status()
+
+    def do_restart(self) -> "Any":
+        self.control.start()
+        return self.control.status()
+
+    def do_reset(self, outputs: str = "65535") -> None:
+        self.control.reset_latches(int(outputs))
+        self.control.await_frame()
+
+    def do_get(self, offset: str) -> "str | None":
+        data = self._hardware.read_store(max(0, min(int(offset), 2 * store.MAX_BYTES)), 1536)
+        return None if data is None else _text(data)
+
+    def do_begin(self, size: str) -> None:
+        self._upload, self._replay = bytearray(), None
+        if not 0 <= int(size) <= store.MAX_BYTES:
+            raise Refused("the config is too large")
+        self._upload = bytearray(int(size))
+
+    def do_put(self, offset: str, text: str) -> None:
+        data, at = a2b_base64(text), int(offset)
+        if not 0 <= at <= len(self._upload) - len(data):
+            raise Refused("the upload was interrupted")
+        self._upload[at : at + len(data)] = data
+
+    def do_commit(self) -> "Any":
+        file, self._upload = self._upload, bytearray()
+        return self.control.install(file)
+
+    def do_time(self) -> int:
+        file, self._upload = self._upload, bytearray()
+        return controller.load(file).worst_frame_ns(self._hardware)
+
+    def do_load(self, watch: str) -> None:
+        file, self._upload = self._upload, bytearray()
+        engine = controller.load(file)
+        self._replay = engine, engine.recorder(_numbers(watch), 0)
+
+    def do_play(self, text: str = "") -> "Any":
+        # With no rows, goes on with the last ones.
+        if not self._replay:
+            raise Refused("the replay was interrupted")
+        engine, recorder = self._replay
+        if text:
+            self._rows, self._rows_at = bytearray(a2b_base64(text)), 0
+        for _ in range(_REPLAY_BURSTS):
+            if self._rows_at == len(self._rows) or recorder.full():
+                break
+            self._rows_at = engine.replay(self._rows, self._rows_at, recorder, _REPLAY_BURST_FRAMES)
+        return [self._rows_at == len(self._rows), _text(recorder.take() + recorder.take())]
+
+    def do_unload(self) -> None:
+        self._replay, self._rows = None, bytearray()
+
+    def do_peek(self, checksum: str, watch: str) -> "list[int]":
+        self.control.expect(int(checksum))
+        if not self.control.counters()["frames"]:
+            self.control.await_frame()
+        words = self.control.snapshot()
+        return [words[word] for word in _numbers(watch)]
+
+    def do_feed(self, checksum: str, watch: str, codes: str) -> "list[int]":
+        first = self.control.expect(int(checksum)).sampling.first_fed
+        self.control.feed(dict(enumerate(_numbers(codes), first)))
+        self.control.await_frame()
+        if self._teacher:
+            self._teacher.observe()
+        return self.do_peek(checksum, watch)
+
+    def do_stream(self, every_frames: str, checksum: str = "0", watch: str = "") -> None:
+        self._hardware.tap(None, 0)
+        self._stream = None
+        if 0 < int(every_frames) < 1 << 29:
+            engine = self.control.expect(int(checksum))
+            self._stream = engine.recorder(_numbers(watch), int(every_frames))
+            self._hardware.tap(self._stream, int(every_frames))
+            self.do_renew()
+
+    def do_renew(self) -> bool:
+        self._lease_ms = _STREAM_LEASE_MS
+        return bool(self._stream)
+
+    def do_lesson(self, *name: str) -> "Any":
+        # With a class, starts one. Without, ends it.
+        teacher = self._teaching()
+        return teacher.begin(teacher.find(" ".join(name))) if name else teacher.end()
+
+    def do_teach(self, *name: str) -> "Any":
+        self.do_lesson(*name or ("",))
+        return self._teaching().finish_after(1000)
+
+    def do_forget(self, *name: str) -> "Any":
+        return self._teaching().forget(" ".join(name))
+
+    def do_undo(self) -> "Any":
+        return self._teaching().undo()

@@ -1,0 +1,170 @@
+# Expands a program's edges, votes and truth tables into the records that kernel.py walks.
+from array import array
+
+from . import kernel
+from .program import MAX_FRAMES, ON, UNCHANGED, Reader, check
+from .viper import Memory, micropython, ptr8, ptr32, zeros
+
+_LOWEST_BIT = bytes(len(bin(byte & -byte)) - 3 for byte in range(256))
+
+
+def load_lookups(program: Reader, taught_flips: "dict[int, list[int]]") -> None:
+    # A table is a step function of one input's code, stored as [code, bits that flip there].
+    # The tables of one lane share the map from code to interval.
+    memory = program.memory
+    scratch = Memory()
+    maps: dict[tuple[int, ...], int] = {}
+    table_count = 0
+    groups = []
+    for _ in program.each(32):
+        intervals, slots, lanes = [], [], []
+        for _ in range(3):
+            slots.append(program.slot())
+            lane = []
+            for _ in program.each(128):
+                flips = program.cells(2 * program.number(0, 1024))
+                lane.append(flips + array("i", taught_flips.get(table_count, ())))
+                table_count += 1
+            edges = tuple(sorted({0} | {f[i] for f in lane for i in range(0, len(f), 2)}))
+            check(edges[0] == 0 and edges[-1] <= UNCHANGED and len(edges) <= 256)
+            if edges not in maps:
+                maps[edges] = memory.keep(_interval_map(edges))
+            intervals.append(maps[edges])
+            tables = [memory.keep(zeros(len(edges))) for _ in lane]
+            for table, flips in zip(tables, lane):
+                _integrate(table, len(edges), maps[edges], scratch.keep(flips), len(flips))
+            lanes.append(tables)
+        columns = [list(column) for column in zip(*lanes)]
+        masks = []
+        for _ in program.each(len(columns)):
+            record = [program.source(), program.target()] + _take(columns)
+            record += [program.source()] + _take(columns) if program.any() else [0]
+            masks.append(record)
+        sums = [[program.source(), program.target()] + column for column in columns]
+        groups.append(intervals + slots + [memory.chain(masks), memory.chain(sums) if sums else 0])
+    program.words[kernel.GROUPS] = memory.chain(groups)
+
+
+def _take(columns: "list[list[int]]") -> "list[int]":
+    check(columns)
+    return columns.pop(0)
+
+
+def _interval_map(edges: "tuple[int, ...]") -> bytearray:
+    intervals = bytearray(UNCHANGED + 1)
+    for interval, (first, end) in enumerate(zip(edges, edges[1:] + (len(intervals),))):
+        intervals[first:end] = bytes((interval,)) * (end - first)
+    return intervals
+
+
+@micropython.viper
+def _integrate(table: ptr32, size: int, intervals: ptr8, flips: ptr32, flip_cells: int) -> object:
+    for i in range(0, flip_cells, 2):
+        table[intervals[flips[i]]] ^= flips[i + 1]
+    for i in range(1, size):
+        table[i] ^= table[i - 1]
+
+
+@micropython.viper
+def _sum_subsets(table: ptr32, values: ptr32, count: int) -> object:
+    # Entry b of each run of 256 becomes the sum of the eight values that b's bits select.
+    for n in range(count):
+        base = n >> 3 << 8
+        bit = 1 << (n & 7)
+        for i in range(base, base + bit):
+            table[i + bit] = table[i] + values[n]
+
+
+def _byte_tables(memory: Memory, values: "array[int]", size: int) -> "tuple[array[int], int]":
+    table = zeros(size)
+    address = memory.keep(table)
+    scratch = Memory()
+    _sum_subsets(address, scratch.keep(values), len(values))
+    return table, address
+
+
+def load_classifiers(program: Reader, taught_classes: "dict[int, bytes]") -> None:
+    memory = program.memory
+    votes = []
+    for _ in program.each(128):
+        _, table = _byte_tables(memory, program.cells(32), 1024)
+        votes.append([program.source(), program.target(), table, program.source()])
+    voters = []
+    for _ in program.each(128):
+        size = program.number(1, 16)
+        voters.append(_classifier(program, size, 2 * size))
+    lists = []
+    for number in program.each(128):
+        size = program.number(1, 32)
+        classes = program.table(8 * size) + taught_classes.get(number, b"") + bytes(8 * size)
+        check(max(classes) < 16)
+        tables = [memory.keep(classes), memory.keep(_LOWEST_BIT)]
+        lists.append(_classifier(program, size, size) + tables)
+    program.words[kernel.VOTES] = memory.chain(votes)
+    program.words[kernel.VOTERS] = memory.chain(voters) if voters else 0
+    program.words[kernel.LISTS] = memory.chain(lists)
+
+
+def _classifier(program: Reader, size: int, size_bytes: int) -> "list[int]":
+    source = program.source(size_bytes, size_bytes // size)
+    return [source, program.target(), size, program.source(), program.any()]
+
+
+def load_gates(program: Reader) -> None:
+    memory = program.memory
+    gates = []
+    for _ in program.each(512):
+        atoms = [[program.source(), program.any(), program.any()] for _ in program.each(512)]
+        table = program.cells(program.number(0, 1024))
+        if table:
+            check(len(table) & len(table) - 1 == 0)
+            check(all(0 <= bits < len(table) for _, _, bits in atoms))
+        address = memory.keep(table) if table else 0
+        gates.append([program.source(), program.target(), address, memory.chain(atoms)])
+    program.words[kernel.GATES] = memory.chain(gates)
+
+
+def load_outputs(program: Reader) -> "dict[int, int]":
+    # Returns each output pin's safe level.
+    memory, words = program.memory, program.words
+    ages = memory.keep(zeros(32))
+    words[kernel.SHORTEST] = MAX_FRAMES
+    safe_levels: dict[int, int] = {}
+    pin_bits = array("i")
+    low_when_on = 0
+    timers = []
+    for n in program.each(16):
+        pin = program.number(-1, 29)
+        active_low, safe, latch = (program.number(0, 1) for _ in range(3))
+        on_frames, off_frames, pulse_frames = (program.number(0, MAX_FRAMES) for _ in range(3))
+        pin_bits.append(1 << pin if pin >= 0 else 0)
+        if pin >= 0:
+            check(pin not in safe_levels)
+            safe_levels[pin] = safe ^ active_low
+            low_when_on |= active_low << pin
+        for field, flag in (
+            (kernel.ACTIVE, True),
+            (kernel.SAFE, safe),
+            (kernel.ON_AT_ONCE, not on_frames),
+            (kernel.OFF_LATER, off_frames),
+            (kernel.PULSES, pulse_frames),
+            (kernel.LATCHES, latch),
+        ):
+            words[field] |= bool(flag) << n
+        for running, age, frames in (
+            (kernel.WAITING, n, [on_frames, off_frames]),
+            (kernel.PULSING, 16 + n, [pulse_frames, pulse_frames]),
+        ):
+            if any(frames):
+                timers.append([program.base + 4 * running, 1 << n, ages + 4 * age] + frames)
+                words[kernel.SHORTEST] = min([words[kernel.SHORTEST]] + [f for f in frames if f])
+    high_byte_count = 1 << max(0, len(pin_bits) - 8)
+    levels, words[kernel.LEVELS] = _byte_tables(memory, pin_bits, 256 + high_byte_count)
+    for i in range(256, len(levels)):
+        levels[i] ^= low_when_on
+    words[kernel.PINS] = sum(pin_bits)
+    words[kernel.AGES] = ages
+    words[kernel.TIMERS] = memory.keep(array("i", (program.base, memory.chain(timers))))
+    words[kernel.WAIT] = 1
+    words[ON] = words[kernel.SAFE]
+    return safe_levels

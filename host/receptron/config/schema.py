@@ -1,0 +1,161 @@
+"""The shape of a config file. What its values mean together is checked by `quantise`."""
+
+import math
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr
+
+
+def _pair(value: Any) -> Any:
+    if not isinstance(value, list | tuple) or len(value) != 2:
+        raise ValueError("write two numbers in brackets, such as [1.5, 2]")
+    return tuple(value)
+
+
+def _ordered(pair: tuple[float, float]) -> tuple[float, float]:
+    low, high = pair
+    if math.isnan(low) or math.isnan(high):
+        raise ValueError("nan is not a limit; use inf or -inf to leave a side open")
+    if low > high:
+        raise ValueError(f"[{low:g}, {high:g}] is reversed; write [{high:g}, {low:g}]")
+    return pair
+
+
+Number = Annotated[float, Field(allow_inf_nan=False, ge=-1e15, le=1e15)]
+Positive = Annotated[Number, Field(gt=0)]
+Amount = Annotated[Number, Field(ge=0)]
+Point = Annotated[tuple[Number, Number], BeforeValidator(_pair)]
+Span = Annotated[Point, AfterValidator(_ordered)]
+Interval = Annotated[tuple[float, float], BeforeValidator(_pair), AfterValidator(_ordered)]
+Where = dict[str, Interval]
+Votes = list[Annotated[int, Field(ge=-1_000_000, le=1_000_000)]]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, defer_build=True)
+
+
+class Input(Section):
+    kind: Literal["analog", "digital", "pulse"] = "analog"
+    pin: int | Literal["temperature"] | None = None
+    pull: Literal["up", "down", "none"] | None = None
+    range: Span | None = None
+    calibration: Annotated[list[Point], Field(min_length=2, max_length=256)] | None = None
+    unit: str = ""
+    column: str | None = None
+    hysteresis: Amount = 0
+    valid: Interval | None = None
+    stuck_ms: Positive | None = None
+    stuck_within: Amount | None = None
+    stale_ms: Positive | None = None
+    source: str | None = Field(None, alias="from")
+    measure: Literal["mean", "rms", "peak_to_peak", "rate"] | None = None
+    window_ms: Positive | None = None
+
+
+class Receptron(Section):
+    boxes: Annotated[list[Where], Field(min_length=1)] | None = None
+    windows: Annotated[dict[str, Interval | Where], Field(min_length=1)] | None = None
+    inputs: list[str] | None = None
+    logic: str | None = None
+    truth_table: str | None = None
+    weights: dict[str, Number | Annotated[list[Point], Field(min_length=1)]] | None = None
+    thresholds: Interval | None = None
+    threshold: Number | None = None
+    hysteresis: Amount | dict[str, Amount] | None = None
+
+
+class VotingBox(Section):
+    votes: Votes
+    where: Where
+
+
+class Steps(Section):
+    edges: Annotated[list[Number], Field(max_length=128)]
+    votes: list[Votes]
+
+
+class Rule(Section):
+    label: str = Field(alias="class")
+    where: Where
+
+
+class Classifier(Section):
+    classes: Annotated[list[str], Field(min_length=1, max_length=16)]
+    known: Where = {}
+    bias: Votes | None = None
+    boxes: list[VotingBox] | None = None
+    weights: dict[str, Steps] | None = None
+    rules: list[Rule] | None = None
+    teach: bool | None = None
+    inputs: Annotated[list[str], Field(min_length=1)] | None = None
+    buttons: dict[str, int] = {}
+    taught: list[Rule] = []
+
+
+class ReceptiveField(Section):
+    centre_hz: Positive
+    width_hz: Positive
+
+
+class Neuron(Section):
+    tau_ms: Positive
+    threshold: Positive = 1
+    reset: Number = 0
+    refractory_ms: Amount = 0
+
+
+class Synapse(Section):
+    source: str = Field(alias="from")
+    target: str = Field(alias="to")
+    weight: Number
+    field: str | None = None
+
+
+class Network(Section):
+    inputs: Annotated[list[str], Field(min_length=1, max_length=16)]
+    rates_hz: Annotated[tuple[Amount, Amount], BeforeValidator(_pair)] = (25, 51)
+    logic: str | None = None
+    truth_table: str | None = None
+    window_ms: Positive | None = None
+    winners: Annotated[list[str], Field(max_length=16)] = []
+    fields: dict[str, ReceptiveField] = {}
+    neurons: dict[str, Neuron] = {}
+    synapses: Annotated[list[Synapse], Field(max_length=1024)] = []
+
+
+class Output(Section):
+    when: str
+    pin: int | Literal["LED"] | None = None
+    on_delay_ms: Amount = 0
+    off_delay_ms: Amount = 0
+    pulse_ms: Positive | None = None
+    latch: bool = False
+    reset: str | None = None
+    reset_pin: int | None = None
+    safe: Literal["off", "on"] | bool = "off"
+    active_low: bool = False
+
+
+class Config(Section):
+    format: int = 1
+    board: str = "pico"
+    rate_hz: Positive | Literal["max"] = 1000
+    inputs: dict[str, Input] = {}
+    receptrons: dict[str, Receptron] = {}
+    classifiers: dict[str, Classifier] = {}
+    spiking: dict[str, Network] = {}
+    outputs: dict[str, Output] = {}
+
+    _text: str = PrivateAttr("")
+    _file: str = PrivateAttr("")
+
+    @property
+    def text(self) -> str:
+        """As the user wrote it."""
+        return self._text
+
+    @property
+    def file(self) -> str:
+        """What to call it in messages."""
+        return self._file

@@ -1,0 +1,231 @@
+"""The host model: what a board must decide, in numpy, from the plan and the papers' equations.
+
+It never looks at a compiled program, so it checks the compiler as well as the firmware.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+
+import numpy as np
+from numpy.typing import NDArray
+
+from receptron_fw.program import MISSING, TOP_CODE
+
+from .. import plan as p
+from ..expression import TruthTable
+from ..trace import PINS, Frames, Trace, concatenate
+from .inputs import Codes, Hold, Stuck, Windows, is_valid, linear_codes
+from .network import Activity, Spiking
+from .outputs import Switch
+from .runs import Flags, flip_flop
+
+_CHUNK_FRAMES = 1 << 16  # stays in the processor's cache
+
+
+class Model:
+    """Decides frames. Its state carries on from one call to the next, as a board's does."""
+
+    def __init__(self, plan: p.Plan) -> None:
+        self.plan = plan
+        inputs = plan.inputs.items()
+        self._holds = {n: Hold(each.stale_frames) for n, each in inputs if each.kind == "fed"}
+        self._windows = {n: Windows(each.measure) for n, each in inputs if each.measure}
+        self._stuck = {n: Stuck(each) for n, each in inputs if each.stuck_frames}
+        self._networks = {name: Spiking(each) for name, each in plan.networks.items()}
+        self.switches = {output.name: Switch(output) for output in plan.outputs}
+        self._remembered: dict[object, bool] = {}
+
+    def run(
+        self, frames: Frames, columns: Sequence[str] | None = None, resets: Frames | None = None
+    ) -> Trace:
+        """`columns` default to the plan's decisions; `receptron.trace` lists the others.
+
+        `resets` has, for each frame, a bit for each output whose latch is reset by command.
+        """
+        names = self.plan.decisions if columns is None else columns
+        chunks = []
+        for at in range(0, len(frames), _CHUNK_FRAMES):
+            part = slice(at, at + _CHUNK_FRAMES)
+            chunk = _Chunk(self, frames[part], None if resets is None else resets[part])
+            chunks.append({name: chunk.column(name) for name in names})
+        return concatenate(chunks, names)
+
+
+class _Chunk:
+    """Everything about some consecutive frames."""
+
+    def __init__(self, model: Model, frames: Frames, resets: Frames | None) -> None:
+        self._model, self._plan = model, model.plan
+        plan = model.plan
+        self._count = len(frames)
+        self._never = np.zeros(len(frames), bool)
+        raw = np.ascontiguousarray(frames.T, np.uint16)
+        self._raw = {each.name: row for each, row in zip(plan.frame_inputs, raw, strict=True)}
+        self._codes: dict[str, Codes] = {}
+        self._invalid: dict[str, Flags] = {}
+        for name, each in plan.inputs.items():
+            self._codes[name] = self._input(each)
+            self._invalid[name] = ~is_valid(each, self._codes[name])
+        self._answers = {name: self._classify(name, c) for name, c in plan.classifiers.items()}
+        self._sums: dict[str, p.Ints] = {}
+        self._activity: dict[str, Activity] = {}
+        self._values: dict[str, Flags] = {}
+        for name, signal in plan.signals.items():
+            self._values[name] = self._signal(name, signal)
+        for name in plan.networks:
+            self._network(name)
+        self._outputs = {}
+        for number, output in enumerate(plan.outputs):
+            reset = self._look_up(output.reset) if output.reset else self._never
+            if resets is not None:
+                reset = reset | (resets >> number & 1).astype(bool)
+            valid = ~self._any_invalid(output.depends_on)
+            switch = model.switches[output.name]
+            self._outputs[output.name] = switch(self._look_up(output.when), reset, valid)
+
+    def _input(self, each: p.Input) -> Codes:
+        model = self._model
+        if each.measure and each.measure.source:
+            source = self._plan.inputs[each.measure.source]
+            values = linear_codes(source, self._codes[source.name])
+            codes = model._windows[each.name](values, ~self._invalid[source.name])
+        elif each.measure:
+            edges = self._raw[each.name]
+            codes = model._windows[each.name](edges.astype(np.int64), edges < MISSING)
+        elif each.kind == "fed":
+            codes = model._holds[each.name](self._raw[each.name])
+        else:
+            codes = self._raw[each.name]
+        return model._stuck[each.name](codes) if each.stuck_frames else codes
+
+    def _between(self, ends: Iterable[tuple[str, int, int]]) -> Flags:
+        """Eq. 17: the product of rectangular functions."""
+        inside = ~self._never
+        for name, low, high in ends:
+            # Codes below `low` wrap around to large ones, so one comparison tests both ends.
+            inside &= self._codes[name] - np.uint16(low) <= high - low if low <= high else False
+        return inside
+
+    def _inside(self, box: p.Box, identity: object) -> Flags:
+        inside = self._between((name, w.low, w.high) for name, w in box.items())
+        if all((w.low, w.high) == (w.held_low, w.held_high) for w in box.values()):
+            return inside
+        near = self._between((name, w.held_low, w.held_high) for name, w in box.items())
+        inside = flip_flop(inside, ~near, self._model._remembered.get(identity, False))
+        self._model._remembered[identity] = bool(inside[-1])
+        return inside
+
+    def _classify(self, name: str, classifier: p.Voter | p.RuleList) -> NDArray[np.int8]:
+        answers = np.zeros(self._count, np.int8)  # a class's number + 1
+        if isinstance(classifier, p.RuleList):
+            free = ~self._never
+            for number, (box, label) in enumerate(self._plan.ordered_boxes(classifier)):
+                claimed = self._inside(box, (name, number)) & free
+                answers += claimed.view(np.int8) * np.int8(label + 1)
+                free ^= claimed
+            return answers - 1
+        scores = np.repeat(classifier.bias.astype(np.int16)[:, None], self._count, axis=1)
+        for input_name, (edges, rows) in classifier.steps.items():
+            by_code = rows[np.searchsorted(edges, np.arange(MISSING + 2), side="right")]
+            scores += by_code.T.astype(np.int16).take(self._codes[input_name], axis=1)
+        for box, votes in classifier.boxes:
+            inside = self._inside(box, None)
+            for label in np.flatnonzero(votes):
+                scores[label] += inside * np.int16(votes[label])
+        best = scores[0]
+        answers += 1
+        for label, score in enumerate(scores[1:], 2):
+            answers = np.maximum(answers, (score > best).view(np.int8) * np.int8(label))
+            best = np.maximum(best, score)
+        return answers * self._inside(classifier.known, None) - 1
+
+    def _look_up(self, table: TruthTable) -> Flags:
+        operands = [self._values[name] for name in table.names]
+        if table.is_any():
+            return reduce(np.logical_or, operands)
+        rows = np.zeros(self._count, np.uint16)
+        for operand in operands:
+            rows = rows + rows + operand
+        return table.values.take(rows)
+
+    def _any_invalid(self, sources: Iterable[str]) -> Flags:
+        for name in sources:
+            if name in self._plan.networks:
+                self._network(name)
+        return reduce(np.logical_or, (self._invalid[name] for name in sources), self._never)
+
+    def _signal(self, name: str, signal: p.Signal) -> Flags:
+        match signal:
+            case p.AnyBox(boxes=boxes):
+                inside = (self._inside(box, (name, n)) for n, box in enumerate(boxes))
+                return reduce(np.logical_or, inside)
+            case p.Gate(table=table):
+                return self._look_up(table)
+            case p.Threshold(terms=terms):
+                every_code = np.arange(MISSING + 2)
+                parts = [curve(every_code).take(self._codes[n]) for n, curve in terms.items()]
+                total = self._sums[name] = np.sum(parts, axis=0)
+                return np.asarray((signal.above < total) & (total <= signal.up_to))
+            case p.Answer(owner=owner, bit=bit):
+                if owner in self._plan.networks:
+                    self._network(owner)
+                return np.asarray(self._answers[owner] == (-1 if bit == p.UNKNOWN_BIT else bit))
+            case p.Invalid(of=sources):
+                return self._any_invalid(sources)
+            case _:
+                assert isinstance(signal, p.Spike)
+                return self._network(signal.network).spikes[signal.node]
+
+    def _a_frame_late(self, flags: Flags, identity: object) -> Flags:
+        late = np.append(self._model._remembered.get(identity, False), flags[:-1])
+        self._model._remembered[identity] = bool(flags[-1])
+        return late
+
+    def _network(self, name: str) -> Activity:
+        """A network steps before the frame's logic, so it sees the last frame's signals."""
+        if name not in self._activity:
+            network = self._plan.networks[name]
+            drives = {}
+            for train in (node for node in network.nodes if isinstance(node, p.Train)):
+                if train.kind == "level":
+                    level = self._a_frame_late(self._values[train.name], (name, train.name))
+                    drives[train.name] = level.astype(np.int64) * TOP_CODE
+                elif train.kind == "analog":
+                    each = self._plan.inputs[train.name]
+                    drives[train.name] = linear_codes(each, self._codes[train.name])
+                else:
+                    drives[train.name] = self._raw[train.name].astype(np.int64) & TOP_CODE
+            wiped = self._a_frame_late(self._any_invalid(network.depends_on), name)
+            self._activity[name] = activity = self._model._networks[name](drives, wiped)
+            self._answers[name], self._invalid[name] = activity.winners, activity.winners < 0
+        return self._activity[name]
+
+    def column(self, name: str) -> NDArray[np.integer]:
+        plan = self._plan
+        if name in self._outputs:
+            return self._outputs[name].view(np.int8)
+        if name in plan.inputs:
+            return np.where(self._invalid[name], np.uint16(MISSING), self._codes[name])
+        if name in plan.classifiers:
+            return self._answers[name]
+        if name in plan.networks:
+            invalid = self._any_invalid(plan.networks[name].depends_on)
+            return self._answers[name] | -invalid.view(np.int8)
+        if name in plan.signals:
+            invalid = self._any_invalid(plan.signals[name].depends_on)
+            return self._values[name].view(np.int8) | -invalid.view(np.int8)
+        if name == PINS:
+            levels = np.zeros(self._count, np.int64)
+            for output in plan.outputs:
+                if output.pin is not None:
+                    levels += (self._outputs[output.name] ^ output.active_low) * (1 << output.pin)
+            return levels
+        owner, _, rest = name.partition(".")
+        if rest == "sum":
+            return self._sums[owner]
+        node_name, _, what = rest.rpartition(".")
+        node = [node.name for node in plan.networks[owner].nodes].index(node_name)
+        activity = self._activity[owner]
+        if what == "fired":
+            return activity.spikes[node].view(np.int8)
+        return {"potential": activity.potentials, "current": activity.currents, "kick": activity.kicks}[what][node]

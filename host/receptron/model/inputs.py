@@ -1,0 +1,140 @@
+"""From a frame to each input's code: held and stale values, stuck sensors, and measures."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from receptron_fw.program import MISSING, TOP_CODE, UNCHANGED
+
+from ..plan import Input, Ints, Measure
+from .runs import last_true
+
+Codes = NDArray[np.uint16]
+Flags = NDArray[np.bool_]
+
+
+def is_valid(each: Input, codes: Codes) -> Flags:
+    return (codes >= each.valid[0]) & (codes <= each.valid[1])
+
+
+def linear_codes(each: Input, codes: Codes) -> Ints:
+    return each.linear(codes) if each.linear else codes.astype(np.int64) & TOP_CODE
+
+
+class Hold:
+    """A fed value stands until the next, or until it is stale."""
+
+    def __init__(self, stale_frames: int) -> None:
+        self._stale_frames = stale_frames
+        self._code, self._age_frames = MISSING, 0
+
+    def __call__(self, fed: Codes) -> Codes:
+        fresh = fed != UNCHANGED
+        if fresh.all():
+            self._code, self._age_frames = int(fed[-1]), 0
+            return fed
+        at = last_true(fresh)
+        age_frames = np.arange(len(fed)) - np.where(at < 0, -1 - self._age_frames, at)
+        codes = np.where(at < 0, self._code, fed[at]).astype(np.uint16)
+        codes[age_frames >= self._stale_frames] = MISSING
+        self._code, self._age_frames = int(codes[-1]), int(age_frames[-1])
+        return codes
+
+
+class Stuck:
+    """A fault once a code has stayed near one value for too long, until it moves."""
+
+    def __init__(self, each: Input) -> None:
+        self._each = each
+        self._anchor, self._age_frames = -MISSING, 0
+
+    def __call__(self, codes: Codes) -> Codes:
+        result = codes.copy()
+        anchor, age_frames, tolerance = self._anchor, self._age_frames, self._each.stuck_codes
+        for at, code in enumerate(codes.tolist()):
+            if code >= MISSING:
+                anchor, age_frames = -MISSING, 0
+            elif abs(code - anchor) > tolerance:
+                anchor, age_frames = code, 0
+            else:
+                age_frames += 1
+                if age_frames >= self._each.stuck_frames:
+                    result[at] = MISSING
+        self._anchor, self._age_frames = anchor, age_frames
+        return result
+
+
+class Windows:
+    """A measure over consecutive windows. A fault in its source starts it afresh."""
+
+    def __init__(self, measure: Measure) -> None:
+        self._measure = measure
+        self._restart()
+
+    def _restart(self) -> None:
+        self._unfinished: Ints = np.zeros(0, np.int64)
+        self._code = MISSING
+        self._last_mean_256: int | None = None
+        self._last_edge_frame: int | None = None  # counted from the start of the next window
+
+    def __call__(self, values: Ints, valid: Flags) -> Codes:
+        codes = np.full(len(values), MISSING, np.uint16)
+        changes = np.flatnonzero(np.diff(valid, prepend=False, append=False))
+        for first, end in changes.reshape(-1, 2).tolist():
+            if first:
+                self._restart()
+            codes[first:end] = self._stretch(values[first:end])
+        if not valid[-1]:
+            self._restart()
+        return codes
+
+    def _stretch(self, values: Ints) -> Ints:
+        measure, size = self._measure, self._measure.window_frames
+        before = len(self._unfinished)
+        values = np.concatenate([self._unfinished, values])
+        count = len(values) // size
+        self._unfinished = values[count * size :]
+        codes = np.array([self._code])
+        if count:
+            figures = getattr(self, f"_{measure.kind}")(values[: count * size].reshape(count, size))
+            scaled = np.clip((figures - measure.origin) >> measure.shift, 0, measure.span)
+            codes = np.append(codes, (scaled * TOP_CODE + measure.span // 2) // measure.span)
+        self._code = int(codes[-1])
+        return codes[np.arange(before + 1, len(values) + 1) // size]
+
+    # Each takes a row a window, and answers in 1/256 of the source's codes.
+
+    def _mean(self, windows: Ints) -> Ints:
+        return np.asarray(256 * windows.sum(axis=1) // windows.shape[1])
+
+    def _peak_to_peak(self, windows: Ints) -> Ints:
+        return np.asarray(256 * np.ptp(windows, axis=1))
+
+    def _rms(self, windows: Ints) -> Ints:
+        whole, fraction = np.divmod(self._mean(windows), 256)
+        variance_256 = self._mean((windows - whole[:, None]) ** 2) - (fraction**2 >> 8)
+        return np.asarray(16 * np.sqrt(np.maximum(variance_256, 0)).astype(np.int64))
+
+    def _rate(self, windows: Ints) -> Ints:
+        means = self._mean(windows)
+        changes = np.diff(means, prepend=self._last_mean_256 or 0)
+        if self._last_mean_256 is None:  # the halves' centres are a quarter of a window from its own
+            changes[0] = 4 * (means[0] - self._mean(windows[:1, : windows.shape[1] // 2])[0])
+        self._last_mean_256 = int(means[-1])
+        return changes
+
+    def _frequency(self, windows: Ints) -> Ints:
+        """Edges a frame, with `edge_shift` fraction bits, from one edge to the window's last."""
+        figures = np.zeros(len(windows), np.int64)
+        shift = self._measure.edge_shift
+        for number, edges in enumerate(windows):
+            at = np.flatnonzero(edges)
+            start, count = self._last_edge_frame, int(edges.sum())
+            self._last_edge_frame = int(at[-1]) - len(edges) if len(at) else None
+            if len(at):
+                if start is None:
+                    start, count = int(at[0]), count - int(edges[at[0]])
+                if count << shift >= 1 << 30:
+                    figures[number] = 1 << 29
+                elif count:
+                    figures[number] = (count << shift) // (int(at[-1]) - start)
+        return figures

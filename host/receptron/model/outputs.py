@@ -1,0 +1,56 @@
+"""An output's behaviour in time: delays, pulse, latch and the safe state."""
+
+import numpy as np
+
+from receptron_fw.program import MAX_FRAMES
+
+from ..plan import Output
+from .runs import Flags, flip_flop, run_lengths
+
+
+class Switch:
+    def __init__(self, output: Output) -> None:
+        self._output = output
+        self.true_frames = self.false_frames = 0
+        """How long `when` has been true, or false, without a break."""
+        self.delayed = False
+        self.pulse_frames_left = 0
+        self.latched = False
+
+    def __call__(self, when: Flags, reset: Flags, valid: Flags) -> Flags:
+        output = self._output
+        on = when & valid
+        was_delayed = self.delayed
+        if output.on_delay_frames or output.off_delay_frames:
+            true_frames = run_lengths(on, self.true_frames)
+            false_frames = run_lengths(~on, self.false_frames)
+            self.true_frames = min(int(true_frames[-1]), MAX_FRAMES + 1)
+            self.false_frames = min(int(false_frames[-1]), MAX_FRAMES + 1)
+            stops = (false_frames > output.off_delay_frames) | ~valid
+            on = flip_flop(true_frames > output.on_delay_frames, stops, self.delayed)
+        self.delayed = bool(on[-1])
+        if output.pulse_frames:
+            on = self._pulse(on & np.diff(on, prepend=was_delayed), valid)
+        if output.latch:
+            on = flip_flop(on, reset & valid, self.latched)
+            self.latched = bool(on[-1])
+        return on | ~valid if output.safe else on & valid
+
+    def _pulse(self, rises: Flags, valid: Flags) -> Flags:
+        """A pulse runs its full length whatever `when` does, and only a fault cuts it short."""
+        count = len(rises)
+        faults = np.flatnonzero(~valid)
+        starts = np.flatnonzero(rises)
+        on = np.zeros(count, bool)
+        start, length = 0, self.pulse_frames_left
+        while True:
+            end = start + length
+            fault = np.searchsorted(faults, start)
+            if fault < len(faults):
+                end = min(end, int(faults[fault]))
+            on[start:end] = True
+            following = np.searchsorted(starts, end)
+            if following == len(starts):
+                self.pulse_frames_left = max(0, end - count)
+                return on
+            start, length = int(starts[following]), self._output.pulse_frames

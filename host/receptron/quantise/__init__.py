@@ -1,0 +1,106 @@
+"""The one step from a config in physical units to a `Plan` in integers.
+
+It refuses whatever a board could not run as written, naming the key and the mend.
+"""
+
+import re
+from collections.abc import Collection
+
+from receptron_fw.teach import CAPACITY
+
+from ..boards import board
+from ..config import Config
+from ..errors import ConfigError
+from ..expression import KEYWORDS
+from ..plan import Plan, RuleList
+from .classifiers import classifier
+from .inputs import kind_of, quantise_inputs
+from .outputs import output
+from .pins import Pins
+from .signals import Signals
+from .timing import timing
+
+MAX_BOXES = 128
+MAX_UNITS = 128
+MAX_OUTPUTS = 16
+MAX_NEURONS = 64
+
+
+def quantise(config: Config, given: Collection[str] = ()) -> Plan:
+    """`given` are derived or pulse inputs whose values come with each frame, from a recording."""
+    try:
+        return _quantise(config, given)
+    except ConfigError as error:
+        error.file = config.file
+        raise
+
+
+def _quantise(config: Config, given: Collection[str]) -> Plan:
+    _check_names(config)
+    _check_counts(config)
+    pins = Pins(board(config.board))
+    pace = timing(config.rate_hz, sum(kind_of(e) == "analog" for e in config.inputs.values()))
+    plan = Plan(config, board(config.board), pace, quantise_inputs(config, pace, pins, given))
+
+    sources = {entry.source for entry in config.inputs.values()}
+    usual = [n for n, e in config.inputs.items() if n not in sources and e.kind != "digital"]
+    for name, entry in config.classifiers.items():
+        plan.classifiers[name] = classifier(name, entry, plan.inputs, usual or [*config.inputs], pins)
+    if any(entry.buttons for entry in config.classifiers.values()) and plan.board.led_pin:
+        pins.led("the teach buttons' signal")
+    signals = Signals(plan)
+    for name in config.receptrons:
+        signals.define(name, f"receptrons.{name}")
+    for name in config.spiking:
+        signals.define(name, f"spiking.{name}")
+    for name, each in config.outputs.items():
+        plan.outputs.append(output(name, each, pace, pins, signals.resolve))
+
+    lists = [each for each in plan.classifiers.values() if isinstance(each, RuleList)]
+    room = CAPACITY * sum(each.teachable for each in lists)
+    _check_limit("boxes, with the room kept for teaching,", _box_count(config) + room, MAX_BOXES)
+    neurons = sum(len(n.nodes) - len(config.spiking[name].inputs) for name, n in plan.networks.items())
+    _check_limit("neurons", neurons, MAX_NEURONS, "spiking")
+    return plan
+
+
+def _box_count(config: Config) -> int:
+    count = sum(len(r.boxes or r.windows or ()) for r in config.receptrons.values())
+    return count + sum(len(c.boxes or c.rules or ()) for c in config.classifiers.values())
+
+
+def _check_counts(config: Config) -> None:
+    """Before any real work, so that an enormous config is refused at once."""
+    units = len(config.receptrons) + len(config.classifiers) + len(config.spiking)
+    _check_limit("boxes and windows", _box_count(config), MAX_BOXES)
+    _check_limit("units", units, MAX_UNITS)
+    _check_limit("outputs", len(config.outputs), MAX_OUTPUTS, "outputs")
+    neurons = sum(len(each.neurons) for each in config.spiking.values())
+    _check_limit("neurons", neurons, MAX_NEURONS, "spiking")
+
+
+def _check_limit(what: str, count: int, most: int, key: str = "receptrons") -> None:
+    if count > most:
+        raise ConfigError(
+            key, f"too large: its {what} come to {count}, and the limit is {most}; remove some"
+        )
+
+
+def _check_names(config: Config) -> None:
+    owners: dict[str, str] = {}
+    for section in ("inputs", "receptrons", "classifiers", "spiking", "outputs"):
+        for name in getattr(config, section):
+            key = f"{section}.{name}"
+            if not re.fullmatch(r"[^\W\d]\w{0,63}", name) or name.lower() in KEYWORDS:
+                raise ConfigError(
+                    key,
+                    "a name is up to 64 letters, digits and _, starts with a letter, "
+                    "and is not and, or or not; rename it",
+                )
+            if owners.setdefault(name, key) != key:
+                raise ConfigError(key, f"{owners[name]} has the same name; rename one of them")
+    for name, entry in config.receptrons.items():
+        for window in entry.windows or ():
+            if window in owners and window not in config.inputs and window != name:
+                key = f"receptrons.{name}.windows.{window}"
+                raise ConfigError(key, f"{owners[window]} has the same name; rename one of them")

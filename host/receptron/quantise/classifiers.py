@@ -1,0 +1,108 @@
+"""Classifiers: those that vote, and ordered lists of rules and taught boxes."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from receptron_fw.teach import CAPACITY
+
+from ..config import schema
+from ..errors import ConfigError, suggest
+from ..plan import Input, Ints, RuleList, Taught, Voter
+from .boxes import bounds, box, find_input, within
+from .pins import Pins
+
+MAX_SCORE = 32767
+
+
+def classifier(
+    name: str, entry: schema.Classifier, inputs: Mapping[str, Input], usual: list[str], pins: Pins
+) -> Voter | RuleList:
+    """`usual` are the inputs that a class is taught on, unless the classifier lists its own."""
+    key = f"classifiers.{name}"
+    if len(set(entry.classes)) < len(entry.classes) or {"", "unknown"} & set(entry.classes):
+        raise ConfigError(f"{key}.classes", 'each must be different, and not "" or "unknown"')
+    voting = entry.model_fields_set & {"bias", "boxes", "weights"}
+    if not voting:
+        return _rule_list(key, entry, inputs, usual, pins)
+    for extra in sorted(entry.model_fields_set & {"rules", "teach", "inputs", "buttons", "taught"}):
+        raise ConfigError(
+            f"{key}.{extra}",
+            f"a classifier with {min(voting)} votes, so it has no rules and cannot be taught "
+            "without changing its answers; fit it with --rules, or teach a classifier of its own",
+        )
+    return _voter(key, entry, inputs)
+
+
+def _voter(key: str, entry: schema.Classifier, inputs: Mapping[str, Input]) -> Voter:
+    def votes(row: list[int], key: str) -> Ints:
+        if len(row) != len(entry.classes):
+            raise ConfigError(key, f"it needs {len(entry.classes)} votes, one for each class")
+        return np.array(row, np.int64) - min(row)  # only differences decide
+
+    no_hysteresis = dict.fromkeys(inputs, 0.0)
+    boxes = [
+        (
+            box(inputs, each.where, f"{key}.boxes[{n}].where", no_hysteresis),
+            votes(each.votes, f"{key}.boxes[{n}].votes"),
+        )
+        for n, each in enumerate(entry.boxes or [])
+    ]
+    steps = {}
+    for name, function in (entry.weights or {}).items():
+        at = f"{key}.weights.{name}"
+        scale = find_input(inputs, name, at).scale
+        if len(function.votes) != len(function.edges) + 1 or (np.diff(function.edges) < 0).any():
+            raise ConfigError(at, "it needs rising edges, and one more row of votes than edges")
+        rows = np.array([votes(row, f"{at}.votes") for row in function.votes])
+        edges = scale.code(function.edges).astype(np.int64)
+        if scale.values[0] > scale.values[-1]:  # higher values have lower codes
+            edges, rows = edges[::-1] + 1, rows[::-1]
+        steps[name] = edges, rows
+    bias = votes(entry.bias or [0] * len(entry.classes), f"{key}.bias")
+    reach = bias + sum(v for _, v in boxes) + sum(rows.max(axis=0) for _, rows in steps.values())
+    if reach.max() > MAX_SCORE:
+        raise ConfigError(key, f"its votes add up to {reach.max()}; scale them to {MAX_SCORE}")
+    used = [*steps, *(name for each, _ in boxes for name in each)]
+    return Voter(entry.classes, bounds(inputs, used, entry.known, f"{key}.known"), bias, boxes, steps)
+
+
+def _rule_list(
+    key: str, entry: schema.Classifier, inputs: Mapping[str, Input], usual: list[str], pins: Pins
+) -> RuleList:
+    def number(label: str, key: str) -> int:
+        if label not in entry.classes:
+            raise ConfigError(key, f"'{label}' is not in classes; {suggest(label, entry.classes)}")
+        return entry.classes.index(label)
+
+    implied = bool(entry.buttons or entry.taught or entry.inputs or not entry.rules)
+    if entry.teach is False and implied:
+        raise ConfigError(f"{key}.teach", "only plain rules can go without teaching; remove it")
+    teachable = bool(entry.teach or implied)
+    for label, pin in entry.buttons.items():
+        number(label, f"{key}.buttons.{label}")
+        pins.digital(pin, f"{key}.buttons.{label}")
+    for name in entry.inputs or []:
+        find_input(inputs, name, f"{key}.inputs")
+
+    boxes = [box(inputs, r.where, f"{key}.rules[{n}].where") for n, r in enumerate(entry.rules or [])]
+    used = [name for each in boxes for name in each]
+    used = entry.inputs + used if entry.inputs else used or (usual if teachable else [])
+    # Every rule is confined to where the classifier knows its inputs. Taught boxes are not.
+    limits = bounds(inputs, used, entry.known, f"{key}.known")
+    rules = [
+        (within(each, limits), number(rule.label, f"{key}.rules[{n}].class"))
+        for n, (each, rule) in enumerate(zip(boxes, entry.rules or [], strict=True))
+    ]
+    if len(entry.taught) > CAPACITY:
+        raise ConfigError(f"{key}.taught", f"a classifier holds at most {CAPACITY} taught boxes")
+    taught = []
+    for n, rule in enumerate(entry.taught):
+        number(rule.label, f"{key}.taught[{n}].class")
+        for name in rule.where.keys() - limits.keys():
+            raise ConfigError(
+                f"{key}.taught[{n}].where.{name}", f"'{name}' is not one of the classifier's inputs"
+            )
+        windows = {name: inputs[name].scale.window(*ends) for name, ends in rule.where.items()}
+        taught.append(Taught(rule.label, windows))
+    return RuleList(entry.classes, list(limits), rules, teachable, entry.buttons, taught)

@@ -1,0 +1,238 @@
+"""Inputs: their scales, valid codes, fault checks and measures."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from receptron_fw.conditioning import MAX_SPAN, MAX_WINDOW_FRAMES
+from receptron_fw.program import TOP_CODE
+
+from ..boards import FULL_SCALE_VOLTS
+from ..config import Config, schema
+from ..errors import ConfigError, suggest
+from ..plan import Input, Measure, Timing
+from ..scale import Scale
+from .curves import fit_curve
+from .pins import Pins
+from .timing import frames
+
+MAX_INPUTS = 16
+MAX_PULSE_INPUTS = 4
+DEFAULT_STALE_MS = 1000
+DEFAULT_PULSE_WINDOW_MS = 1000
+DEFAULT_PULSE_RANGE_HZ = (0, 1000)
+
+_ADC_NOISE_CODES = 3
+# The chip's sensor gives 0.706 V at 27 C and falls 1.721 mV a degree (pico-sdk, hardware/adc.h).
+_CHIP_CELSIUS = Scale(
+    (0, TOP_CODE), (27 + 0.706 / 0.001721, 27 - (FULL_SCALE_VOLTS - 0.706) / 0.001721)
+)
+
+Kind = Literal["analog", "digital", "pulse", "fed", "derived"]
+_SLOT_ORDER = ("analog", "digital", "pulse", "fed", "derived")
+_SHARED_KEYS = {"kind", "unit", "column", "stuck_ms"}
+_VALUE_KEYS = _SHARED_KEYS | {"range", "hysteresis", "valid", "stuck_within"}
+_KEYS = {
+    "an analog input": _VALUE_KEYS | {"pin", "calibration"},
+    "the temperature sensor": (_VALUE_KEYS | {"pin"}) - {"range"},
+    "a digital input": _SHARED_KEYS | {"pin", "pull"},
+    "a pulse input": _VALUE_KEYS | {"pin", "pull", "window_ms"},
+    "an input with no pin": _VALUE_KEYS | {"stale_ms"},
+    "a digital input with no pin": _SHARED_KEYS | {"stale_ms"},
+    "a derived input": _VALUE_KEYS | {"source", "measure", "window_ms"},
+}
+
+
+def reset_button(pin: int) -> str:
+    """The name of the input behind an output's `reset_pin`."""
+    return f"reset_pin_{pin}"
+
+
+def quantise_inputs(
+    config: Config, timing: Timing, pins: Pins, given: Collection[str]
+) -> dict[str, Input]:
+    done: dict[str, Input] = {}
+
+    def visit(name: str, path: tuple[str, ...]) -> Input:
+        if name not in done:
+            entry = config.inputs[name]
+            source = None
+            if entry.source is not None:
+                key = f"inputs.{name}.from"
+                if entry.source not in config.inputs:
+                    mend = suggest(entry.source, config.inputs)
+                    raise ConfigError(key, f"'{entry.source}' is not an input; {mend}")
+                if entry.source in (*path, name):
+                    cycle = " -> ".join((*path, name, entry.source))
+                    raise ConfigError(key, f"{cycle} is a cycle; derive it from another input")
+                source = visit(entry.source, (*path, name))
+            done[name] = _input(name, entry, source, timing, pins)
+        return done[name]
+
+    buttons = {output.reset_pin: name for name, output in config.outputs.items()}
+    buttons.pop(None, None)
+    if not 1 <= len(config.inputs) + len(buttons) <= MAX_INPUTS or not config.inputs:
+        problem = f"there are {len(config.inputs) + len(buttons)}, counting reset pins"
+        raise ConfigError("inputs", f"{problem}; a config has from 1 to {MAX_INPUTS}")
+    for name in config.inputs:
+        visit(name, ())
+    for pin, output in buttons.items():
+        assert pin is not None
+        pins.digital(pin, f"outputs.{output}.reset_pin")
+        if reset_button(pin) in done:
+            raise ConfigError(f"inputs.{reset_button(pin)}", "that name is reserved; rename it")
+        done[reset_button(pin)] = Input(
+            reset_button(pin), "digital", Scale.linear(0, 1), pin=pin, pull="up"
+        )
+    if sum(each.kind == "pulse" for each in done.values()) > MAX_PULSE_INPUTS:
+        raise ConfigError("inputs", f"at most {MAX_PULSE_INPUTS} can be pulse inputs")
+    for name in given:
+        done[name] = replace(done[name], kind="fed", measure=None, pin=None, stale_frames=1)
+    in_order = sorted(done.values(), key=lambda i: (_SLOT_ORDER.index(i.kind), i.channel or 0))
+    return {each.name: each for each in in_order}
+
+
+def kind_of(entry: schema.Input) -> Kind:
+    if entry.source is not None or entry.measure:
+        return "derived"
+    return "fed" if entry.pin is None and entry.kind != "pulse" else entry.kind
+
+
+def _input(
+    name: str, entry: schema.Input, source: Input | None, timing: Timing, pins: Pins
+) -> Input:
+    key = f"inputs.{name}"
+    kind = kind_of(entry)
+    _check_keys(key, entry, kind)
+    scale = _scale(key, entry, kind)
+    channel = pin = None
+    if entry.pin is not None and kind == "analog":
+        channel = pins.channel(entry.pin, f"{key}.pin")
+        pin = entry.pin if isinstance(entry.pin, int) else None
+    elif entry.pin is not None:
+        pin = pins.digital(entry.pin, f"{key}.pin")
+
+    valid = scale.window(*scale.limits)
+    if entry.valid:
+        least, most = scale.limits
+        if entry.valid[0] > most or entry.valid[1] < least:
+            raise ConfigError(f"{key}.valid", f"it lies outside the range, [{least:g}, {most:g}]")
+        low, high = scale.window(*entry.valid)
+        valid = max(low, valid[0]), min(high, valid[1])
+    stuck_codes = _ADC_NOISE_CODES if kind == "analog" else 0
+    if entry.stuck_within is not None:
+        stuck_codes = min(TOP_CODE, round(entry.stuck_within / scale.mean_step))
+    linear = None
+    if not scale.is_linear:
+        spread = Scale.linear(*scale.limits).code(scale.value(np.arange(TOP_CODE + 1)))
+        linear = fit_curve(spread.astype(np.float64))
+    stale_ms = entry.stale_ms or DEFAULT_STALE_MS
+    return Input(
+        name,
+        kind,
+        scale,
+        unit=entry.unit or _default_unit(entry, kind),
+        column=entry.column,
+        pin=pin,
+        channel=channel,
+        pull=entry.pull or ("down" if kind in ("digital", "pulse") else "none"),
+        valid=valid,
+        hysteresis=entry.hysteresis,
+        stale_frames=frames(timing, stale_ms, f"{key}.stale_ms") if kind == "fed" else 0,
+        stuck_frames=frames(timing, entry.stuck_ms, f"{key}.stuck_ms"),
+        stuck_codes=stuck_codes,
+        measure=_measure(key, entry, source, scale, timing) if source or kind == "pulse" else None,
+        linear=linear,
+    )
+
+
+def _check_keys(key: str, entry: schema.Input, kind: Kind) -> None:
+    what = {
+        "analog": "the temperature sensor" if entry.pin == "temperature" else "an analog input",
+        "digital": "a digital input",
+        "pulse": "a pulse input",
+        "fed": "a digital input with no pin" if entry.kind == "digital" else "an input with no pin",
+        "derived": "a derived input",
+    }[kind]
+    allowed = _KEYS[what] - ({"kind"} if kind == "derived" and entry.kind != "analog" else set())
+    for extra in sorted(entry.model_fields_set - allowed):
+        raise ConfigError(f"{key}.{extra}", f"it does not apply to {what}; remove it")
+    needed = {
+        "a derived input": ["source", "measure", "window_ms", "range"],
+        "an input with no pin": ["range"],
+        "a pulse input": ["pin"],
+    }.get(what, []) + (["stuck_ms"] if entry.stuck_within is not None else [])
+    for field in needed:
+        if getattr(entry, field) is None:
+            raise ConfigError(f"{key}.{field.replace('source', 'from')}", f"{what} needs it; add it")
+
+
+def _default_unit(entry: schema.Input, kind: Kind) -> str:
+    if entry.pin == "temperature":
+        return "°C"
+    if kind == "analog" and not (entry.range or entry.calibration):
+        return "V"
+    return "Hz" if kind == "pulse" else ""
+
+
+def _scale(key: str, entry: schema.Input, kind: Kind) -> Scale:
+    if entry.kind == "digital":
+        return Scale.linear(0, 1)
+    if entry.pin == "temperature":
+        return _CHIP_CELSIUS
+    if entry.calibration:
+        if entry.range:
+            raise ConfigError(f"{key}.range", "the calibration already sets the range; remove it")
+        return _calibration(f"{key}.calibration", entry.calibration)
+    low, high = entry.range or (DEFAULT_PULSE_RANGE_HZ if kind == "pulse" else (0, FULL_SCALE_VOLTS))
+    if high - low <= 1e-9 * max(abs(low), abs(high), 1e-6):
+        raise ConfigError(f"{key}.range", "its two ends must differ")
+    return Scale.linear(low, high)
+
+
+def _calibration(key: str, points: list[tuple[float, float]]) -> Scale:
+    volts, values = np.array(sorted(points)).T
+    if volts[0] < 0 or volts[-1] > FULL_SCALE_VOLTS:
+        raise ConfigError(key, f"each point is [volts, value], with 0 to {FULL_SCALE_VOLTS} volts")
+    codes = volts / FULL_SCALE_VOLTS * TOP_CODE
+    if np.diff(codes).min() < 1:
+        raise ConfigError(key, "two points have the same voltage; remove one")
+    if abs(np.sign(np.diff(values)).sum()) != len(values) - 1:
+        raise ConfigError(key, "the values must all rise, or all fall, with the voltage")
+    return Scale(tuple(codes.tolist()), tuple(values.tolist()))
+
+
+def _measure(
+    key: str, entry: schema.Input, source: Input | None, scale: Scale, timing: Timing
+) -> Measure:
+    window_ms = entry.window_ms or DEFAULT_PULSE_WINDOW_MS
+    size = frames(timing, window_ms, f"{key}.window_ms", MAX_WINDOW_FRAMES)
+    if size < 2:
+        raise ConfigError(f"{key}.window_ms", "it must span two frames; lengthen it or raise rate_hz")
+    low, high = scale.limits
+    edge_shift = 0
+    if source is None:
+        # As many fraction bits as the edges of two windows at the top frequency leave room for.
+        edge_shift = max(0, 28 - int(2 * size * abs(high) / timing.rate_hz + 2).bit_length())
+        per_unit = 2**edge_shift / timing.rate_hz
+        if high > TOP_CODE * timing.rate_hz:
+            raise ConfigError(f"{key}.range", "that is over 4,095 edges a frame; raise rate_hz")
+    else:
+        least, most = source.scale.limits
+        per_unit = 256 * TOP_CODE / (most - least)
+        if entry.measure == "mean":
+            low, high = low - least, high - least
+        elif entry.measure == "rate":
+            size += size % 2  # the first window is split in halves
+            per_unit *= size / timing.rate_hz
+    origin, span = round(low * per_unit), round((high - low) * per_unit)
+    if span < 256:
+        raise ConfigError(f"{key}.range", "it is narrower than its source can resolve; widen it")
+    if max(abs(origin), span) > 1 << 29:
+        raise ConfigError(f"{key}.range", "it is far wider than its source can reach; narrow it")
+    shift = (span // MAX_SPAN).bit_length()
+    name = source.name if source else None
+    kind = entry.measure or "frequency"
+    return Measure(kind, name, size, origin, shift, span >> shift, edge_shift)

@@ -1,0 +1,47 @@
+"""From `rate_hz` to the ADC's divider, and from milliseconds to frames."""
+
+import math
+
+from receptron_fw.program import MAX_FRAMES
+
+from ..errors import ConfigError
+from ..plan import ADC_CLOCK_HZ, Timing
+
+MIN_RATE_HZ = 0.1
+
+_FASTEST_256 = 96 << 8
+_SLOWEST_256 = 65536 << 8
+_BLOCK_S = 36e-6  # long enough to share out an interrupt's cost, short enough to answer quickly
+
+
+def timing(rate_hz: float | str, analog_count: int) -> Timing:
+    channels = max(1, analog_count)
+    top_hz = ADC_CLOCK_HZ * 256 / _FASTEST_256 / channels
+    wanted_hz = top_hz if isinstance(rate_hz, str) else rate_hz
+    if not MIN_RATE_HZ <= wanted_hz <= math.ceil(top_hz):
+        raise ConfigError(
+            "rate_hz",
+            f"with {analog_count} analog inputs it must be from {MIN_RATE_HZ} to {top_hz:.0f}, "
+            'or "max"',
+        )
+    frame_256 = ADC_CLOCK_HZ * 256 / wanted_hz / channels
+    fewest = math.ceil(frame_256 / _SLOWEST_256)
+    # Among a few ways to average slow frames, one usually hits the rate exactly.
+    choices = range(fewest, fewest * 5 // 4 + 2) if fewest > 1 else [1]
+    scans = min(choices, key=lambda n: abs(round(frame_256 / n) * n - frame_256))
+    period_256 = max(_FASTEST_256, round(frame_256 / scans))
+    if _FASTEST_256 < period_256 < 97 << 8:
+        period_256 = 97 << 8  # the divider has nothing between this and full speed
+    scan_s = channels * period_256 / 256 / ADC_CLOCK_HZ
+    return Timing(channels, period_256, scans, max(1, int(_BLOCK_S / scan_s + 1e-9)))
+
+
+def frames(timing: Timing, duration_ms: float | None, key: str, most: int = MAX_FRAMES) -> int:
+    count = timing.frames(duration_ms or 0)
+    if count > most:
+        raise ConfigError(
+            key,
+            f"at {timing.rate_hz:g} frames a second the longest is "
+            f"{math.floor(timing.duration_ms(most))} ms; shorten it or lower rate_hz",
+        )
+    return count

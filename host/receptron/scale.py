@@ -1,0 +1,71 @@
+"""An input's scale: between values in its own unit and 12-bit codes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from receptron_fw.program import TOP_CODE
+
+Floats = NDArray[np.float64]
+
+
+def _along(x: ArrayLike, xs: tuple[float, ...], ys: tuple[float, ...]) -> Floats:
+    """Straight lines through the points, carried on beyond both ends."""
+    x = np.asarray(x, np.float64)
+    known_x, known_y = np.array(xs), np.array(ys)
+    if xs[0] > xs[-1]:
+        known_x, known_y = known_x[::-1], known_y[::-1]
+    at = np.searchsorted(known_x[1:-1], x) if len(xs) > 2 else 0
+    rise, run = np.diff(known_y)[at], np.diff(known_x)[at]
+    with np.errstate(over="ignore"):
+        return np.asarray(known_y[at] + (x - known_x[at]) * rise / run)
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Straight lines through points. The codes rise; the values all rise or all fall."""
+
+    codes: tuple[float, ...]
+    values: tuple[float, ...]
+
+    @classmethod
+    def linear(cls, low: float, high: float) -> "Scale":
+        return cls((0, TOP_CODE), (low, high))
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The least and the greatest value that it covers."""
+        return min(self.values), max(self.values)
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether codes 0 to 4095 run evenly from the least value to the greatest."""
+        return self.codes == (0, TOP_CODE) and self.values[0] < self.values[1]
+
+    @property
+    def mean_step(self) -> float:
+        """What one code is worth, on average."""
+        return abs(self.values[-1] - self.values[0]) / (self.codes[-1] - self.codes[0])
+
+    def value(self, codes: ArrayLike) -> Floats:
+        return _along(codes, self.codes, self.values)
+
+    def nearest(self, values: ArrayLike) -> Floats:
+        """The nearest codes, which may lie beyond 0 and 4095. NaN stays NaN."""
+        return np.floor(_along(values, self.values, self.codes) + 0.5)
+
+    def code(self, values: ArrayLike) -> NDArray[np.uint16]:
+        """The nearest codes, saturating as the ADC does."""
+        return np.clip(self.nearest(values), 0, TOP_CODE).astype(np.uint16)
+
+    def window(self, low: float, high: float) -> tuple[int, int]:
+        """The first and last code of a window of values."""
+        first, last = sorted(self.code([low, high]).tolist())
+        return first, last
+
+    def digits(self, code: int) -> float:
+        """The shortest number that means this code."""
+        exact = float(self.value(code))
+        shortest = (float(f"{exact:.{count}g}") for count in range(1, 17))
+        return next((value for value in shortest if self.nearest(value) == code), exact)
