@@ -1,0 +1,1 @@
+"""Learning classifiers from labelled readings."""

@@ -1,0 +1,112 @@
+"""A voting classifier while it is being fitted: real-valued scores, linear in its weights."""
+
+import numpy as np
+
+from receptron.learn.arrays import Floats, Ints
+from receptron.learn.boxes import Box, centred
+from receptron.learn.curves import Shapes
+from receptron.learn.fitted import Voting, in_whole_votes
+from receptron.learn.softmax import Problem, hard_rows
+from receptron.learn.voters import VOTE_PRECISION, Voter
+
+# Prior spreads, in nats. Those of lines and waves are first guesses, which the data correct.
+_BIAS_SPREAD = 10.0
+_LINE_SPREAD = 10.0
+_WAVE_SPREAD = 2.0
+_SOLVE_ROWS = 6000
+
+
+class Additive:
+    """The features are a constant, each input's shapes, and a slot for each box."""
+
+    def __init__(
+        self, columns: Ints, labels: Ints, class_count: int, wave_count: int, slot_count: int
+    ) -> None:
+        self.columns, self.labels = columns, labels
+        self.rng = np.random.default_rng(0)
+        self.shapes = {j: Shapes.of(c, wave_count) for j, c in enumerate(columns) if np.ptp(c)}
+        self.spans: dict[int, slice] = {}
+        first_slot = 1
+        for j, shapes in self.shapes.items():
+            self.spans[j] = slice(first_slot, first_slot + shapes.levels.shape[1])
+            first_slot = self.spans[j].stop
+        width = first_slot + slot_count
+        self.boxes: dict[int, Box] = {}
+        self.free_slots = list(range(first_slot, width))
+        self._features = np.zeros((len(labels), width), np.float32)
+        self._precisions = np.full(width, VOTE_PRECISION, np.float32)
+        self._features[:, 0], self._precisions[0] = 1, _BIAS_SPREAD**-2
+        for j, span in self.spans.items():
+            self._features[:, span] = self.shapes[j].at(columns[j])
+            self._precisions[span] = _WAVE_SPREAD**-2
+            self._precisions[span.start] = _LINE_SPREAD**-2
+        self.weights = np.zeros((class_count, width), np.float32)
+        self.scores: Floats = np.zeros((class_count, len(labels)), np.float32)
+        self._covariances: Floats = np.empty(0)
+
+    def draws(self) -> Floats:
+        return self.rng.random(len(self.labels), np.float32)
+
+    def solve(self, max_steps: int, row_count: int = _SOLVE_ROWS) -> None:
+        """Refit all the weights together."""
+        rows, row_weights = hard_rows(self.scores, self.labels, row_count, self.draws())
+        sample = Problem(self._features[rows], self.labels[rows], row_weights, self._precisions)
+        whole = Problem(self._features, self.labels, np.ones(len(self.labels)), self._precisions)
+        weights, self._covariances = sample.solve(self.weights, max_steps)
+        # What suits the sample may overshoot on the rows that it left out.
+        self.weights[:] = whole.descend(self.weights, weights - self.weights)[0]
+        self.scores = self.weights @ self._features.T
+
+    def freedoms(self) -> Floats:
+        """For each feature, how many of its weights the data, and not the prior, have settled."""
+        class_count = len(self.weights)
+        unsettled = np.einsum("kii->ki", self._covariances) * self._precisions
+        settled: Floats = (1 - unsettled).clip(0).sum(axis=0) * (class_count - 1) / class_count
+        return settled
+
+    def adapt_priors(self) -> None:
+        """Let each curve bend as much as the evidence supports, by MacKay's update."""
+        settled = self.freedoms()
+        squares = (self.weights**2).sum(axis=0)
+        groups = [(np.array([span.start for span in self.spans.values()], int), _LINE_SPREAD)]
+        groups += [(np.arange(s.start + 1, s.stop), _WAVE_SPREAD) for s in self.spans.values()]
+        for at, spread in groups:
+            self._precisions[at] = (settled[at].sum() + 1) / (squares[at].sum() + spread**2)
+
+    def worth_nats(self, span: slice) -> float:
+        """About what losing these features would cost, once the others had made up for them."""
+        weights = self.weights[:, span, None]
+        return (
+            float((weights * np.linalg.solve(self._covariances[:, span, span], weights)).sum()) / 2
+        )
+
+    def add(self, voter: Voter) -> None:
+        slot = self.free_slots.pop()
+        inside = voter.box.holds(self.columns)
+        self.boxes[slot] = voter.box
+        self._features[:, slot], self.weights[:, slot] = inside, voter.votes
+        self.scores += voter.votes[:, None] * inside
+
+    def remove(self, slot: int) -> Voter:
+        voter = Voter(self.boxes.pop(slot), self.weights[:, slot].copy())
+        self.scores -= voter.votes[:, None] * voter.box.holds(self.columns)
+        self._features[:, slot], self.weights[:, slot] = 0, 0
+        self.free_slots.append(slot)
+        return voter
+
+    def drop_input(self, j: int) -> None:
+        for slot in [slot for slot, box in self.boxes.items() if box.inputs[j]]:
+            voter = self.remove(slot)
+            self.add(Voter(voter.box.without(j), voter.votes))
+        span = self.spans.pop(j)
+        self.scores -= self.weights[:, span] @ self._features[:, span].T
+        self._features[:, span], self.weights[:, span] = 0, 0
+        self.columns[j] = 0  # a constant offers a search no place for an edge
+
+    def rounded(self) -> Voting:
+        curves: dict[int, tuple[Ints, Floats]] = {
+            j: (self.shapes[j].edges, self.shapes[j].levels @ self.weights[:, span].T)
+            for j, span in self.spans.items()
+        }
+        boxes = [centred(box, self.columns) for box in self.boxes.values()]
+        return in_whole_votes(self.weights[:, 0], curves, boxes, self.weights.T[list(self.boxes)])

@@ -1,0 +1,137 @@
+"""The search for the box that holds the most gain, which both learners share."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from receptron.learn.arrays import CODE_COUNT, Floats, Ints, Mask
+
+_SEARCH_CELLS = 192
+_MAX_MOVES = 24
+
+
+@dataclass(frozen=True)
+class Box:
+    """For each input, the codes from `low` up to but not including `stop`."""
+
+    low: Ints
+    stop: Ints
+
+    @classmethod
+    def everything(cls, input_count: int) -> Self:
+        return cls(np.zeros(input_count, np.int16), np.full(input_count, CODE_COUNT, np.int16))
+
+    @property
+    def inputs(self) -> Mask:
+        """Which inputs the box looks at."""
+        return (self.low > 0) | (self.stop < CODE_COUNT)
+
+    @property
+    def edge_count(self) -> int:
+        return int(np.count_nonzero(self.low) + np.count_nonzero(self.stop < CODE_COUNT))
+
+    def holds(self, columns: Ints) -> Mask:
+        """Which samples are inside; `columns` has a row of codes for each input."""
+        inside = np.ones(columns.shape[1], bool)
+        for j in np.flatnonzero(self.inputs):
+            inside &= (columns[j] >= self.low[j]) & (columns[j] < self.stop[j])
+        return inside
+
+    def without(self, input_index: int) -> "Box":
+        low, stop = self.low.copy(), self.stop.copy()
+        low[input_index], stop[input_index] = 0, CODE_COUNT
+        return Box(low, stop)
+
+
+def cut_points(codes: Ints, max_count: int) -> Ints:
+    """Codes that split one input midway between its readings.
+
+    They are spread mostly by rank, to resolve crowds, and partly by value, to resolve tails.
+    """
+    values, counts = np.unique(codes, return_counts=True)
+    cuts: Ints = (values[:-1] + values[1:] + 1) // 2
+    if len(cuts) <= max_count:
+        return cuts
+    rank = np.cumsum(counts)[:-1] / len(codes)
+    steps = np.diff(0.7 * rank + 0.3 * (cuts - values[0]) / np.ptp(values), prepend=0.0)
+    # A much repeated reading or a wide gap needs one cut, however long a step it is.
+    for _ in range(8):
+        steps = np.minimum(steps, steps.sum() / max_count)
+    targets = (np.arange(max_count) + 0.5) * steps.sum() / max_count
+    return cuts[np.unique(np.searchsorted(np.cumsum(steps), targets))]
+
+
+class Grid:
+    """The places where a search may put an edge, and the cell between them of each sample."""
+
+    def __init__(self, columns: Ints, cell_count: int = _SEARCH_CELLS) -> None:
+        cuts = [cut_points(column, cell_count - 1) for column in columns]
+        self._width = max(map(len, cuts)) + 1
+        self._bounds = np.full((len(columns), self._width + 1), CODE_COUNT, np.int16)
+        self._bounds[:, 0] = 0
+        self._cell_of = np.empty((len(columns), CODE_COUNT), np.int16)
+        for j, cut in enumerate(cuts):
+            self._bounds[j, 1 : len(cut) + 1] = cut
+            self._cell_of[j] = np.searchsorted(cut, np.arange(CODE_COUNT), side="right")
+        self._last = np.array([len(cut) for cut in cuts])
+        self._inputs = np.arange(len(columns))
+        self.columns = columns
+        self._closed = (self._bounds > 0) & (self._bounds < CODE_COUNT)
+        self.cells = np.stack([t.take(c) for t, c in zip(self._cell_of, columns, strict=True)])
+
+    def start(self, attempt: int, row: int, rng: np.random.Generator) -> Box:
+        """A box to climb from: one of random size round a sample, or now and then everything."""
+        if attempt % 4 == 0:
+            return Box.everything(len(self.cells))
+        cell = self.cells[:, row]
+        reach = rng.uniform(0.05, 0.6) * (self._last + 1) * rng.uniform(0.5, 1.5, (2, len(cell)))
+        low = np.maximum(cell - reach[0].astype(int), 0)
+        stop = np.minimum(cell + reach[1].astype(int), self._last) + 1
+        return Box(self._bounds[self._inputs, low], self._bounds[self._inputs, stop])
+
+    def climb(self, box: Box, cells: Ints, gains: Floats, edge_cost: float) -> Box:
+        """Move one window at a time, the best move first, until none adds to the gain inside.
+
+        The best window of an input, given the others, is a maximum subarray. `cells` are those
+        of the samples to which `gains` belong.
+        """
+        inputs, width = self._inputs, self._width
+        low = self._cell_of[inputs, box.low]
+        stop = self._cell_of[inputs, box.stop - 1] + 1
+        outside = (cells < low[:, None]) | (cells >= stop[:, None])
+        misses = outside.sum(axis=0, dtype=np.int16)
+        costs = self._closed * edge_cost
+        offsets = inputs[:, None] * (width + 1) + 1
+        for _ in range(_MAX_MOVES):
+            near = (misses <= 1).nonzero()[0]
+            counted = outside.take(near, axis=1) == misses.take(near)
+            slots = cells.take(near, axis=1) + offsets
+            sums = np.bincount(slots.ravel(), (counted * gains.take(near)).ravel(), costs.size)
+            below = sums.reshape(costs.shape).cumsum(axis=1)
+            starts, ends = -below - costs, below - costs
+            # Past an input's last cell there is only padding, where no window may start.
+            starts[self._bounds == CODE_COUNT] = -np.inf
+            best = ends[:, 1:] + np.maximum.accumulate(starts, axis=1)[:, :-1]
+            rises = best.max(axis=1) - starts[inputs, low] - ends[inputs, stop]
+            j = rises.argmax()
+            if rises[j] < 1e-3:
+                break
+            stop[j] = best[j].argmax() + 1
+            low[j] = starts[j, : stop[j]].argmax()
+            misses -= outside[j]
+            outside[j] = (cells[j] < low[j]) | (cells[j] >= stop[j])
+            misses += outside[j]
+        return Box(self._bounds[inputs, low], self._bounds[inputs, stop])
+
+
+def centred(box: Box, columns: Ints) -> Box:
+    """The box that holds the same samples with each edge midway between its nearest two."""
+    low, stop = box.low.copy(), box.stop.copy()
+    for j in np.flatnonzero(box.inputs):
+        codes = columns[j, Box(low, stop).without(int(j)).holds(columns)]
+        for edges in (low, stop):
+            before, after = codes[codes < edges[j]], codes[codes >= edges[j]]
+            if len(before) and len(after):
+                edges[j] = (before.max() + after.min() + 1) // 2
+    return Box(low, stop)

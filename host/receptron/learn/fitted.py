@@ -1,0 +1,93 @@
+"""What the learners return: classifiers in integers, over codes, with no limit on their size."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from receptron.learn.arrays import Floats, Ints
+from receptron.learn.boxes import Box
+
+_VOTES_PER_NAT = 16
+_MAX_TOTAL = 29_000  # under the board's limit by more than rounding can add
+
+
+@dataclass(frozen=True)
+class Steps:
+    """A weight function. A code at or above `edges[i]` selects row i + 1 of `votes`."""
+
+    edges: Ints
+    votes: Ints
+
+
+@dataclass(frozen=True)
+class Voting:
+    """The class with the most votes wins, and the first on a tie."""
+
+    bias: Ints
+    weights: dict[int, Steps]
+    boxes: list[Box]
+    box_votes: Ints
+
+    @property
+    def inputs(self) -> list[int]:
+        return sorted({*self.weights, *_inputs_of(self.boxes)})
+
+    def predict(self, codes: Ints) -> Ints:
+        totals = np.tile(self.bias, (len(codes), 1))
+        for j, steps in self.weights.items():
+            totals += steps.votes[np.searchsorted(steps.edges, codes[:, j], side="right")]
+        for box, votes in zip(self.boxes, self.box_votes, strict=True):
+            totals[box.holds(codes.T)] += votes
+        winners: Ints = totals.argmax(axis=1)
+        return winners
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The first box that holds a sample names its class. The last box holds everything."""
+
+    boxes: list[Box]
+    classes: list[int]
+
+    @property
+    def inputs(self) -> list[int]:
+        return sorted(_inputs_of(self.boxes))
+
+    def predict(self, codes: Ints) -> Ints:
+        first = np.argmax([box.holds(codes.T) for box in self.boxes], axis=0)
+        classes: Ints = np.take(self.classes, first)
+        return classes
+
+
+Fitted = Voting | Rules
+
+
+def in_whole_votes(
+    bias: Floats, curves: dict[int, tuple[Ints, Floats]], boxes: list[Box], box_votes: Floats
+) -> Voting:
+    """Round scores in nats. Each curve is its edges and a row of scores for each step."""
+
+    def lifted(scores: Floats) -> Floats:
+        above_least: Floats = scores - scores.min(axis=-1, keepdims=True)
+        return above_least
+
+    totals = lifted(bias) + lifted(box_votes).sum(axis=0)
+    totals += sum(lifted(rows).max(axis=0) for _, rows in curves.values())
+    scale = min(_VOTES_PER_NAT, _MAX_TOTAL / max(totals.max(), 1))
+
+    def whole(scores: Floats) -> Ints:
+        votes: Ints = np.rint(lifted(scores) * scale).astype(np.int64)
+        return votes
+
+    weights = {}
+    for j, (edges, rows) in curves.items():
+        votes = whole(rows)
+        changes = np.diff(votes, axis=0).any(axis=1)
+        if changes.any():
+            weights[j] = Steps(edges[changes], votes[np.append(True, changes)])
+    heard = np.flatnonzero(whole(box_votes).any(axis=1))
+    return Voting(whole(bias), weights, [boxes[i] for i in heard], whole(box_votes)[heard])
+
+
+def _inputs_of(boxes: list[Box]) -> set[int]:
+    return {int(j) for box in boxes for j in np.flatnonzero(box.inputs)}

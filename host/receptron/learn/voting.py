@@ -1,0 +1,117 @@
+"""Fits weight functions and voting boxes together, on the softmax loss."""
+
+import numpy as np
+
+from receptron.learn.additive import Additive
+from receptron.learn.arrays import CODE_COUNT, Ints
+from receptron.learn.boxes import Grid
+from receptron.learn.fitted import Voting
+from receptron.learn.softmax import log_probabilities, own
+from receptron.learn.voters import Doubts
+
+_WAVES = 16
+_SPARE_BOXES = 8  # grown beyond the budget, so that the weakest can be dropped
+_SEARCH_ROWS = 3000
+_FINAL_ROWS = 20_000
+_MAX_FAILURES = 3
+# What an input of pure noise can earn on the rows that it was fitted to.
+_CHANCE_NATS_PER_FREEDOM = 1.0
+_CHANCE_NATS_PER_EDGE = 6.0
+
+
+def fit_linear(codes: Ints, labels: Ints, class_count: int) -> Voting:
+    """A constant weight for each input, written as steps, and no boxes."""
+    model = _fit_curves(codes, labels, class_count, wave_count=0, slot_count=0)
+    _drop_idle_inputs(model)
+    model.solve(4, _FINAL_ROWS)
+    return model.rounded()
+
+
+def fit_voting(codes: Ints, labels: Ints, class_count: int, max_boxes: int) -> Voting:
+    """A curve for each input that helps, and at most `max_boxes` voting boxes."""
+    slot_count = max_boxes + min(max_boxes, _SPARE_BOXES)
+    model = _fit_curves(codes, labels, class_count, _WAVES, slot_count)
+    _grow(model)
+    if _drop_idle_inputs(model):
+        _grow(model)
+    while (excess := len(model.boxes) - max_boxes) > 0:
+        weakest = sorted(model.boxes, key=lambda slot: model.worth_nats(slice(slot, slot + 1)))
+        for slot in weakest[: min(2, excess)]:
+            model.remove(slot)
+        model.solve(1)
+    _revise(model, Grid(model.columns, CODE_COUNT), _FINAL_ROWS)
+    model.solve(4, _FINAL_ROWS)
+    return model.rounded()
+
+
+def _fit_curves(
+    codes: Ints, labels: Ints, class_count: int, wave_count: int, slot_count: int
+) -> Additive:
+    columns = np.array(codes.T, np.int16, order="C")
+    model = Additive(columns, labels, class_count, wave_count, slot_count)
+    for _ in range(4):
+        model.solve(3)
+        model.adapt_priors()
+    return model
+
+
+def _doubts(model: Additive, grid: Grid, row_count: int) -> Doubts:
+    return Doubts(grid, model.labels, model.scores, row_count, model.draws())
+
+
+def _grow(model: Additive) -> None:
+    """Add boxes while there is room and they pay for themselves."""
+    grid = Grid(model.columns)
+    failures = added = 0
+    while model.free_slots and failures < _MAX_FAILURES:
+        voter = _doubts(model, grid, _SEARCH_ROWS).propose(model.rng)
+        # A fresh, larger sample exposes a box that only suited the first.
+        voter = _doubts(model, grid, 4 * _SEARCH_ROWS).improve(voter)
+        if voter.worth_nats <= 0:
+            failures += 1
+            continue
+        model.add(voter)
+        added += 1
+        if added % 4 == 0:
+            model.solve(2)
+            model.adapt_priors()
+        if added == 16:
+            _revise(model, grid, 2 * _SEARCH_ROWS)
+    _revise(model, grid, 2 * _SEARCH_ROWS)
+    model.solve(2)
+
+
+def _revise(model: Additive, grid: Grid, row_count: int) -> None:
+    """Fit each box again in the light of the others."""
+    for slot in list(model.boxes):
+        voter = model.remove(slot)
+        voter = _doubts(model, grid, row_count).improve(voter)
+        if voter.worth_nats > 0:
+            model.add(voter)
+
+
+def _drop_idle_inputs(model: Additive) -> bool:
+    """Each input costs the board time and RAM, and is one more sensor that can fail."""
+    before = len(model.spans)
+    while len(model.spans) > 1:
+        surplus, idlest = min((_surplus_nats(model, j), j) for j in model.spans)
+        if surplus > 0:
+            break
+        model.drop_input(idlest)
+        model.solve(3)
+    return len(model.spans) < before
+
+
+def _surplus_nats(model: Additive, j: int) -> float:
+    """What an input earns through its curve and its windows, beyond what noise would."""
+    scores, edge_count = model.scores.copy(), 0
+    for slot, box in model.boxes.items():
+        if box.inputs[j]:
+            wider = box.without(j)
+            let_in = wider.holds(model.columns) & ~box.holds(model.columns)
+            scores += model.weights[:, slot, None] * let_in
+            edge_count += box.edge_count - wider.edge_count
+    loss = own(log_probabilities(model.scores) - log_probabilities(scores), model.labels).sum()
+    span = model.spans[j]
+    curve = model.worth_nats(span) - _CHANCE_NATS_PER_FREEDOM * float(model.freedoms()[span].sum())
+    return curve + max(float(loss) - _CHANCE_NATS_PER_EDGE * edge_count, 0)
