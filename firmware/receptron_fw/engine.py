@@ -151,6 +151,18 @@ class Engine:
             array("i", (ops, self.base, networks, self.slots, sampling.width, strain))
         )
 
+    def check_pins(self, board: "Any") -> None:
+        sampling, analog = self.sampling, board["analog"]
+        if not all(str(channel) in analog for channel in sampling.channels):
+            raise Refused("the config uses an ADC channel that a %s lacks" % board["name"])
+        pins = [analog[str(channel)] for channel in sampling.channels]
+        pins = [pin for pin in pins if pin is not None] + list(self.safe_levels)
+        pins += [each[0] for each in sampling.digital + sampling.pulse]
+        pins += [each[0] for each in self.buttons]
+        for pin in pins:
+            if pin not in board["pins"] or pins.count(pin) > 1:
+                raise Refused("GPIO %d is not free on a %s" % (pin, board["name"]))
+
     def set_slot(self, slot: int, code: int) -> None:
         _store_16(self.base + 4 * FRAME + 2 * slot, code)
 

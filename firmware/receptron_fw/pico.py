@@ -82,17 +82,7 @@ class Pico:
         self._output.register(sys.stdout, select.POLLOUT)
 
     def check(self, engine: "Engine") -> None:
-        sampling, board = engine.sampling, self._board
-        analog = board["analog"]
-        if not all(str(channel) in analog for channel in sampling.channels):
-            raise Refused("the config uses an ADC channel that a %s lacks" % self.name)
-        pins = [analog[str(channel)] for channel in sampling.channels]
-        pins = [pin for pin in pins if pin is not None] + list(engine.safe_levels)
-        pins += [pin for pin, _ in sampling.digital + sampling.pulse]
-        pins += [button[0] for button in engine.buttons]
-        for pin in pins:
-            if pin not in board["pins"] or pins.count(pin) > 1:
-                raise Refused("GPIO %d is not free on a %s" % (pin, self.name))
+        engine.check_pins(self._board)
 
     def check_speed(self, engine: "Engine") -> int:
         sampling = engine.sampling

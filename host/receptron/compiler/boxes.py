@@ -1,0 +1,185 @@
+"""Gives each box a bit, and writes the look-ups and the classifiers that use those bits."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from receptron_fw.program import ONES, ZERO
+from receptron_fw.teach import CAPACITY
+
+from ..plan import AnyBox, Box, Ints, Plan, RuleList, Voter
+from .lanes import ALL_ONES, CODE_COUNT, Table, lookups
+from .layout import Cells, Layout, merge
+
+
+@dataclass(frozen=True)
+class _Fault:
+    name: str
+
+
+@dataclass(frozen=True)
+class _Untaught:
+    classifier: str
+
+
+_Bit = Box | _Fault | _Untaught | None
+
+
+class Boxes:
+    def __init__(self, plan: Plan, layout: Layout, any_input_can_fault: bool) -> None:
+        self._plan, self._layout = plan, layout
+        self._bits: list[_Bit] = []
+        self._first_word = layout.word_count
+        self._tables: dict[int, list[Table]] = defaultdict(list)
+        self._taught_tables: dict[tuple[str, str], Table] = {}
+        self._voters = {n: c for n, c in plan.classifiers.items() if isinstance(c, Voter)}
+        self._lists = {n: c for n, c in plan.classifiers.items() if isinstance(c, RuleList)}
+
+        self._list_bits = {name: self._place_list(name, c) for name, c in self._lists.items()}
+        self._vote_bits = {
+            name: [self._place(box) for box, _ in voter.boxes]
+            for name, voter in self._voters.items()
+        }
+        for name, signal in plan.signals.items():
+            if isinstance(signal, AnyBox):
+                layout.signals[name] = merge(self._atom(self._place(b)) for b in signal.boxes)
+        self._known = {name: self._atom(self._place(c.known)) for name, c in self._voters.items()}
+        for name, each in plan.inputs.items():
+            if each.can_fault or any_input_can_fault:
+                layout.invalid[name] = [self._atom(self._place(_Fault(name)))]
+        layout.new_words(-(-len(self._bits) // 32))
+        for at in range(0, len(self._bits), 32):
+            self._add_masks(self._first_word + at // 32, self._bits[at : at + 32])
+        layout.answer_words |= {name: layout.new_words() for name in plan.classifiers}
+
+    def _place(self, bit: _Bit) -> int:
+        self._bits.append(bit)
+        return len(self._bits) - 1
+
+    def _pad(self, multiple: int) -> int:
+        self._bits += [None] * (-len(self._bits) % multiple)
+        return len(self._bits)
+
+    def _atom(self, bit: int) -> tuple[int, int]:
+        return self._first_word + bit // 32, 1 << bit % 32
+
+    def _place_list(self, name: str, each: RuleList) -> tuple[int, int, int]:
+        """The bits at which its rules and its taught boxes start, and where they end."""
+        first = len(self._bits)
+        self._bits += [box for box, _ in each.rules]
+        first_taught = self._pad(CAPACITY if each.teachable else 8)
+        self._bits += [_Untaught(name)] * (CAPACITY if each.teachable else 0)
+        return first, first_taught, len(self._bits)
+
+    def _add_masks(self, word: int, bits: list[_Bit]) -> None:
+        inputs = self._plan.inputs
+        # A bit is set for the inputs that it doesn't name.
+        used = sum(1 << number for number, bit in enumerate(bits) if bit is not None)
+        masks: dict[str, Ints] = defaultdict(lambda: np.full((2, CODE_COUNT), used))
+        taught: dict[str, set[str]] = defaultdict(set)
+        for number, bit in enumerate(bits):
+            off = ALL_ONES ^ 1 << number
+            if isinstance(bit, _Fault):
+                low, high = inputs[bit.name].valid
+                masks[bit.name][:, low : high + 1] &= off
+            elif isinstance(bit, _Untaught):
+                for name in self._lists[bit.classifier].inputs:
+                    masks[name] &= off
+                    taught[name].add(bit.classifier)
+            elif bit is not None:
+                for name, w in bit.items():
+                    for row, (low, high) in enumerate([(w.low, w.high), (w.held_low, w.held_high)]):
+                        masks[name][row, :low] &= off
+                        masks[name][row, high + 1 :] &= off
+        for name in masks or [next(iter(inputs))]:
+            narrow, wide = masks[name]
+            holds = bool((narrow != wide).any() or (taught[name] and inputs[name].hysteresis_codes))
+            spare = 2 * CAPACITY * len(taught[name]) * (1 + holds)
+            table = Table(word, False, narrow, wide if holds else None, spare)
+            self._tables[self._layout.code_slots[name]].append(table)
+            self._taught_tables |= {(classifier, name): table for classifier in taught[name]}
+
+    def sections(self) -> Cells:
+        layout = self._layout
+        votes: list[list[int]] = []
+        voters = [self._voter(name, voter, votes) for name, voter in self._voters.items()]
+        cells = lookups(self._tables, layout)
+        cells.records(votes)
+        cells.records(voters)
+        cells.add(len(self._lists))
+        for name, each in self._lists.items():
+            first, first_taught, end = self._list_bits[name]
+            cells.add((end - first) // 8)
+            cells.table(bytes(label for _, label in each.rules).ljust(first_taught - first, b"\0"))
+            cells.add(4 * self._first_word + first // 8)
+            cells.words(layout.answer_words[name], ONES)
+            cells.add(1)  # its boxes are already confined to where it knows its inputs
+            layout.charge(2 * (end - first) + 32)
+        return cells
+
+    def _voter(self, name: str, voter: Voter, votes: list[list[int]]) -> list[int]:
+        layout = self._layout
+        pairs = -(-len(voter.classes) // 2)
+        scores = layout.new_words(pairs)
+
+        def packed(rows: Ints) -> Ints:
+            """Two classes' votes to a word."""
+            rows = np.pad(np.atleast_2d(rows), ((0, 0), (0, len(voter.classes) % 2)))
+            return rows[:, ::2] | rows[:, 1::2] << 16
+
+        by_word: dict[int, Ints] = defaultdict(lambda: np.zeros((32, pairs), np.int64))
+        for bit, (_, box_votes) in zip(self._vote_bits[name], voter.boxes, strict=True):
+            by_word[self._atom(bit)[0]][bit % 32] = packed(box_votes)[0]
+        by_input = {
+            each: packed(rows)[np.searchsorted(edges, np.arange(CODE_COUNT), side="right")]
+            for each, (edges, rows) in voter.steps.items()
+        }
+        host = next(iter({**by_input, **voter.known, **self._plan.inputs}))
+        by_input[host] = by_input.get(host, np.zeros((CODE_COUNT, 1), int)) + packed(voter.bias)
+        for pair in range(pairs):
+            # The inputs' votes land in a word of their own, and the boxes' are added to them.
+            box_words = [word for word, rows in by_word.items() if rows[:, pair].any()]
+            total = layout.new_words() if box_words else scores + pair
+            tables = {n: rows[:, pair] for n, rows in by_input.items() if rows[:, pair].any()}
+            for each, values in tables.items():
+                self._tables[layout.code_slots[each]].append(Table(total, True, values))
+            source = total if tables else ZERO
+            for word in box_words:
+                votes.append([*by_word[word][:, pair], 4 * source, 4 * (scores + pair), 4 * word])
+                source = scores + pair
+                layout.charge(4096 + 20)
+        word, mask = self._known[name]
+        return [len(voter.classes), 4 * scores, 4 * layout.answer_words[name], 4 * word, mask]
+
+    def for_teaching(self) -> list[dict[str, Any]]:
+        """What the board needs to add boxes by itself. Call it after `sections`."""
+        inputs, layout = self._plan.inputs, self._layout
+        return [
+            {
+                "name": name,
+                "classes": each.classes,
+                "list": number,
+                "answer": layout.answer_words[name],
+                "first_bit": self._list_bits[name][1] % 32,
+                "inputs": {
+                    n: [
+                        layout.code_slots[n],
+                        *inputs[n].valid,
+                        inputs[n].hysteresis_codes,
+                        *self._taught_tables[name, n].numbers,
+                    ]
+                    for n in each.inputs
+                },
+                "rules": [
+                    [each.classes[label], _bounded(box, self._plan)] for box, label in each.rules
+                ],
+            }
+            for number, (name, each) in enumerate(self._lists.items())
+            if each.teachable
+        ]
+
+
+def _bounded(box: Box, plan: Plan) -> dict[str, tuple[int, int]]:
+    return {n: (w.low, w.high) for n, w in box.items() if (w.low, w.high) != plan.inputs[n].valid}

@@ -1,0 +1,32 @@
+"""Finds two frames that, turn about, give the board the most work. `push` times them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from receptron_fw.program import TOP_CODE
+
+from ..model import Model
+from ..plan import Plan
+from ..trace import Frames
+
+
+def busiest_frames(plan: Plan) -> Frames:
+    inputs = plan.frame_inputs
+    middle = {each.name: sum(each.valid) // 2 for each in inputs}
+    candidates = [[each.valid[end] for each in inputs] for end in (0, 1)]
+    for _, box in plan.boxes():
+        centre = middle | {name: (w.low + w.high) // 2 for name, w in box.items()}
+        candidates.append([centre[each.name] for each in inputs])
+    frames = np.minimum(candidates, TOP_CODE).astype(np.uint16)
+
+    at_once = [
+        replace(each, on_delay_frames=0, off_delay_frames=0, pulse_frames=0, latch=False)
+        for each in plan.outputs
+    ]
+    trace = Model(replace(plan, outputs=at_once)).run(frames, [*plan.decisions, *plan.signals])
+    work = np.zeros((len(frames), len(frames)), int)
+    for name, column in trace.items():
+        # Any change runs the logic; each output that changes may also start a timer.
+        work += (column[:, None] != column) * (1000 if name in plan.config.outputs else 1)
+    return frames[list(np.unravel_index(work.argmax(), work.shape))]

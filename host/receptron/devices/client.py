@@ -1,0 +1,212 @@
+"""What can be asked of a board, whichever port it is behind."""
+
+import time
+from base64 import b64decode, b64encode
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from types import TracebackType
+from typing import Any, Self
+
+import numpy as np
+
+from receptron_fw import store
+from receptron_fw.link import PROTOCOL
+from receptron_fw.recorder import NUMBER_MASK
+
+from ..compiler import Program
+from ..errors import DeviceError
+from ..plan import Ints
+from ..stored import Stored
+from ..trace import Frames, Trace
+from .link import Link, Port, Silence
+
+_CHUNK_BYTES = 1080
+_SLOW_S = 20.0  # loading or saving a large config while sampling takes most of the processor
+_RENEW_S = 1.0
+_SERVE = b"\r\x02import receptron_fw; receptron_fw.serve(False)\r"
+
+
+@dataclass(frozen=True)
+class Samples:
+    frame_numbers: Ints
+    """Counted from the start of the stream. A jump means that the link dropped some."""
+    trace: Trace
+    lost_frames: int
+    """Frames that the board itself has missed since it started."""
+
+
+class Device:
+    def __init__(self, port: Port) -> None:
+        self._link = Link(port)
+        self.name = port.name
+        try:
+            protocol = self._greet()["protocol"]
+            if protocol != PROTOCOL:
+                mend = "run `receptron flash`" if protocol < PROTOCOL else "upgrade receptron"
+                raise DeviceError(
+                    f"{port.name} speaks protocol {protocol}, and this program {PROTOCOL}; {mend}"
+                )
+        except BaseException:
+            port.close()
+            raise
+
+    def _greet(self) -> Any:
+        port = self._link.port
+        port.write(b"\r")
+        try:
+            return self._link.request("hello", timeout_s=1.5, tries=2)
+        except Silence as silence:
+            if b">>> " not in silence.heard:
+                raise DeviceError(
+                    f"{port.name} does not answer. If it runs a program of your own, stop that "
+                    "first; if it is new, run `receptron flash`"
+                ) from None
+        # It is at the prompt, where mpremote leaves it. Serve the link, but drive no pins unasked.
+        port.write(_SERVE)
+        heard = b""
+        while b"serve(False)" not in heard and (data := port.read(2)):
+            heard += data
+        try:
+            return self._link.request("hello", timeout_s=3)
+        except Silence:
+            raise DeviceError(
+                f"{port.name} has MicroPython but no working firmware; run `receptron flash`"
+            ) from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._link.port.close()
+
+    def request(self, *words: object) -> Any:
+        """Any command of docs/protocol.md that may take a while, such as one that saves."""
+        return self._link.request(*words, timeout_s=_SLOW_S)
+
+    def status(self) -> dict[str, Any]:
+        return dict(self._link.request("status"))
+
+    def stored(self) -> Stored | None:
+        file = b""
+        while part := self._link.request("get", len(file)):
+            file += b64decode(part)
+            if len(file) > store.MAX_BYTES + 4096:
+                break
+        return None if part is None and not file else Stored(file)
+
+    def _upload(self, file: bytes) -> None:
+        self.request("begin", len(file))
+        for at in range(0, len(file), _CHUNK_BYTES):
+            self._link.request("put", at, b64encode(file[at : at + _CHUNK_BYTES]).decode())
+
+    def install(self, file: bytes) -> dict[str, Any]:
+        """Store and run a file. If the board refuses it, the old config goes on running."""
+        self._upload(file)
+        return dict(self.request("commit"))
+
+    def worst_frame_us(self, program: Program) -> float:
+        self._upload(program.file(with_text=False))
+        return float(self.request("time")) / 1000
+
+    def replay(self, program: Program, columns: Sequence[str]) -> "Replay":
+        """A second engine, with no pins. The stored config and live control are left alone."""
+        watch = program.watch(columns)
+        if len(watch) > 255:
+            raise DeviceError("that is more columns than a board can report; ask for fewer")
+        self._upload(program.file(with_text=False))
+        self.request("load", _listed(watch))
+        return Replay(self, program, columns)
+
+    def peek(self, program: Program, columns: Sequence[str]) -> Trace:
+        """The latest frame of the running program."""
+        words = self.request("peek", program.checksum, _listed(program.watch(columns)))
+        return program.read(columns, np.array([words]))
+
+    def feed(self, program: Program, codes: Sequence[int], columns: Sequence[str]) -> Trace:
+        """Give the running program a code for each fed input. Returns the frame that took them."""
+        watch = _listed(program.watch(columns))
+        timeout_s = 2 + 2 / program.plan.timing.rate_hz
+        words = self._link.request(
+            "feed", program.checksum, watch, _listed(codes), timeout_s=timeout_s
+        )
+        return program.read(columns, np.array([words]))
+
+    def stream(
+        self, program: Program, columns: Sequence[str], every_frames: int
+    ) -> Iterator[Samples]:
+        """Every nth live frame, until the board stops or changes its config.
+
+        While nothing arrives it yields empty samples, so that the caller can look at the clock.
+        """
+        link, watch = self._link, program.watch(columns)
+        link.request("stream", every_frames, program.checksum, _listed(watch))
+        link.notices.clear()
+        renewed_s, last, lost = time.monotonic(), 0, 0
+        try:
+            while True:
+                link.listen(0.1)
+                if time.monotonic() - renewed_s > _RENEW_S:
+                    renewed_s = time.monotonic()
+                    if not link.request("renew"):
+                        link.notices.append("ended")
+                cells, ended = b"", False
+                while link.notices and not ended:
+                    kind, *rest = link.notices.popleft().split(" ")
+                    ended = kind == "ended"
+                    if kind == "samples":
+                        lost, cells = int(rest[0]), cells + b64decode(rest[1])
+                records = np.frombuffer(cells, "<i4").reshape(-1, 1 + len(watch)).astype(np.int64)
+                numbers = last + np.cumsum(np.diff(records[:, 0], prepend=last) & NUMBER_MASK)
+                last = int(numbers[-1]) if len(numbers) else last
+                yield Samples(numbers, program.read(columns, records[:, 1:]), lost)
+                if ended:
+                    return
+        except GeneratorExit:
+            link.request("stream", 0)
+            raise
+
+
+class Replay:
+    """Like a `Model`, but on a board."""
+
+    def __init__(self, device: Device, program: Program, columns: Sequence[str]) -> None:
+        self._device, self._program, self._columns = device, program, columns
+        self._frame_count = 0
+        self._last = np.zeros((0, len(program.watch(columns))), np.int64)
+
+    def run(self, frames: Frames, resets: Frames | None = None) -> Trace:
+        # Both ways, only changes are sent.
+        commands = np.zeros(len(frames), np.uint16) if resets is None else resets
+        rows = np.column_stack([commands, frames])
+        starts = np.ones(len(rows), bool)
+        starts[1:] = (rows[1:] != rows[:-1]).any(axis=1)
+        starts[::0xFFFF] = True
+        at = np.flatnonzero(starts)
+        rows = np.column_stack([np.diff(at, append=len(rows)), rows[at]]).astype("<u2")
+
+        cells = []
+        per_line = _CHUNK_BYTES // (2 * rows.shape[1])
+        for first in range(0, len(rows), per_line):
+            text = [b64encode(rows[first : first + per_line].tobytes()).decode()]
+            done = False
+            while not done:
+                done, records = self._device.request("play", *text)
+                cells.append(b64decode(records))
+                text = []
+        changes = np.frombuffer(b"".join(cells), "<i4").reshape(-1, 1 + self._last.shape[1])
+        offsets = changes[:, 0] - self._frame_count & NUMBER_MASK
+        states = np.concatenate([self._last, changes[:, 1:]])
+        latest = np.searchsorted(offsets, np.arange(len(frames)), "right") + len(self._last) - 1
+        self._frame_count = self._frame_count + len(frames) & NUMBER_MASK
+        self._last = states[-1:]
+        return self._program.read(self._columns, states[latest])
+
+    def close(self) -> None:
+        self._device.request("unload")
+
+
+def _listed(numbers: Sequence[int]) -> str:
+    return ",".join(map(str, numbers))

@@ -1,0 +1,141 @@
+"""Hardware for the firmware under CPython. Subclasses say where frames come from and go to."""
+
+import os
+import time
+from array import array
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from receptron_fw import kernel, program
+from receptron_fw.engine import Engine, step
+from receptron_fw.recorder import NUMBER_MASK, Recorder, record
+from receptron_fw.viper import Memory
+
+
+class SoftHardware:
+    """Everything in `receptron_fw.hardware.Hardware` that needs no chip."""
+
+    def __init__(self, name: str, store: Path | None = None) -> None:
+        self.name = name
+        self.engine: Engine | None = None
+        self.frame_count = 0
+        self.lost_count = 0
+        self.from_host = bytearray()
+        self.to_host = bytearray()
+        self._store_path = store
+        self._stored: bytes | None = None
+        self._problem = ""
+        self._tap: Recorder | None = None
+        self._tap_frames = self._tap_left = 0
+        self._identity: int | None = None
+        self._memory = Memory()
+        self._latches = array("i", [0])
+        self._latches_address = self._memory.keep(self._latches)
+
+    def drive(self, pin: int, level: int) -> None:
+        raise NotImplementedError
+
+    def decide(self, slots: Sequence[int]) -> None:
+        """Run one frame on these analog, digital and pulse slots, and drive the pins."""
+        engine = self.engine
+        assert engine
+        for slot, code in enumerate(slots):
+            engine.set_slot(slot, code)
+        before = engine.words[program.LEVELS_SET]
+        step(engine.stages)
+        after = engine.words[program.LEVELS_SET]
+        if after != before:
+            for pin in engine.safe_levels:
+                if (after ^ before) >> pin & 1:
+                    self.drive(pin, after >> pin & 1)
+        self.frame_count += 1
+        if self._tap:
+            self._tap_left -= 1
+            if not self._tap_left:
+                self._tap_left = self._tap_frames
+                record(self._tap.address)
+
+    def fail(self, problem: str) -> None:
+        """Stop sampling, as the interrupt does when it cannot go on."""
+        self.stop()
+        self._problem = problem
+
+    def check(self, engine: Engine) -> None:
+        raise NotImplementedError
+
+    def check_speed(self, engine: Engine) -> int:
+        return 0  # a PC's speed says nothing about a board's
+
+    def hold_safe(self, engine: Engine) -> None:
+        for pin, level in engine.safe_levels.items():
+            self.drive(pin, level)
+
+    def start(self, engine: Engine, identity: int, attended: bool) -> None:
+        if identity != self._identity:
+            self._identity, self._latches[0] = identity, 0
+        engine.words[kernel.LATCHED] = self._latches_address
+        self.engine, self.frame_count, self.lost_count = engine, 0, 0
+
+    def stop(self) -> None:
+        engine, self.engine, self._tap, self._problem = self.engine, None, None, ""
+        if engine:
+            self.hold_safe(engine)
+
+    def fault(self) -> str:
+        return self._problem
+
+    def counters(self) -> dict[str, int]:
+        counts = {"frames": self.frame_count, "lost": self.lost_count, "realignments": 0}
+        return {name: n & NUMBER_MASK for name, n in counts.items()} if self.engine else {}
+
+    def tap(self, recorder: Recorder | None, every_frames: int) -> None:
+        self._tap, self._tap_frames, self._tap_left = recorder, every_frames, every_frames
+
+    def tapped(self) -> bool:
+        return bool(self._tap)
+
+    def atomically(self, action: Callable[[], Any]) -> Any:
+        return action()
+
+    def time_ns(self, function: Callable[..., object], *arguments: int) -> int:
+        began_ns = time.perf_counter_ns()
+        function(*arguments)
+        return time.perf_counter_ns() - began_ns
+
+    def read_store(self, offset: int = 0, size: int = -1) -> bytes | None:
+        path, data = self._store_path, self._stored
+        if path and path.exists():
+            data = path.read_bytes()
+        return None if data is None else data[offset : None if size < 0 else offset + size]
+
+    def write_store(self, parts: Sequence[bytes | memoryview]) -> None:
+        if self._store_path:
+            replace_file(self._store_path, b"".join(parts))
+        else:
+            self._stored = b"".join(parts)
+
+    def describe(self) -> dict[str, Any]:
+        return {}
+
+    def receive(self, line: bytearray, at: int) -> int:
+        waiting = self.from_host[: len(line) - at]
+        ends = [waiting.find(end) + 1 for end in b"\r\n" if end in waiting]
+        count = min(ends, default=len(waiting))
+        line[at : at + count] = waiting[:count]
+        del self.from_host[:count]
+        return at + count
+
+    def send(self, data: bytes) -> None:
+        self.to_host += data
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """Whole or not at all, even if the power fails."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    fresh = path.with_name(f"{path.name}.{os.getpid()}.new")
+    with fresh.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    fresh.replace(path)

@@ -1,0 +1,38 @@
+"""The files that make up the firmware on a board, compiled with the pinned mpy-cross."""
+
+import json
+import subprocess
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import mpy_cross
+
+import receptron_fw
+
+from .boards import Board
+
+DIRECTORY = "lib/receptron_fw"
+STORE = "receptron.dat"
+
+_DESCRIPTION_ONLY = "hardware.py"
+
+
+def cross_compile(source: Path) -> bytes:
+    """For armv6m, which an Arm Pico 2 loads too."""
+    with tempfile.TemporaryDirectory() as scratch:
+        output = Path(scratch, "out.mpy")
+        options = ["-march=armv6m", "-s", source.name, "-o", str(output)]
+        subprocess.run([mpy_cross.mpy_cross, *options, str(source)], check=True)
+        return output.read_bytes()
+
+
+@cache
+def _modules() -> dict[str, bytes]:
+    sources = sorted(Path(receptron_fw.__file__).parent.glob("*.py"))
+    return {f"{s.stem}.mpy": cross_compile(s) for s in sources if s.name != _DESCRIPTION_ONLY}
+
+
+def library(board: Board) -> dict[str, bytes]:
+    """By name within DIRECTORY."""
+    return _modules() | {"board.json": json.dumps(board.for_firmware()).encode()}
