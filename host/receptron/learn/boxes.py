@@ -59,7 +59,8 @@ def cut_points(codes: Ints, max_count: int) -> Ints:
     for _ in range(8):
         steps = np.minimum(steps, steps.sum() / max_count)
     targets = (np.arange(max_count) + 0.5) * steps.sum() / max_count
-    return cuts[np.unique(np.searchsorted(np.cumsum(steps), targets))]
+    chosen: Ints = cuts[np.unique(np.searchsorted(np.cumsum(steps), targets))]
+    return chosen
 
 
 class Grid:

@@ -71,6 +71,7 @@ def in_whole_votes(
         above_least: Floats = scores - scores.min(axis=-1, keepdims=True)
         return above_least
 
+    boxes, box_votes = _merged(boxes, box_votes)
     totals = lifted(bias) + lifted(box_votes).sum(axis=0)
     totals += sum(lifted(rows).max(axis=0) for _, rows in curves.values())
     scale = min(_VOTES_PER_NAT, _MAX_TOTAL / max(totals.max(), 1))
@@ -87,6 +88,15 @@ def in_whole_votes(
             weights[j] = Steps(edges[changes], votes[np.append(True, changes)])
     heard = np.flatnonzero(whole(box_votes).any(axis=1))
     return Voting(whole(bias), weights, [boxes[i] for i in heard], whole(box_votes)[heard])
+
+
+def _merged(boxes: list[Box], votes: Floats) -> tuple[list[Box], Floats]:
+    """One box for all those that have the same edges."""
+    same: dict[bytes, list[int]] = {}
+    for i, box in enumerate(boxes):
+        same.setdefault(box.low.tobytes() + box.stop.tobytes(), []).append(i)
+    sums = np.array([votes[group].sum(axis=0) for group in same.values()])
+    return [boxes[group[0]] for group in same.values()], sums.reshape(-1, votes.shape[1])
 
 
 def _inputs_of(boxes: list[Box]) -> set[int]:

@@ -15,7 +15,7 @@ _SEARCH_ROWS = 3000
 _FINAL_ROWS = 20_000
 _MAX_FAILURES = 3
 # What an input of pure noise can earn on the rows that it was fitted to.
-_CHANCE_NATS_PER_FREEDOM = 1.0
+_CHANCE_NATS_PER_FREEDOM = 0.5
 _CHANCE_NATS_PER_EDGE = 6.0
 
 

@@ -1,0 +1,88 @@
+"""`receptron fit`: learn a classifier from recordings."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from receptron.errors import UserError
+
+
+def fit(
+    data: Annotated[list[str], typer.Argument(help="Labelled recordings, or - for stdin.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The config to write.")],
+    label: Annotated[
+        str | None,
+        typer.Option(help="The column of labels. Default: label, class, or the files' names."),
+    ] = None,
+    boxes: Annotated[int, typer.Option(help="The most boxes, or rules, to use.")] = 32,
+    rules: Annotated[
+        bool, typer.Option("--rules", help="Make a short list of rules that a person can read.")
+    ] = False,
+    config: Annotated[
+        Path | None, typer.Option(help="Take inputs, pins, outputs and comments from this config.")
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option(help="The classifier's name. Default: that of the label column.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace the output file.")] = False,
+) -> None:
+    """Learn a classifier from labelled recordings, and write it as a config."""
+    from receptron.config import load
+    from receptron.learn import fit_recordings
+    from receptron.learn.report import report
+
+    base = load(config) if config else None
+    _check_output(output, data, config, force)
+    result = fit_recordings(
+        data, label, config=base, name=name, max_boxes=boxes, rules=rules, progress=_show_progress
+    )
+    _save(output, result.text)
+    print(report(result))
+    for note in result.notes:
+        print(f"note: {note}", file=sys.stderr)
+    print(f"Wrote {output}", file=sys.stderr)
+
+
+def _show_progress(done: int, total: int) -> None:
+    if done < total:
+        what = "all the rows" if done == total - 1 else f"with block {done + 1} held out"
+        print(f"[{done + 1}/{total}] Fitting {what}", file=sys.stderr, flush=True)
+
+
+def _check_output(output: Path, data: list[str], config: Path | None, force: bool) -> None:
+    """Before the wait, not after it."""
+    if not os.path.isdir(output.parent):
+        raise UserError(f"cannot write {output}: there is no folder {output.parent}")
+    if not os.path.exists(output):
+        return
+    if not output.is_file():
+        raise UserError(f"{output} is not a file; give -o the name of the config to write")
+    if any(os.path.exists(source) and output.samefile(source) for source in data):
+        raise UserError(f"{output} is one of the recordings; give -o another name")
+    if not os.access(output, os.W_OK):
+        raise UserError(f"cannot write {output}: it is read-only")
+    if not force and not (config and output.samefile(config)):
+        raise UserError(
+            f"{output} exists; add --config {output} to refit it and keep the rest of it, "
+            "or --force to replace it"
+        )
+
+
+def _save(output: Path, text: str) -> None:
+    """A failed write leaves the old file whole."""
+    target = Path(os.path.realpath(output))
+    draft = target.with_name(f".fit-{os.getpid()}.tmp")
+    try:
+        try:
+            draft.write_bytes(text.encode())
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise UserError(f"cannot write {output}: {error.strerror}") from None
