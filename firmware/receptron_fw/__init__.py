@@ -12,16 +12,14 @@ def serve(run: bool = True) -> None:
     from .server import Server
 
     stop()
-    hardware = Pico()
-    server = Server(hardware)
+    server = Server(Pico())
     try:
         if run:
             server.control.start()
         else:
             server.control.problem = "stopped from the MicroPython prompt; use `receptron restart`"
         while True:
-            if not server.poll():
-                hardware.idle()
+            server.poll()
     finally:
         server.control.stop("stopped")
 

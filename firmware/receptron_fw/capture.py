@@ -363,7 +363,11 @@ class Capture:
             write=self._retrigger,
             count=1,
             ctrl=control.pack_ctrl(
-                inc_write=False, high_pri=True, chain_to=control.channel, ring_size=8, ring_sel=False
+                inc_write=False,
+                high_pri=True,
+                chain_to=control.channel,
+                ring_size=8,
+                ring_sel=False,
             ),
             trigger=True,
         )

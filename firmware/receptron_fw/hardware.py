@@ -66,8 +66,8 @@ class Hardware(Protocol):
         """Facts for `status`, such as the free memory."""
 
     # The link
-    def receive(self, line: bytearray, at: int) -> int:
-        """Add waiting bytes to `line` up to the first line end, and return the new length."""
+    def receive(self, wait_ms: int) -> bytes:
+        """Some of what the host has sent, after waiting at most this long for any."""
 
     def send(self, data: bytes) -> None:
         """Write to the host, or drop the data if the host is not reading."""

@@ -30,17 +30,15 @@ def unseal(line: bytes) -> "list[str] | None":
 class Link:
     def __init__(self, hardware: "Hardware") -> None:
         self._hardware = hardware
-        self._line = bytearray(MAX_LINE_BYTES)
-        self._length = 0
-        self._too_long = False
+        self._pending = b""
 
-    def read_line(self) -> "bytes | None":
-        # Never waits. An over-long line comes back as a damaged one.
-        self._length = length = self._hardware.receive(self._line, self._length)
-        if length and self._line[length - 1] in (10, 13):
-            line = b"#" if self._too_long else bytes(memoryview(self._line)[: length - 1])
-            self._length, self._too_long = 0, False
+    def read_line(self, wait_ms: int) -> "bytes | None":
+        if b"\n" not in self._pending:
+            self._pending += self._hardware.receive(wait_ms).replace(b"\r", b"\n")
+        end = self._pending.find(b"\n")
+        if end >= 0:
+            line, self._pending = self._pending[:end], self._pending[end + 1 :]
             return line
-        if length == MAX_LINE_BYTES:
-            self._length, self._too_long = 0, True
+        if len(self._pending) > MAX_LINE_BYTES:
+            self._pending = b"#?"  # whatever follows, this line is now a damaged one
         return None

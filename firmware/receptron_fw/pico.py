@@ -1,5 +1,6 @@
 # The Hardware of a Pico: pins, watchdog, flash and the USB serial port. capture.py has the ADC.
 import gc
+import io
 import json
 import os
 import select
@@ -12,7 +13,7 @@ from machine import ADC, Pin, mem32
 from . import kernel
 from .capture import Capture
 from .program import Refused
-from .viper import const, micropython, ptr8, ptr32, signed
+from .viper import const, micropython, ptr32, signed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,24 +43,6 @@ _IDENTITY = const(0x0C)
 _LATCHED = const(0x10)
 
 
-@micropython.viper
-def _receive(line: ptr8, at: int, room: int, waiting, read_into, byte) -> int:
-    # A byte at a time, because a read of more would wait for them all.
-    value = ptr8(byte)
-    while at < room:
-        ready = False
-        for _ in waiting(0):
-            ready = True
-        if not ready:
-            break
-        read_into(byte)
-        line[at] = value[0]
-        at += 1
-        if value[0] == 10 or value[0] == 13:
-            break
-    return at
-
-
 class Pico:
     def __init__(self) -> None:
         micropython.alloc_emergency_exception_buf(100)
@@ -76,7 +59,7 @@ class Pico:
         self._attended = False
         self._buttons: dict[int, Any] = {}
         self._last_ms = time.ticks_ms()
-        self._byte = bytearray(1)
+        self._line_end = io.BytesIO(b"\n")
         self._input, self._output = select.poll(), select.poll()
         self._input.register(sys.stdin, select.POLLIN)
         self._output.register(sys.stdout, select.POLLOUT)
@@ -98,7 +81,9 @@ class Pico:
         if needed_ns * 100 > sampling.frame_ns * _MOST_PERCENT:
             # Slower rates have smaller blocks, so the advice allows for blocks of one frame.
             frames_per_block = max(1, _BLOCK_NS // (frame_ns + entry_ns))
-            advised_ns = frame_ns + entry_ns // (4 * frames_per_block if frames_per_block > 1 else 1)
+            advised_ns = frame_ns + entry_ns // (
+                4 * frames_per_block if frames_per_block > 1 else 1
+            )
             rate_hz = 9_000_000 * _MOST_PERCENT // advised_ns
             digits = 10 ** max(0, len(str(rate_hz)) - 2)
             raise Refused(
@@ -219,9 +204,18 @@ class Pico:
             "watchdog_restart": mem32[self._chip["watchdog"] + _REASON] == 1,
         }
 
-    def receive(self, line: bytearray, at: int) -> int:
-        waiting = self._input.ipoll
-        return _receive(line, at, len(line), waiting, sys.stdin.buffer.readinto, self._byte)
+    def receive(self, wait_ms: int) -> bytes:
+        # stdin has no read that returns early, and polling for each byte is ten times slower.
+        # But when it runs dry it turns to the duplicate terminal, whose line end finishes the read.
+        if not self._input.poll(wait_ms):
+            return b""
+        self._line_end.seek(0)
+        previous = os.dupterm(self._line_end)
+        try:
+            data = sys.stdin.buffer.readline(512)
+        finally:
+            os.dupterm(previous)
+        return data[:-1] if self._line_end.tell() else data
 
     def send(self, data: bytes) -> None:
         # A write that finds the buffer full stalls for half a second, so ask first.

@@ -67,11 +67,14 @@ class Reader:
         return self._cells[self._at - count : self._at]
 
     def any(self) -> int:
-        return self.cells(1)[0]
+        self._at += 1
+        check(self._at <= len(self._cells))
+        return self._cells[self._at - 1]
 
     def number(self, low: int, high: int) -> int:
         value = self.any()
-        check(low <= value <= high)
+        if not low <= value <= high:
+            check(False)
         return value
 
     def each(self, most: int) -> range:

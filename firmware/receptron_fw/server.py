@@ -51,9 +51,9 @@ class Server:
         self._teacher: Teacher | None = None
         self._unsupervised_ms = 0
 
-    def poll(self) -> bool:
-        # One turn of the main loop. Returns whether there was a line to answer.
-        line = self._link.read_line()
+    def poll(self, wait_ms: int = _SUPERVISE_MS) -> None:
+        # One turn of the main loop.
+        line = self._link.read_line(wait_ms)
         if line:
             self._hardware.send(self._answer(line))
         self._unsupervised_ms += self._hardware.elapsed_ms()
@@ -66,7 +66,6 @@ class Server:
                 self._teaching().tick(elapsed_ms)
             if self._stream:
                 self._send_samples(self._stream, elapsed_ms)
-        return line is not None
 
     def _answer(self, line: bytes) -> bytes:
         if line[:1] != b"#":
@@ -187,13 +186,13 @@ class Server:
         words = self.control.snapshot()
         return [words[word] for word in _numbers(watch)]
 
-    def do_feed(self, checksum: str, watch: str, codes: str) -> "list[int]":
+    def do_feed(self, checksum: str, watch: str, codes: str) -> "Any":
         first = self.control.expect(int(checksum)).sampling.first_fed
         self.control.feed(dict(enumerate(_numbers(codes), first)))
         self.control.await_frame()
         if self._teacher:
             self._teacher.observe()
-        return self.do_peek(checksum, watch)
+        return [self.control.counters()["frames"], self.do_peek(checksum, watch)]
 
     def do_stream(self, every_frames: str, checksum: str = "0", watch: str = "") -> None:
         self._hardware.tap(None, 0)
@@ -215,7 +214,15 @@ class Server:
 
     def do_teach(self, *name: str) -> "Any":
         self.do_lesson(*name or ("",))
-        return self._teaching().finish_after(1000)
+        for _ in range(5):
+            self._teaching().watch(1 << 29)
+        return self.do_lesson()
+
+    def do_observe(self, most_frames: str) -> int:
+        return self._teaching().watch(int(most_frames))
+
+    def do_abandon(self) -> None:
+        self._teaching().end(False)
 
     def do_forget(self, *name: str) -> "Any":
         return self._teaching().forget(" ".join(name))

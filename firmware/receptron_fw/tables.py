@@ -28,7 +28,7 @@ def load_lookups(program: Reader, taught_flips: "dict[int, list[int]]") -> None:
             edges = tuple(sorted({0} | {f[i] for f in lane for i in range(0, len(f), 2)}))
             check(edges[0] == 0 and edges[-1] <= UNCHANGED and len(edges) <= 256)
             if edges not in maps:
-                maps[edges] = memory.keep(_interval_map(edges))
+                maps[edges] = _interval_map(memory, edges)
             intervals.append(maps[edges])
             tables = [memory.keep(zeros(len(edges))) for _ in lane]
             for table, flips in zip(tables, lane):
@@ -50,11 +50,21 @@ def _take(columns: "list[list[int]]") -> "list[int]":
     return columns.pop(0)
 
 
-def _interval_map(edges: "tuple[int, ...]") -> bytearray:
+def _interval_map(memory: Memory, edges: "tuple[int, ...]") -> int:
     intervals = bytearray(UNCHANGED + 1)
-    for interval, (first, end) in enumerate(zip(edges, edges[1:] + (len(intervals),))):
-        intervals[first:end] = bytes((interval,)) * (end - first)
-    return intervals
+    for edge in edges[1:]:
+        intervals[edge] = 1
+    address = memory.keep(intervals)
+    _accumulate(address, len(intervals))
+    return address
+
+
+@micropython.viper
+def _accumulate(cells: ptr8, count: int) -> object:
+    total = 0
+    for i in range(count):
+        total += cells[i]
+        cells[i] = total
 
 
 @micropython.viper

@@ -20,6 +20,7 @@ _LEAST_MARGIN_CODES = const(8)  # the RP2040's ADC has steps this wide
 _LEAST_SAMPLES = const(5)
 _SETTLE_MS = const(50)  # a press shorter than this is a bounce
 _LEAST_HOLD_MS = const(250)
+_WATCH_MS = const(200)
 _MOST_LESSON_MS = const(60_000)  # a stuck button or a lost host must not hold the outputs for ever
 # The LED, a step every 100 ms
 _ACCEPTED = b"\0\1\0\1\0"
@@ -186,14 +187,15 @@ class Teacher:
             if self._control.engine:
                 self._control.hold_outputs_safe(False)
 
-    def finish_after(self, duration_ms: int) -> "Any":
-        hardware = self._control.hardware
-        hardware.elapsed_ms()
-        while duration_ms > 0:
-            self._control.await_frame()
+    def watch(self, most_frames: int) -> int:
+        # Observes as many frames as it can for a short while. Returns how many went by.
+        control = self._control
+        first, watched_ms = control.counters()["frames"], 0
+        while control.counters()["frames"] - first < most_frames and watched_ms < _WATCH_MS:
+            control.await_frame()
             self.observe()
-            duration_ms -= hardware.elapsed_ms()
-        return self.end()
+            watched_ms += control.hardware.elapsed_ms()
+        return control.counters()["frames"] - first
 
     def forget(self, name: str) -> "Any":
         classifier, label = self.find(name)

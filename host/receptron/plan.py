@@ -1,6 +1,6 @@
 """A config in integers. The host model and the compiler both start from this."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -282,6 +282,14 @@ class Plan:
             return self.classifiers[name].classes
         network = self.networks.get(name)
         return network.classes if network and not network.is_boolean else None
+
+    def without_timers(self) -> "Plan":
+        """With outputs that follow `when` at once."""
+        outputs = [
+            replace(each, on_delay_frames=0, off_delay_frames=0, pulse_frames=0, latch=False)
+            for each in self.outputs
+        ]
+        return replace(self, outputs=outputs)
 
     def taught_box(self, classifier: RuleList, taught: Taught) -> Box:
         box = {}

@@ -67,5 +67,9 @@ class Scale:
     def digits(self, code: int) -> float:
         """The shortest number that means this code."""
         exact = float(self.value(code))
-        shortest = (float(f"{exact:.{count}g}") for count in range(1, 17))
-        return next((value for value in shortest if self.nearest(value) == code), exact)
+        tries = np.array([float(f"{exact:.{count}g}") for count in range(1, 16)])
+        least, most = self.limits
+        # A code at the end of a range must not be written as a value beyond it.
+        right = (self.nearest(tries) == code) & (min(least, exact) <= tries)
+        right &= tries <= max(most, exact)
+        return float(tries[right.argmax()]) if right.any() else exact

@@ -28,6 +28,14 @@ class Stored:
         return zlib.decompress(self._part(store.TEXT)).decode()
 
     @property
+    def has_taught(self) -> bool:
+        """Boxes that are damaged past reading are lost already."""
+        try:
+            return bool(self.taught)
+        except DeviceError:
+            return False
+
+    @property
     def taught(self) -> TaughtBoxes:
         return [
             (classifier, label, {name: (low, high) for name, (low, high) in windows.items()})

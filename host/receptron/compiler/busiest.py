@@ -1,7 +1,5 @@
 """Finds two frames that, turn about, give the board the most work. `push` times them."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from receptron_fw.program import TOP_CODE
@@ -20,11 +18,7 @@ def busiest_frames(plan: Plan) -> Frames:
         candidates.append([centre[each.name] for each in inputs])
     frames = np.minimum(candidates, TOP_CODE).astype(np.uint16)
 
-    at_once = [
-        replace(each, on_delay_frames=0, off_delay_frames=0, pulse_frames=0, latch=False)
-        for each in plan.outputs
-    ]
-    trace = Model(replace(plan, outputs=at_once)).run(frames, [*plan.decisions, *plan.signals])
+    trace = Model(plan.without_timers()).run(frames, [*plan.decisions, *plan.signals])
     work = np.zeros((len(frames), len(frames)), int)
     for name, column in trace.items():
         # Any change runs the logic; each output that changes may also start a timer.

@@ -21,7 +21,9 @@ class _Gates:
         self._written: set[int] = set()
         self._shared_word, self._shared_bits = 0, 32
 
-    def gate(self, target: int, inputs: list[tuple[Atoms, int]], table: p.Ints | None = None) -> None:
+    def gate(
+        self, target: int, inputs: list[tuple[Atoms, int]], table: p.Ints | None = None
+    ) -> None:
         """OR into `target` the bits of each input that is true, or the table's entry at them."""
         by_atom: dict[tuple[int, int], int] = defaultdict(int)
         for atoms, bits in inputs:
@@ -88,7 +90,9 @@ def gates(plan: p.Plan, layout: Layout, networks: Networks) -> Cells:
                 layout.signals[name] = [networks.spikes[network][node]]
     for name, network in plan.networks.items():
         levels = [(layout.signals[node], bit) for node, bit in networks.level_bits[name].items()]
-        built.gate(networks.signal_words[name], [(layout.any_invalid(network.depends_on), 1), *levels])
+        built.gate(
+            networks.signal_words[name], [(layout.any_invalid(network.depends_on), 1), *levels]
+        )
     outputs = list(enumerate(plan.outputs))
     faults = [(layout.any_invalid(each.depends_on), 1 << 16 + n) for n, each in outputs]
     built.functions(WANT, [(each.when, 1 << n) for n, each in outputs], faults)

@@ -54,7 +54,7 @@ class Device:
         port = self._link.port
         port.write(b"\r")
         try:
-            return self._link.request("hello", timeout_s=1.5, tries=2)
+            return self._link.request("hello", timeout_s=1, tries=2)
         except Silence as silence:
             if b">>> " not in silence.heard:
                 raise DeviceError(
@@ -125,13 +125,19 @@ class Device:
         words = self.request("peek", program.checksum, _listed(program.watch(columns)))
         return program.read(columns, np.array([words]))
 
-    def feed(self, program: Program, codes: Sequence[int], columns: Sequence[str]) -> Trace:
-        """Give the running program a code for each fed input. Returns the frame that took them."""
-        watch = _listed(program.watch(columns))
+    def feed(
+        self, program: Program, codes: Sequence[int], columns: Sequence[str], hold_frames: int = 1
+    ) -> Trace:
+        """Give the running program a code for each fed input, and keep it fresh for a while.
+
+        Returns a frame that was decided on those codes.
+        """
+        request = "feed", program.checksum, _listed(program.watch(columns)), _listed(codes)
         timeout_s = 2 + 2 / program.plan.timing.rate_hz
-        words = self._link.request(
-            "feed", program.checksum, watch, _listed(codes), timeout_s=timeout_s
-        )
+        first, words = self._link.request(*request, timeout_s=timeout_s)
+        frame = first
+        while frame - first < hold_frames - 1:
+            frame, words = self._link.request(*request, timeout_s=timeout_s)
         return program.read(columns, np.array([words]))
 
     def stream(
@@ -204,8 +210,12 @@ class Replay:
         self._last = states[-1:]
         return self._program.read(self._columns, states[latest])
 
-    def close(self) -> None:
-        self._device.request("unload")
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+        if not isinstance(error, DeviceError):
+            self._device.request("unload")
 
 
 def _listed(numbers: Sequence[int]) -> str:

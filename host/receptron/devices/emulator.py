@@ -10,7 +10,9 @@ from typing import Any
 
 from ..boards import board
 from ..errors import DeviceError
-from ..image import BLOCK_BYTES, FLASH_ADDRESS, filesystem_image, open_filesystem
+from ..files import replace_file
+from ..firmware_files import STORE
+from ..image import BLOCK_BYTES, FLASH_ADDRESS, board_files, filesystem_image, open_filesystem
 from ..resources import cache
 
 try:
@@ -33,7 +35,7 @@ _DISK = slice(
 _USB_PACKET_US = 50  # full-speed USB carries at most 19 packets a millisecond
 
 
-def micropython_image(download: bool = True) -> Path:
+def micropython_image() -> Path:
     """$PICO_IMAGE, else one that tools/build-pico-image has built, else the official one."""
     if named := os.environ.get("PICO_IMAGE"):
         if not Path(named).is_file():
@@ -43,7 +45,7 @@ def micropython_image(download: bool = True) -> Path:
     if built.is_file():
         return built
     try:
-        official = retrieve(SPECS["micropython"], "1.25.0", "pico") if download else None
+        official = retrieve(SPECS["micropython"], "1.25.0", "pico")
     except OSError:
         official = None
     if official is None:
@@ -140,11 +142,24 @@ class EmulatedPico:
             execute_batch(simulator, 1)
         self._alarm.cancel()
 
-    def run_until(self, condition: Callable[[], object], most_ms: float, step_ms: float = 1) -> bool:
+    def run_until(
+        self, condition: Callable[[], object], most_ms: float, step_ms: float = 1
+    ) -> bool:
         end_us = self.now_us + 1000 * most_ms
         while not condition() and self.now_us < end_us:
             self.run(step_ms)
         return bool(condition())
+
+    def boot(self) -> None:
+        """Run until MicroPython has nothing left to do but wait."""
+        naps = 0
+
+        def rested() -> bool:
+            nonlocal naps
+            naps += self.connected and self.mcu.core.waiting
+            return naps > 20
+
+        self.run_until(rested, 1500, 0.1013)
 
     def level(self, pin: int) -> int | None:
         """1 or 0 if the chip drives the pin, else None."""
@@ -210,3 +225,17 @@ class EmulatedPico:
 
     def close(self) -> None:
         """It goes on as it is, as a board does when its port is closed."""
+
+
+class KeptPico(EmulatedPico):
+    """With the firmware installed, and a stored config that is kept in a file between uses."""
+
+    def __init__(self, store: Path) -> None:
+        self._store = store
+        self._stored = store.read_bytes() if store.exists() else None
+        super().__init__(board_files(_PICO, self._stored))
+
+    def close(self) -> None:
+        stored = self.file(STORE)
+        if stored and stored != self._stored:
+            replace_file(self._store, stored)

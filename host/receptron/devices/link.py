@@ -16,6 +16,8 @@ _SILENT_TRIES = 3
 
 class Port(Protocol):
     name: str
+    patience: float
+    """How many times slower than a real board it may be."""
 
     def write(self, data: bytes) -> None: ...
 
@@ -68,7 +70,7 @@ class Link:
 
     def _await(self, tag: str, timeout_s: float) -> str | None:
         """The reply; or "" if a line was damaged on its way, and None if nothing came."""
-        deadline_s = time.monotonic() + timeout_s * getattr(self.port, "patience", 1)
+        deadline_s = time.monotonic() + timeout_s * self.port.patience
         while data := self.port.read(timeout_s):
             reply = self._take(data, tag)
             if reply is not None:

@@ -1,6 +1,5 @@
 """Hardware for the firmware under CPython. Subclasses say where frames come from and go to."""
 
-import os
 import time
 from array import array
 from collections.abc import Callable, Sequence
@@ -11,6 +10,8 @@ from receptron_fw import kernel, program
 from receptron_fw.engine import Engine, step
 from receptron_fw.recorder import NUMBER_MASK, Recorder, record
 from receptron_fw.viper import Memory
+
+from ..files import replace_file
 
 
 class SoftHardware:
@@ -118,24 +119,10 @@ class SoftHardware:
     def describe(self) -> dict[str, Any]:
         return {}
 
-    def receive(self, line: bytearray, at: int) -> int:
-        waiting = self.from_host[: len(line) - at]
-        ends = [waiting.find(end) + 1 for end in b"\r\n" if end in waiting]
-        count = min(ends, default=len(waiting))
-        line[at : at + count] = waiting[:count]
-        del self.from_host[:count]
-        return at + count
+    def receive(self, wait_ms: int) -> bytes:
+        data = bytes(self.from_host[: self.from_host.replace(b"\r", b"\n").find(b"\n") + 1 or 512])
+        del self.from_host[: len(data)]
+        return data
 
     def send(self, data: bytes) -> None:
         self.to_host += data
-
-
-def replace_file(path: Path, data: bytes) -> None:
-    """Whole or not at all, even if the power fails."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    fresh = path.with_name(f"{path.name}.{os.getpid()}.new")
-    with fresh.open("wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    fresh.replace(path)

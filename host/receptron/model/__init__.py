@@ -228,4 +228,8 @@ class _Chunk:
         activity = self._activity[owner]
         if what == "fired":
             return activity.spikes[node].view(np.int8)
-        return {"potential": activity.potentials, "current": activity.currents, "kick": activity.kicks}[what][node]
+        return {
+            "potential": activity.potentials,
+            "current": activity.currents,
+            "kick": activity.kicks,
+        }[what][node]

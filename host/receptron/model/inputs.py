@@ -117,7 +117,9 @@ class Windows:
     def _rate(self, windows: Ints) -> Ints:
         means = self._mean(windows)
         changes = np.diff(means, prepend=self._last_mean_256 or 0)
-        if self._last_mean_256 is None:  # the halves' centres are a quarter of a window from its own
+        if (
+            self._last_mean_256 is None
+        ):  # the halves' centres are a quarter of a window from its own
             changes[0] = 4 * (means[0] - self._mean(windows[:1, : windows.shape[1] // 2])[0])
         self._last_mean_256 = int(means[-1])
         return changes

@@ -45,7 +45,9 @@ def _quantise(config: Config, given: Collection[str]) -> Plan:
     sources = {entry.source for entry in config.inputs.values()}
     usual = [n for n, e in config.inputs.items() if n not in sources and e.kind != "digital"]
     for name, entry in config.classifiers.items():
-        plan.classifiers[name] = classifier(name, entry, plan.inputs, usual or [*config.inputs], pins)
+        plan.classifiers[name] = classifier(
+            name, entry, plan.inputs, usual or [*config.inputs], pins
+        )
     if any(entry.buttons for entry in config.classifiers.values()) and plan.board.led_pin:
         pins.led("the teach buttons' signal")
     signals = Signals(plan)
@@ -59,7 +61,9 @@ def _quantise(config: Config, given: Collection[str]) -> Plan:
     lists = [each for each in plan.classifiers.values() if isinstance(each, RuleList)]
     room = CAPACITY * sum(each.teachable for each in lists)
     _check_limit("boxes, with the room kept for teaching,", _box_count(config) + room, MAX_BOXES)
-    neurons = sum(len(n.nodes) - len(config.spiking[name].inputs) for name, n in plan.networks.items())
+    neurons = sum(
+        len(n.nodes) - len(config.spiking[name].inputs) for name, n in plan.networks.items()
+    )
     _check_limit("neurons", neurons, MAX_NEURONS, "spiking")
     return plan
 

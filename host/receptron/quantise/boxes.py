@@ -36,7 +36,11 @@ def _window(each: Input, interval: Interval, slack: float, key: str) -> Window:
     first, last = scale.window(least, most)
     low, high = interval
     ends = [end for end in interval if not math.isinf(end)]
-    if low == math.inf or high == -math.inf or any(not first <= scale.nearest(e) <= last for e in ends):
+    if (
+        low == math.inf
+        or high == -math.inf
+        or any(not first <= scale.nearest(e) <= last for e in ends)
+    ):
         raise ConfigError(
             key,
             f"[{low:g}, {high:g}] reaches outside the range of {each.name}, [{least:g}, {most:g}]; "

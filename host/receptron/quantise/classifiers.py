@@ -64,7 +64,9 @@ def _voter(key: str, entry: schema.Classifier, inputs: Mapping[str, Input]) -> V
     if reach.max() > MAX_SCORE:
         raise ConfigError(key, f"its votes add up to {reach.max()}; scale them to {MAX_SCORE}")
     used = [*steps, *(name for each, _ in boxes for name in each)]
-    return Voter(entry.classes, bounds(inputs, used, entry.known, f"{key}.known"), bias, boxes, steps)
+    return Voter(
+        entry.classes, bounds(inputs, used, entry.known, f"{key}.known"), bias, boxes, steps
+    )
 
 
 def _rule_list(
@@ -85,7 +87,9 @@ def _rule_list(
     for name in entry.inputs or []:
         find_input(inputs, name, f"{key}.inputs")
 
-    boxes = [box(inputs, r.where, f"{key}.rules[{n}].where") for n, r in enumerate(entry.rules or [])]
+    boxes = [
+        box(inputs, r.where, f"{key}.rules[{n}].where") for n, r in enumerate(entry.rules or [])
+    ]
     used = [name for each in boxes for name in each]
     used = entry.inputs + used if entry.inputs else used or (usual if teachable else [])
     # Every rule is confined to where the classifier knows its inputs. Taught boxes are not.

@@ -166,7 +166,9 @@ def _check_keys(key: str, entry: schema.Input, kind: Kind) -> None:
     }.get(what, []) + (["stuck_ms"] if entry.stuck_within is not None else [])
     for field in needed:
         if getattr(entry, field) is None:
-            raise ConfigError(f"{key}.{field.replace('source', 'from')}", f"{what} needs it; add it")
+            raise ConfigError(
+                f"{key}.{field.replace('source', 'from')}", f"{what} needs it; add it"
+            )
 
 
 def _default_unit(entry: schema.Input, kind: Kind) -> str:
@@ -186,7 +188,9 @@ def _scale(key: str, entry: schema.Input, kind: Kind) -> Scale:
         if entry.range:
             raise ConfigError(f"{key}.range", "the calibration already sets the range; remove it")
         return _calibration(f"{key}.calibration", entry.calibration)
-    low, high = entry.range or (DEFAULT_PULSE_RANGE_HZ if kind == "pulse" else (0, FULL_SCALE_VOLTS))
+    low, high = entry.range or (
+        DEFAULT_PULSE_RANGE_HZ if kind == "pulse" else (0, FULL_SCALE_VOLTS)
+    )
     if high - low <= 1e-9 * max(abs(low), abs(high), 1e-6):
         raise ConfigError(f"{key}.range", "its two ends must differ")
     return Scale.linear(low, high)
@@ -210,7 +214,9 @@ def _measure(
     window_ms = entry.window_ms or DEFAULT_PULSE_WINDOW_MS
     size = frames(timing, window_ms, f"{key}.window_ms", MAX_WINDOW_FRAMES)
     if size < 2:
-        raise ConfigError(f"{key}.window_ms", "it must span two frames; lengthen it or raise rate_hz")
+        raise ConfigError(
+            f"{key}.window_ms", "it must span two frames; lengthen it or raise rate_hz"
+        )
     low, high = scale.limits
     edge_shift = 0
     if source is None:

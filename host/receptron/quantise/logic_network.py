@@ -34,7 +34,9 @@ def expand(key: str, entry: schema.Network, table: TruthTable, step_hz: float) -
 
     # An interval is known to one step, which blurs a rate r by r^2 / step_hz.
     blur = 1 if len(names) <= 2 else 1.6
-    needed_hz = max(blur * r * r / width for r, width in zip(entry.rates_hz, widths_hz, strict=True))
+    needed_hz = max(
+        blur * r * r / width for r, width in zip(entry.rates_hz, widths_hz, strict=True)
+    )
     needed_hz = max(needed_hz, 5 * fast_hz)
     if step_hz < needed_hz * (1 - 1e-6):
         digits = 10 ** max(0, math.floor(math.log10(needed_hz)) - 1)

@@ -149,7 +149,9 @@ def _synapses(
         for name, field in fields.items()
     }
     return [
-        Synapse(order.index(each.target), round(each.weight * per_unit), tables.get(each.field or ""))
+        Synapse(
+            order.index(each.target), round(each.weight * per_unit), tables.get(each.field or "")
+        )
         for each in outgoing
     ], silence_frames
 

@@ -30,7 +30,9 @@ _FORMS = {
 }
 
 
-def truth_table(key: str, logic: str | None, digits: str | None, names: Sequence[str]) -> TruthTable:
+def truth_table(
+    key: str, logic: str | None, digits: str | None, names: Sequence[str]
+) -> TruthTable:
     """From `logic` if there is one, at `key`; else from a `truth_table` over `names`."""
     if logic is not None and digits is not None:
         raise ConfigError(key, "give either logic or truth_table, not both")
@@ -95,7 +97,11 @@ def receptron(
         try:
             return signals.get(f"{name}/{operand}") or resolve(operand, key)
         except ConfigError as error:
-            if error.key == key and windows and "did you mean" in (mend := suggest(operand, windows)):
+            if (
+                error.key == key
+                and windows
+                and "did you mean" in (mend := suggest(operand, windows))
+            ):
                 raise ConfigError(key, f"'{operand}' is not defined; {mend}") from None
             raise
 

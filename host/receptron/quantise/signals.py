@@ -41,7 +41,9 @@ class Signals:
             return
         if name in self._path:
             cycle = " -> ".join([*self._path[self._path.index(name) :], name])
-            raise ConfigError(key, f"{cycle} is a cycle; to remember a state, use an output's latch")
+            raise ConfigError(
+                key, f"{cycle} is a cycle; to remember a state, use an output's latch"
+            )
         if len(self._path) > _MAX_DEPTH:
             raise ConfigError(key, f"units are chained more than {_MAX_DEPTH} deep; merge some")
         self._path.append(name)

@@ -1,0 +1,137 @@
+"""Commands for a running board."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import DeviceError, UserError, suggest
+from .options import ConfigFile, DeviceName, Force, HoldMs, say
+
+
+def push(
+    config: ConfigFile,
+    device: DeviceName = None,
+    discard_taught: Annotated[
+        bool, typer.Option("--discard-taught", help="Drop what the board has been taught.")
+    ] = False,
+) -> None:
+    """Store a config on a board, and run it."""
+    from .. import deploy
+    from ..api import load
+    from ..compiler import compile_plan
+    from ..devices import connect
+
+    plan = load(config)
+    compile_plan(plan)  # so that a config that is too large is refused with no board at hand
+    with connect(device) as board:
+        pushed = deploy.push(plan, board, discard_taught)
+    if not pushed.changed:
+        print(f"{config} is already running on {board.name}; nothing was changed")
+        return
+    facts = [f"{config} is running on {board.name} at {plan.timing.rate_hz:,.6g} frames a second"]
+    if pushed.worst_frame_us:
+        facts.append(f"its worst frame takes {pushed.worst_frame_us:.3g} us")
+    if pushed.taught_count:
+        facts.append(f"taught boxes kept: {pushed.taught_count}")
+    print("; ".join(facts))
+
+
+def pull(
+    device: DeviceName = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Default: stdout.")] = None,
+    force: Force = False,
+) -> None:
+    """Print a board's config as it was written, with what the board has been taught."""
+    from .. import deploy
+    from ..devices import connect
+    from ..files import write_new
+
+    with connect(device) as board:
+        data = deploy.pull(board).encode()
+    if output:
+        write_new(output, data, force)
+    else:
+        sys.stdout.buffer.write(data)
+
+
+def status(
+    device: DeviceName = None,
+    as_json: Annotated[bool, typer.Option("--json", help="A JSON object for each board.")] = False,
+) -> None:
+    """Show what each attached board is doing."""
+    import json
+
+    from ..devices import connect
+    from ..devices.serial_port import attached_boards
+    from ..status import in_words, survey
+
+    names: list[str | None] = [device] if device else [*attached_boards()] or [None]
+    failures = 0
+    for name in names:
+        try:
+            with connect(name) as board:
+                facts = survey(board)
+            print(json.dumps(facts, ensure_ascii=False) if as_json else "\n".join(in_words(facts)))
+        except DeviceError as error:
+            failures += 1
+            say(f"error: {error}")
+    if failures:
+        raise typer.Exit(2)
+
+
+def feed(
+    data: Annotated[
+        list[str] | None, typer.Argument(help="CSV files. Default: standard input.")
+    ] = None,
+    device: DeviceName = None,
+    hold_ms: HoldMs = 0,
+) -> None:
+    """Stream rows to a running board, which drives its pins. Prints a decision a row."""
+    from contextlib import closing
+
+    from .. import deploy, feeding
+    from ..devices import connect
+    from ..table import Table
+
+    with connect(device) as board:
+        program = deploy.running(board)
+        table = Table(program.plan, program.plan.decisions)
+        header = table.header()
+        with closing(feeding.feed(board, program, data or ["-"], hold_ms)) as rows:
+            for decisions in rows:
+                print(header + table.rows(decisions), end="", flush=True)
+                header = ""
+
+
+def reset(
+    outputs: Annotated[list[str] | None, typer.Argument(help="Default: all of them.")] = None,
+    device: DeviceName = None,
+) -> None:
+    """Clear latched outputs. One whose cause is still there stays on."""
+    from .. import deploy
+    from ..devices import connect
+
+    with connect(device) as board:
+        program = deploy.running(board)
+        bits = {each.name: 1 << n for n, each in enumerate(program.plan.outputs) if each.latch}
+        if not bits:
+            raise UserError("no output of the board's config has latch = true")
+        names = list(dict.fromkeys(outputs or bits))
+        for name in names:
+            if name not in bits:
+                raise UserError(f"'{name}' is not an output with a latch; {suggest(name, bits)}")
+        board.request("reset", sum(bits[name] for name in names))
+        for name, column in board.peek(program, names).items():
+            print(f"{name} is {'still on' if column[0] else 'off'}")
+
+
+def restart(device: DeviceName = None) -> None:
+    """Run the stored config again, after Ctrl-C, mpremote or an overload has stopped it."""
+    from ..devices import connect
+
+    with connect(device) as board:
+        if problem := board.request("restart")["problem"]:
+            raise DeviceError(f"{board.name} is not running: {problem}")
+    print(f"{board.name} is running")

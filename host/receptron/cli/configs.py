@@ -1,0 +1,47 @@
+"""Commands that need only a config."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from .options import ConfigFile, Seed, note
+
+
+def check(
+    config: ConfigFile,
+    expand: Annotated[
+        bool, typer.Option("--expand", help="Print its spiking networks written out, as TOML.")
+    ] = False,
+) -> None:
+    """Check a config, and say in words what switches where."""
+    from ..api import load
+    from ..compiler import compile_plan
+
+    program = compile_plan(load(config))
+    if expand:
+        from ..expansion import expansion
+
+        print(expansion(program.plan), end="")
+    else:
+        from ..describe import describe
+
+        print("\n".join(describe(program)))
+
+
+def vectors(config: ConfigFile, seed: Seed = 0) -> None:
+    """Print test vectors as CSV: a row a frame, with the expected answers."""
+    from ..api import load
+    from ..model import Model
+    from ..table import Table
+    from ..vectors import vectors as make_vectors
+
+    plan = load(config)
+    rows = make_vectors(plan, seed, as_file=True)
+    trace = Model(plan).run(rows.frames())
+    trace |= {each.name: c for each, c in zip(plan.frame_inputs, rows.codes.T, strict=True)}
+    inputs = [name for name in plan.config.inputs if name in trace]
+    table = Table(plan, [*inputs, *plan.decisions])
+    sys.stdout.write(table.header() + table.rows(trace))
+    for key in rows.too_long:
+        note(f"{key} is too long to wait out in vectors")

@@ -1,0 +1,70 @@
+"""An emulated Pico to try the other commands, and mpremote, on."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import UserError
+from .options import say
+
+
+def emulate(
+    config: Annotated[
+        Path | None, typer.Argument(help="A config to store on it, and to name its inputs by.")
+    ] = None,
+    play: Annotated[
+        Path | None, typer.Option(help="A CSV file to play into its pins, over and over.")
+    ] = None,
+    hold_ms: Annotated[float, typer.Option(min=0.01, help="How long each played row lasts.")] = 10,
+    blank: Annotated[
+        bool, typer.Option("--blank", help="MicroPython only, to try flash on.")
+    ] = False,
+    tcp: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="Listen on this local port; 0 for any.")
+    ] = None,
+) -> None:
+    """Run an emulated Pico on a port, until Ctrl-C.
+
+    It prints the port, and then each change of a pin. Type `NAME VALUE` to set an input,
+    `26 1.65` to put volts on a pin, `play FILE`, or `power` to switch it off and on.
+    """
+    import queue
+    import sys
+    import threading
+
+    from ..api import load
+    from ..boards import board
+    from ..compiler import compile_plan
+    from ..devices.bench_top import BenchTop, Wire
+    from ..devices.emulator import EmulatedPico
+    from ..image import board_files
+
+    plan = load(config) if config else None
+    stored = compile_plan(plan).file() if plan else None
+    pico = EmulatedPico({} if blank else board_files(board("pico"), stored))
+    bench = BenchTop(pico, plan, lambda line: print(line, flush=True))
+    if play:
+        bench.play(play, hold_ms)
+    wire = Wire(tcp)
+    say("Starting an emulated Pico")
+    pico.boot()
+    print(wire.name, flush=True)
+    say(f"Ready. In another terminal: receptron status --device {wire.name}")
+
+    typed: queue.SimpleQueue[str] = queue.SimpleQueue()
+    # Unbuffered, since a buffered reader that is still waiting makes the interpreter's exit fail.
+    lines = iter(sys.stdin.buffer.raw.readline, b"")  # type: ignore[union-attr]
+    threading.Thread(
+        target=lambda: [typed.put(n.decode(errors="replace")) for n in lines], daemon=True
+    ).start()  # type: ignore[func-returns-value]
+    try:
+        while True:
+            bench.turn(wire)
+            try:
+                if not typed.empty():
+                    bench.obey(typed.get(), hold_ms)
+            except UserError as error:
+                say(f"error: {error}")
+    except KeyboardInterrupt:
+        say("Stopped")

@@ -1,0 +1,31 @@
+"""Arguments that several commands share, and where messages go."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+ConfigFile = Annotated[Path, typer.Argument(metavar="CONFIG", help="A config file.")]
+DeviceName = Annotated[
+    str | None,
+    typer.Option(
+        "--device",
+        "-d",
+        envvar="RECEPTRON_DEVICE",
+        help="A port, a pyserial URL, virtual or emulator. Default: the one Pico attached.",
+    ),
+]
+HoldMs = Annotated[
+    float, typer.Option(min=0, max=1e9, help="How long each row lasts. Default: one frame.")
+]
+Force = Annotated[bool, typer.Option("--force", help="Replace the output file if it exists.")]
+Seed = Annotated[int, typer.Option(min=0, help="Another seed gives other random rows.")]
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def note(message: str) -> None:
+    say(f"note: {message}")

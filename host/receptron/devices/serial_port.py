@@ -1,0 +1,101 @@
+"""Finding a Pico among the serial ports, and opening one."""
+
+import errno
+import string
+import sys
+from glob import glob
+
+import serial
+from serial.tools.list_ports import comports
+
+from ..errors import DeviceError
+
+USB_ID = (0x2E8A, 0x0005)  # MicroPython on any Pico
+
+_EMULATED_PATIENCE = 10.0
+_BOOT_DRIVES = ("RPI-RP2", "RP2350")
+
+
+def attached_boards() -> list[str]:
+    return sorted(port.device for port in comports() if (port.vid, port.pid) == USB_ID)
+
+
+def boot_drives() -> list[str]:
+    """Where a Pico in BOOTSEL mode has been mounted."""
+    if sys.platform == "win32":
+        patterns = [f"{letter}:/" for letter in string.ascii_uppercase[2:]]
+    else:
+        folders = ("/Volumes", "/media", "/media/*", "/run/media/*", "/mnt")
+        patterns = [f"{folder}/{drive}*/" for folder in folders for drive in _BOOT_DRIVES]
+    return [path[: -len("INFO_UF2.TXT")] for p in patterns for path in glob(p + "INFO_UF2.TXT")]
+
+
+def the_only_board() -> str:
+    ports = attached_boards()
+    if len(ports) > 1:
+        raise DeviceError(
+            f"{len(ports)} boards are attached ({', '.join(ports)}); name one with --device"
+        )
+    if ports:
+        return ports[0]
+    if drives := boot_drives():
+        raise DeviceError(
+            f"the Pico at {drives[0]} is in BOOTSEL mode, and has no MicroPython running. Copy its "
+            ".uf2 file from https://micropython.org/download/ onto that drive, then run "
+            "`receptron flash`"
+        )
+    raise DeviceError(
+        "no Pico with MicroPython was found. Check that the cable carries data, name a port with "
+        "--device, or try --device virtual"
+    )
+
+
+def _mend(name: str, error: Exception) -> str:
+    number, text = getattr(error, "errno", None), str(error)
+    # Windows reports a port that is in use as one that is denied.
+    if number in (errno.EBUSY, errno.EAGAIN) or (sys.platform == "win32" and "Permission" in text):
+        return f"{name} is busy; close the program that has it open (Thonny, mpremote, a monitor)"
+    if number in (errno.EACCES, errno.EPERM):
+        return (
+            f"you have no permission to use {name}; add yourself to the group that owns it "
+            "(sudo usermod -aG dialout $USER), then log in again"
+        )
+    if number == errno.ENOENT or "FileNotFound" in text:
+        choices = ", ".join([*attached_boards(), "virtual", "emulator"])
+        return f"there is no port {name}; choose from: {choices}"
+    return f"{name} cannot be opened: {text}"
+
+
+class SerialPort:
+    """A `Port`."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        try:
+            self._serial = serial.serial_for_url(name, 115200, exclusive=True, write_timeout=30)
+        except (OSError, ValueError) as error:
+            raise DeviceError(_mend(name, error)) from None
+        # `receptron emulate` offers a socket or a pseudo-terminal, and runs far below real time.
+        emulated = name.startswith(("socket://", "/dev/pts/", "/dev/ttys"))
+        self.patience = _EMULATED_PATIENCE if emulated else 1.0
+
+    def write(self, data: bytes) -> None:
+        try:
+            self._serial.write(data)
+        except OSError:
+            raise self._gone() from None
+
+    def read(self, timeout_s: float) -> bytes:
+        try:
+            self._serial.timeout = timeout_s * (self.patience if timeout_s > 1 else 1)
+            data = self._serial.read(1)
+            self._serial.timeout = 0
+            return data + self._serial.read(65536) if data else b""
+        except OSError:
+            raise self._gone() from None
+
+    def _gone(self) -> DeviceError:
+        return DeviceError(f"{self.name} has gone; was it unplugged or reset?")
+
+    def close(self) -> None:
+        self._serial.close()

@@ -1,0 +1,103 @@
+"""What each output does when one input is at 0 V or at full scale, as a broken wire leaves it.
+
+It reasons over all values of the other inputs, so "on" and "off" are certain.
+"""
+
+import itertools
+from typing import Literal
+
+import numpy as np
+
+from receptron_fw.program import MISSING, TOP_CODE
+
+from . import plan as p
+from .expression import TruthTable
+from .model import Model
+from .quantise import quantise
+
+State = Literal["on", "off", "either", "safe"]
+_EITHER = frozenset({False, True})
+
+
+class Extremes:
+    def __init__(self, plan: p.Plan) -> None:
+        self._plan = plan
+        measured = [name for name, each in plan.inputs.items() if each.measure]
+        self._still = quantise(plan.config, measured) if measured else plan
+
+    def states(self, name: str, code: int) -> dict[str, State]:
+        """By output, once any delay has passed."""
+        self._codes = self._steady({name: code})
+        self._faults = {n for n, c in self._codes.items() if c == MISSING}
+        inputs = self._still.frame_inputs
+        frame = [[self._codes.get(each.name, sum(each.valid) // 2) for each in inputs]]
+        columns = [*self._still.signals, *self._still.classifiers]
+        self._sample = Model(self._still).run(np.array(frame, np.uint16), columns)
+        self._possible: dict[str, frozenset[bool]] = {}
+        for signal_name, signal in self._plan.signals.items():
+            self._possible[signal_name] = self._signal(signal_name, signal)
+        states: dict[str, State] = {}
+        for output in self._plan.outputs:
+            values = self._table(output.when)
+            state: State = "either" if len(values) > 1 else "on" if True in values else "off"
+            states[output.name] = "safe" if output.depends_on & self._faults else state
+        return states
+
+    def _steady(self, codes: dict[str, int]) -> dict[str, int]:
+        """These codes, and those of the inputs that are derived from them."""
+        for name, each in self._plan.inputs.items():
+            source = each.measure and each.measure.source
+            if each.measure and source in codes:
+                value = self._plan.inputs[source].scale.value(codes[source])
+                code = int(each.scale.code(value if each.measure.kind == "mean" else 0))
+                codes[name] = MISSING if codes[source] == MISSING else code
+            if name in codes and (
+                each.stuck_frames or not each.valid[0] <= codes[name] <= each.valid[1]
+            ):
+                codes[name] = MISSING
+        return codes
+
+    def _table(self, table: TruthTable) -> frozenset[bool]:
+        rows = itertools.product(*(self._possible[name] for name in table.names))
+        numbers = (sum(bit << n for n, bit in enumerate(reversed(row))) for row in rows)
+        return frozenset(bool(table.values[number]) for number in numbers)
+
+    def _box(self, box: p.Box) -> frozenset[bool]:
+        fixed = [w.low <= self._codes[n] <= w.high for n, w in box.items() if n in self._codes]
+        return frozenset({all(fixed)}) if not all(fixed) or len(fixed) == len(box) else _EITHER
+
+    def _signal(self, name: str, signal: p.Signal) -> frozenset[bool]:
+        match signal:
+            case p.AnyBox(boxes=boxes):
+                each = [self._box(box) for box in boxes]
+                return frozenset({any(map(min, each)), any(map(max, each))})
+            case p.Gate(table=table):
+                return self._table(table)
+            case p.Threshold(terms=terms):
+                every_code = np.arange(TOP_CODE + 1)
+                parts = [
+                    curve(np.array([self._codes[n]]) if n in self._codes else every_code)
+                    for n, curve in terms.items()
+                ]
+                least, most = sum(part.min() for part in parts), sum(part.max() for part in parts)
+                if most <= signal.above or least > signal.up_to:
+                    return frozenset({False})
+                return (
+                    frozenset({True}) if signal.above < least and most <= signal.up_to else _EITHER
+                )
+            case p.Invalid(of=sources):
+                if sources & self._faults:
+                    return frozenset({True})
+                return frozenset({False}) if sources <= self._codes.keys() else _EITHER
+            case p.Answer(owner=owner) if owner in self._plan.classifiers:
+                unit = self._plan.classifiers[owner]
+                boxes = (
+                    [unit.known]
+                    if isinstance(unit, p.Voter)
+                    else [b for b, _ in self._plan.ordered_boxes(unit)]
+                )
+                ruled_out = not any(True in self._box(box) for box in boxes)
+                settled = all(n in self._codes for box in boxes for n in box)
+                if (ruled_out or settled) and not getattr(unit, "teachable", False):
+                    return frozenset({bool(self._sample[name][0] == 1)})
+        return _EITHER

@@ -1,0 +1,58 @@
+"""From values in physical units to the frames that a board's pins would have given."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+import numpy as np
+
+from receptron_fw.program import MISSING, TOP_CODE
+
+from .plan import Input, Plan
+from .scale import Floats
+from .trace import Frames
+
+
+class Framer:
+    """NaN is a missing value, which is a fault."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._phases: dict[str, float] = {}
+        self.saturated: Counter[str] = Counter()
+        """By input: the values that lay outside the range, and read as its end."""
+
+    def codes(self, each: Input, values: Floats) -> Frames:
+        least, most = each.scale.limits
+        entry = self._plan.config.inputs[each.name]
+        if entry.kind == "digital":
+            codes = np.floor(np.clip(values, 0, 1) + 0.5) * TOP_CODE
+        else:
+            codes = each.scale.nearest(values)
+        if entry.pin is None and entry.source is None:
+            # Nothing limits what a PC or a program feeds, so out of range means wrong.
+            return np.where((least <= values) & (values <= most), codes, MISSING).astype(np.uint16)
+        inside = np.clip(codes, 0, TOP_CODE)
+        self.saturated[each.name] += int(np.count_nonzero(inside < codes) + (inside > codes).sum())
+        return np.where(np.isnan(inside), MISSING, inside).astype(np.uint16)
+
+    def frames(self, values: Mapping[str, Floats], hold_frames: int = 1) -> Frames:
+        """`values` are by input, and each of their rows lasts `hold_frames`."""
+        count = len(next(iter(values.values())))
+        inputs = self._plan.frame_inputs
+        frames = np.empty((len(inputs), count * hold_frames), np.uint16)
+        for row, each in zip(frames, inputs, strict=True):
+            if each.name not in values:
+                row[:] = TOP_CODE  # a reset button that nobody presses
+            elif each.kind == "pulse":
+                row[:] = self._edges(each, np.repeat(values[each.name], hold_frames))
+            else:
+                row.reshape(count, hold_frames)[:] = self.codes(each, values[each.name])[:, None]
+        return frames.T
+
+    def _edges(self, each: Input, rates_hz: Floats) -> Frames:
+        """An even train of edges at the given frequencies."""
+        per_frame = np.clip(np.nan_to_num(rates_hz) / self._plan.timing.rate_hz, 0, TOP_CODE)
+        phase = self._phases.get(each.name, 1e-9) + np.cumsum(per_frame)
+        self._phases[each.name] = float(phase[-1] % 1) if len(phase) else 0
+        edges = np.minimum(np.diff(np.floor(phase), prepend=0), TOP_CODE)
+        return np.where(np.isnan(rates_hz), MISSING, edges).astype(np.uint16)
