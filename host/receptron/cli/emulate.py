@@ -36,8 +36,9 @@ def emulate(
     from ..api import load
     from ..boards import board
     from ..compiler import compile_plan
-    from ..devices.bench_top import BenchTop, Wire
+    from ..devices.bench_top import BenchTop
     from ..devices.emulator import EmulatedPico
+    from ..devices.wire import Wire
     from ..image import board_files
 
     plan = load(config) if config else None
