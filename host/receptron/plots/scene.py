@@ -1,0 +1,220 @@
+"""What a picture of regions shows: which units, over which inputs, cut into which cells."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from receptron_fw.program import TOP_CODE
+
+from ..errors import UserError, suggest
+from ..plan import Ints, Plan
+from ..scale import Floats
+from .points import Points
+from .space import Space
+from .style import GREY, colour
+
+Mask = NDArray[np.bool_]
+
+_MOST_POINTS = 5000
+_MOST_SHADOW_FRAMES = 1 << 22
+_MOST_SHADOW_SLICES = 4096
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One region, as a flag for each cell of a grid."""
+
+    label: str
+    colour: str
+    mask: Mask
+    walls: list[Floats]
+    """For each axis, the values between its cells."""
+    is_curved: bool
+
+
+class Scene:
+    def __init__(
+        self,
+        plan: Plan,
+        units: Sequence[str] = (),
+        points: Points | None = None,
+        at: Mapping[str, float] | None = None,
+    ) -> None:
+        self.plan, self._at = plan, dict(at or {})
+        self.check_inputs(list(self._at))
+        for name in units:
+            if name not in plan.decisions:
+                raise UserError(
+                    f"'{name}' is not a unit or an output; {suggest(name, plan.decisions)}"
+                )
+        self.spaces = [Space(plan, name) for name in dict.fromkeys(units)] or _usual_spaces(plan)
+        self.inputs = [n for n in plan.inputs if any(n in each.inputs for each in self.spaces)]
+        self._all_points = points
+        self.points = points.thinned(_MOST_POINTS) if points else None
+        labels = [self._label(each, n) for each in self.spaces for n in each.answers]
+        self.colours = {label: colour(number) for number, label in enumerate(labels)}
+
+    def check_inputs(self, names: Sequence[str]) -> None:
+        known = self.plan.config.inputs
+        for name in names:
+            if name not in known:
+                raise UserError(f"'{name}' is not an input; {suggest(name, known)}")
+            if names.count(name) > 1:
+                raise UserError(f"the input '{name}' is named twice; remove one")
+
+    def _label(self, space: Space, answer: int) -> str:
+        alone = len(self.spaces) == 1 or not space.classes
+        return space.answers[answer] if alone else f"{space.name}.{space.answers[answer]}"
+
+    def title(self) -> str:
+        names = [each.name for each in self.spaces]
+        if len(names) > 4:
+            return f"Regions of {len(names)} units"
+        return f"Regions of {', '.join(names)}"
+
+    def caption(self, views: Sequence[Sequence[str]]) -> str:
+        """What became of the inputs that a view has no axis for, and of the rows not drawn."""
+        held, free = {}, {}
+        for space in self.spaces:
+            for name in (n for n in space.inputs if any(n not in view for view in views)):
+                if space.votes or name in self._at:
+                    value = self.plan.inputs[name].scale.digits(self._held_code(space, name))
+                    held[name] = f"{name} = {value:g}"
+                else:
+                    free[name] = name
+        parts = ["inputs with no axis are held at " + ", ".join(held.values())] * bool(held)
+        parts += ["shaded where some value of the other inputs fires"] * bool(free)
+        if self.points and self._all_points and len(self.points) < len(self._all_points):
+            parts.append(f"{len(self.points):,} of {len(self._all_points):,} rows drawn")
+        return "; ".join(parts)
+
+    def _column(self, name: str) -> Floats:
+        column = self.points.values.get(name) if self.points else None
+        return np.zeros(0) if column is None else column[np.isfinite(column)]
+
+    def _held_code(self, space: Space, name: str) -> int:
+        scale = self.plan.inputs[name].scale
+        if name in self._at:
+            return int(scale.code(self._at[name]))
+        if len(column := self._column(name)):
+            return int(scale.code(np.median(column)))
+        return int(np.median(space.edges(name) or self.plan.inputs[name].valid))
+
+    def limits(self, name: str) -> tuple[float, float]:
+        """The input's range; with data, the part of it that holds the data and the edges."""
+        each = self.plan.inputs[name]
+        least, most = each.scale.limits
+        column = np.clip(self._column(name), least, most)
+        if not len(column):
+            return least, most
+        edges = [code for s in self.spaces if not s.votes for code in s.edges(name)]
+        closed = [code for code in edges if each.valid[0] < code <= each.valid[1]]
+        seen = np.concatenate([column, each.scale.value(closed)])
+        margin = max(0.08 * float(np.ptp(seen)), 4 * each.scale.mean_step)
+        return max(least, float(seen.min()) - margin), min(most, float(seen.max()) + margin)
+
+    def layers(self, view: Sequence[str], most_cells: int) -> Iterator[Layer]:
+        """The regions along these inputs. Their edges are exact, if `most_cells` an axis allow."""
+        for space in self.spaces:
+            if not set(view) & set(space.inputs):
+                continue
+            cuts = [self._cuts(space, name, most_cells) for name in view]
+            walls = [
+                np.clip(self.plan.inputs[name].scale.value(codes - 0.5), *self.limits(name))
+                for name, codes in zip(view, cuts, strict=True)
+            ]
+            middles = np.ix_(*[(codes[:-1] + codes[1:] - 1) // 2 for codes in cuts])
+            for answer, mask in self._masks(space, dict(zip(view, middles, strict=True))).items():
+                label = self._label(space, answer)
+                yield Layer(label, self.colours[label], mask, walls, space.is_curved)
+
+    def _cuts(self, space: Space, name: str, most_cells: int) -> Ints:
+        each = self.plan.inputs[name]
+        first, last = each.scale.window(*self.limits(name))
+        edges = {*space.edges(name), each.valid[0], each.valid[1] + 1}
+        cuts = [code for code in edges if first < code <= last]
+        if len(cuts) >= most_cells or (space.is_curved and name in space.inputs):
+            even = np.linspace(first, last + 1, most_cells + 1).astype(int).tolist()
+            cuts = even + cuts * (len(cuts) < most_cells)
+        return np.unique(np.array([first, *cuts, last + 1], np.int64))
+
+    def _masks(self, space: Space, grid: dict[str, Ints]) -> dict[int, Mask]:
+        hidden = [name for name in space.inputs if name not in grid]
+        free = [name for name in hidden if not space.votes and name not in self._at]
+        codes = grid | {n: np.array(self._held_code(space, n)) for n in hidden if n not in free}
+        shape = np.broadcast_shapes(*(each.shape for each in grid.values()))
+        masks = {answer: np.zeros(shape, bool) for answer in space.answers}
+        if free and (boxes := space.own_boxes()) is not None:
+            for box, answer in boxes:
+                inside = np.full(shape, all(w.low <= w.high for w in box.values()))
+                for name in box.keys() & codes.keys():
+                    inside &= (box[name].low <= codes[name]) & (codes[name] <= box[name].high)
+                masks[answer] |= inside
+            return masks
+        most = min(_MOST_SHADOW_SLICES, max(1, _MOST_SHADOW_FRAMES // math.prod(shape)))
+        slices = self._slices(space, free, most)
+        answers = space.decide({n: c[..., None] for n, c in codes.items()} | slices)
+        return {answer: np.asarray((answers == answer).any(axis=-1)) for answer in masks}
+
+    def _slices(self, space: Space, free: list[str], most: int) -> dict[str, Ints]:
+        """Codes of the hidden inputs to try: every cell if they are few, and else a sample."""
+        choices = []
+        for name in free:
+            low, high = self.plan.inputs[name].valid
+            even = np.linspace(low, high, 33).astype(int).tolist() * space.is_curved
+            choices.append(np.unique(np.clip([low, *space.edges(name), *even], low, high)))
+        if math.prod(map(len, choices)) <= most:
+            tries = [each.ravel() for each in np.meshgrid(*choices)]
+        else:
+            random = np.random.default_rng(0)
+            tries = [random.choice(each, most) for each in choices]
+            # Chance seldom lands in a small box, so each box gets a slice of its own.
+            for number, box in enumerate(space.boxes()[:most]):
+                for name, column in zip(free, tries, strict=True):
+                    if name in box:
+                        column[number] = min(TOP_CODE, (box[name].low + box[name].high) // 2)
+        return dict(zip(free, tries, strict=True))
+
+    def groups(self) -> list[tuple[str, str, Mask]]:
+        """The points by label, or else by the region that they are in: name, colour and rows."""
+        points = self.points
+        if not points:
+            return []
+        if points.labels is not None:
+            colours = dict(self.colours) | {"": GREY}
+            if len(self.spaces) == 1 and not self.spaces[0].classes:
+                colours |= {"0": GREY, "1": colour(0)}
+            for label in points.classes():
+                colours.setdefault(label, colour(len(set(colours.values()) - {GREY})))
+            return [(n or "no label", colours[n], points.labels == n) for n in points.classes()]
+        groups, rest = [], np.ones(len(points), bool)
+        for space in (each for each in self.spaces if set(each.inputs) <= set(points.values)):
+            columns = {name: points.values[name] for name in space.inputs}
+            known = np.isfinite(list(columns.values())).all(axis=0)
+            inputs = self.plan.inputs
+            found = space.decide(
+                {n: inputs[n].scale.code(np.nan_to_num(c)) for n, c in columns.items()}
+            )
+            for answer in space.answers:
+                label, rows = self._label(space, answer), rest & known & (found == answer)
+                groups.append((label, self.colours[label], rows))
+                rest = rest & ~rows
+        return [group for group in [("in no region", GREY, rest), *groups] if group[2].any()]
+
+
+def _usual_spaces(plan: Plan) -> list[Space]:
+    """The first classifier; or else the receptrons that drive outputs; or else all of them."""
+    if plan.classifiers:
+        return [Space(plan, next(iter(plan.classifiers)))]
+    spaces = []
+    for name in plan.config.receptrons:
+        with suppress(UserError):  # it depends on spikes
+            spaces.append(Space(plan, name))
+    if not spaces:
+        raise UserError("no unit of this config has a region; plot --kind signals with a data file")
+    driving = {name for output in plan.outputs for name in output.when.names}
+    return [each for each in spaces if each.name in driving] or spaces
