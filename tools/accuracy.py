@@ -20,7 +20,7 @@ from receptron.config import Config, parse
 from receptron.learn import fit_recordings
 from receptron.learn.arrays import Floats
 from receptron.learn.estimator import ReceptronClassifier
-from receptron.learn.replay import Recording
+from receptron.learn.playback import Playback
 from receptron.readings import load_labelled
 from receptron.scale import Scale
 
@@ -33,7 +33,7 @@ Learner = Callable[[Floats, Labels, Floats], Labels]  # from training rows to th
 
 def answers(config: Config, names: Sequence[str], values: Floats) -> Labels:
     [(name, classifier)] = config.classifiers.items()
-    numbers = Recording(dict(zip(names, values.T, strict=True))).answers(config, name)
+    numbers = Playback(dict(zip(names, values.T, strict=True))).answers(config, name)
     return np.array([*classifier.classes, "unknown"])[numbers]
 
 

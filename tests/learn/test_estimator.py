@@ -6,7 +6,7 @@ import pytest
 from learn.synthetic import square
 from receptron.config import parse
 from receptron.errors import ConfigError
-from receptron.learn.replay import Recording
+from receptron.learn.playback import Playback
 
 checks = pytest.importorskip("sklearn.utils.estimator_checks")
 
@@ -24,7 +24,7 @@ def test_the_exported_config_answers_as_predict_and_known_do(rules):
     model = ReceptronClassifier(rules=rules).fit(*square(300))
     config = parse(model.to_config("shape", ["x", "y", "noise"]))
     values = np.random.default_rng(1).uniform(-60, 160, (20_000, 3))
-    numbers = Recording({"x": values[:, 0], "y": values[:, 1]}).answers(config, "shape")
+    numbers = Playback({"x": values[:, 0], "y": values[:, 1]}).answers(config, "shape")
     expected = np.where(model.known(values), model.predict(values), "unknown")
     assert np.array(["in", "out", "unknown"])[numbers].tolist() == expected.tolist()
     assert set(model.predict(values)) == {"in", "out"}

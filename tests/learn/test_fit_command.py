@@ -1,8 +1,10 @@
 """What `fit` prints, and which files it will and will not write."""
 
 import pytest
+from typer.testing import CliRunner
 
 from learn.synthetic import write_csv
+from receptron.cli import app
 from receptron.cli.fit import fit
 from receptron.config import load
 from receptron.errors import UserError
@@ -67,3 +69,10 @@ def test_a_refit_in_place_keeps_the_rest_and_follows_a_link(data, tmp_path):
 def test_a_bad_output_is_refused_even_with_force(data, tmp_path, output, message):
     with pytest.raises(UserError, match=message):
         fit([data], tmp_path / output, force=True)
+
+
+def test_run_reads_the_recording_with_the_fitted_config(data, tmp_path):
+    output = str(tmp_path / "out.toml")
+    assert CliRunner().invoke(app, ["fit", data, "--label", "label", "-o", output]).exit_code == 0
+    answers = CliRunner().invoke(app, ["run", output, data]).stdout.split()
+    assert answers == ["label", *["dark"] * 6, *["lit"] * 6, "unknown"]

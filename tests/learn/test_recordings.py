@@ -7,7 +7,7 @@ from learn.synthetic import square, write_csv
 from receptron.config import parse
 from receptron.errors import UserError
 from receptron.learn import fit_recordings
-from receptron.learn.replay import Recording
+from receptron.learn.playback import Playback
 
 PINS = """rate_hz = 1000
 [inputs.x]  # the left sensor
@@ -28,7 +28,7 @@ def data(tmp_path):
 
 
 def answers(fit, **values):
-    recording = Recording({name: np.array(each, float) for name, each in values.items()})
+    recording = Playback({name: np.array(each, float) for name, each in values.items()})
     return [[*fit.classes, "unknown"][n] for n in recording.answers(parse(fit.text), fit.name)]
 
 

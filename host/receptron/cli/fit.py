@@ -1,14 +1,14 @@
 """`receptron fit`: learn a classifier from recordings."""
 
 import os
-import shutil
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from receptron.cli.options import Force, note, say
 from receptron.errors import UserError
+from receptron.files import replace_file
 
 
 def fit(
@@ -28,7 +28,7 @@ def fit(
     name: Annotated[
         str | None, typer.Option(help="The classifier's name. Default: that of the label column.")
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace the output file.")] = False,
+    force: Force = False,
 ) -> None:
     """Learn a classifier from labelled recordings, and write it as a config."""
     from receptron.config import load
@@ -40,17 +40,18 @@ def fit(
     result = fit_recordings(
         data, label, config=base, name=name, max_boxes=boxes, rules=rules, progress=_show_progress
     )
-    _save(output, result.text)
+    # Through a link, so that the link stays one.
+    replace_file(output.resolve(), result.text.encode())
     print(report(result))
-    for note in result.notes:
-        print(f"note: {note}", file=sys.stderr)
-    print(f"Wrote {output}", file=sys.stderr)
+    for text in result.notes:
+        note(text)
+    say(f"Wrote {output}")
 
 
 def _show_progress(done: int, total: int) -> None:
     if done < total:
         what = "all the rows" if done == total - 1 else f"with block {done + 1} held out"
-        print(f"[{done + 1}/{total}] Fitting {what}", file=sys.stderr, flush=True)
+        say(f"[{done + 1}/{total}] Fitting {what}")
 
 
 def _check_output(output: Path, data: list[str], config: Path | None, force: bool) -> None:
@@ -70,19 +71,3 @@ def _check_output(output: Path, data: list[str], config: Path | None, force: boo
             f"{output} exists; add --config {output} to refit it and keep the rest of it, "
             "or --force to replace it"
         )
-
-
-def _save(output: Path, text: str) -> None:
-    """A failed write leaves the old file whole."""
-    target = Path(os.path.realpath(output))
-    draft = target.with_name(f".fit-{os.getpid()}.tmp")
-    try:
-        try:
-            draft.write_bytes(text.encode())
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise UserError(f"cannot write {output}: {error.strerror}") from None

@@ -9,7 +9,7 @@ from receptron.learn.fitted import Voting, in_whole_votes
 from receptron.learn.softmax import Problem, hard_rows
 from receptron.learn.voters import VOTE_PRECISION, Voter
 
-# Prior spreads, in nats. Those of lines and waves are first guesses, which the data correct.
+# Prior spreads, in nats. Those of lines and waves are the widest allowed.
 _BIAS_SPREAD = 10.0
 _LINE_SPREAD = 10.0
 _WAVE_SPREAD = 2.0
@@ -65,13 +65,17 @@ class Additive:
         return settled
 
     def adapt_priors(self) -> None:
-        """Let each curve bend as much as the evidence supports, by MacKay's update."""
+        """Flatten each curve as far as the evidence allows, by MacKay's update.
+
+        It may not loosen a prior: it takes rows to be independent, which overrates a time series.
+        """
         settled = self.freedoms()
         squares = (self.weights**2).sum(axis=0)
         groups = [(np.array([span.start for span in self.spans.values()], int), _LINE_SPREAD)]
         groups += [(np.arange(s.start + 1, s.stop), _WAVE_SPREAD) for s in self.spans.values()]
         for at, spread in groups:
-            self._precisions[at] = (settled[at].sum() + 1) / (squares[at].sum() + spread**2)
+            precision = (settled[at].sum() + 1) / (squares[at].sum() + spread**2)
+            self._precisions[at] = max(precision, spread**-2)
 
     def worth_nats(self, span: slice) -> float:
         """About what losing these features would cost, once the others had made up for them."""

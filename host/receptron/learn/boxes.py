@@ -101,28 +101,35 @@ class Grid:
         low = self._cell_of[inputs, box.low]
         stop = self._cell_of[inputs, box.stop - 1] + 1
         outside = (cells < low[:, None]) | (cells >= stop[:, None])
-        misses = outside.sum(axis=0, dtype=np.int16)
+        # A window decides the samples that no other excludes. Each window that excludes a sample
+        # adds len(inputs) + j to its blame, which so tells none from one, and which one.
+        marks = (len(inputs) + inputs).astype(np.int32)
+        blame = (outside * marks[:, None]).sum(axis=0, dtype=np.int32)
         costs = self._closed * edge_cost
-        offsets = inputs[:, None] * (width + 1) + 1
+        # Past an input's last cell there is only padding, where no window may start.
+        start_costs = np.where(self._bounds == CODE_COUNT, np.inf, costs)
+        offsets = inputs * (width + 1) + 1
         for _ in range(_MAX_MOVES):
-            near = (misses <= 1).nonzero()[0]
-            counted = outside.take(near, axis=1) == misses.take(near)
-            slots = cells.take(near, axis=1) + offsets
-            sums = np.bincount(slots.ravel(), (counted * gains.take(near)).ravel(), costs.size)
+            near = (blame < 2 * len(inputs)).nonzero()[0]
+            is_inside = blame.take(near) == 0
+            inside, out = near[is_inside], near[~is_inside]
+            slots = (cells.take(inside, axis=1) + offsets[:, None]).ravel()
+            culprits = blame.take(out) - len(inputs)
+            lone = cells.take(culprits * len(gains) + out) + offsets.take(culprits)
+            amounts = np.concatenate([gains.take(inside)] * len(inputs) + [gains.take(out)])
+            sums = np.bincount(np.concatenate([slots, lone]), amounts, costs.size)
             below = sums.reshape(costs.shape).cumsum(axis=1)
-            starts, ends = -below - costs, below - costs
-            # Past an input's last cell there is only padding, where no window may start.
-            starts[self._bounds == CODE_COUNT] = -np.inf
+            starts, ends = -below - start_costs, below - costs
             best = ends[:, 1:] + np.maximum.accumulate(starts, axis=1)[:, :-1]
             rises = best.max(axis=1) - starts[inputs, low] - ends[inputs, stop]
             j = rises.argmax()
-            if rises[j] < 1e-3:
+            if rises[j] < edge_cost / 10:
                 break
             stop[j] = best[j].argmax() + 1
             low[j] = starts[j, : stop[j]].argmax()
-            misses -= outside[j]
+            blame -= outside[j] * marks[j]
             outside[j] = (cells[j] < low[j]) | (cells[j] >= stop[j])
-            misses += outside[j]
+            blame += outside[j] * marks[j]
         return Box(self._bounds[inputs, low], self._bounds[inputs, stop])
 
 

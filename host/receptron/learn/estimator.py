@@ -57,7 +57,9 @@ class ReceptronClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         for j in self.model_.inputs:
             first, last = self.scales_[j].window(*widened(self.extremes_[:, j]))
             codes = self.scales_[j].nearest(values[:, j])
+            least, most = self.scales_[j].limits
             known &= (codes >= first) & (codes <= last)
+            known &= (values[:, j] >= least) & (values[:, j] <= most)
         return known
 
     def to_config(self, name: str = "label", columns: Sequence[str] | None = None) -> str:

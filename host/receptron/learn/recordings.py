@@ -79,7 +79,7 @@ def fit_recordings(
     confusion = np.zeros((len(classes), len(classes) + 1), np.int64)
     for trial in choice.trials:
         tried = config_of(trial.model, samples.values[~trial.held_out])
-        answers = samples.recording.answers(tried, name)[samples.usable]
+        answers = samples.playback.answers(tried, name)[samples.usable]
         np.add.at(confusion, (labels[trial.held_out], answers[trial.held_out]), 1)
     used = choice.model.inputs
     idle = {text: "does not help" for j, text in enumerate(samples.columns) if j not in used}
@@ -109,7 +109,7 @@ def _check_name(name: str, samples: Samples, config: Config | None) -> None:
     if name in (config.inputs if config else [each.name for each in samples.features]):
         raise UserError(f"an input is called '{name}' too; name the classifier with --name")
     old = config.classifiers.get(name) if config else None
-    if config and old and (old.teach or old.taught or old.buttons):
+    if config and old and (old.teach or old.taught or old.buttons or old.inputs):
         problem = "it is taught on the board, which a fit would undo; choose another with --name"
         raise ConfigError(f"classifiers.{name}", problem, config.file)
 
@@ -141,7 +141,7 @@ def _warnings(classes: list[str], samples: Samples, confusion: Ints) -> list[str
     for j, feature in enumerate(samples.features):
         low, high = np.percentile(samples.codes[:, j], [5, 95])
         usual = (samples.codes[:, j] >= low) & (samples.codes[:, j] <= high)
-        read = samples.recording.values.get(feature.name)
+        read = samples.playback.values.get(feature.name)
         if read is None or high - low >= _FEW_CODES:
             continue
         if len(np.unique(read[samples.usable][usual])) > 4 * _FEW_CODES:

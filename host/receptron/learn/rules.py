@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from receptron.learn.arrays import CODE_COUNT, Ints, Mask
+from receptron.learn.arrays import CODE_COUNT, Floats, Ints, Mask
 from receptron.learn.boxes import Box, Grid, centred
 from receptron.learn.fitted import Rules
+from receptron.learn.softmax import thinned
 
 # Prices in rows put right. They keep the list short, and off single stray rows.
 _EDGE_COST_ROWS = 0.3
@@ -14,6 +15,7 @@ _RULE_COST_ROWS = 0.5
 # Where a rule changes no answer, it still leans toward its own class and away from others.
 _LEAN_ROWS = 0.01
 _STARTS = 12
+_START_ROWS = 4000
 _SPARE_RULES = 6  # grown beyond the budget, so that the weakest can be dropped
 _MAX_FAILURES = 3
 
@@ -45,6 +47,7 @@ class _Search:
         self.classes = [int(np.bincount(labels).argmax())]
         self.first = np.zeros(len(labels), np.intp)  # the rule that takes each row
         self._labels = labels
+        self._every_row = np.arange(len(labels)), np.ones(len(labels))
         self._rng = np.random.default_rng(0)
 
     def grow(self, max_boxes: int) -> None:
@@ -65,7 +68,7 @@ class _Search:
         """Fit each rule, and its place, again in the light of the others."""
         for box in self.boxes[:-1]:
             rule = self._remove(next(i for i, other in enumerate(self.boxes) if other is box))
-            rule = self._improve(rule, self._right())
+            rule = self._improve(rule, self._right(), self._every_row)
             if rule.worth_rows > 0:
                 self._insert(rule)
         rest = self._labels[self.first == len(self.boxes) - 1]
@@ -88,27 +91,30 @@ class _Search:
     def _propose(self) -> _Rule:
         """The best of several climbs, each from a row that the list gets wrong."""
         right = self._right()
+        importance = np.where(right, (~right).mean(), right.mean() + 1e-3)
+        sample = thinned(importance, _START_ROWS, self._rng.random(len(right)))
         found = []
         for attempt, row in enumerate(self._rng.choice(np.flatnonzero(~right), _STARTS)):
             box = self.grid.start(attempt, row, self._rng)
             rule = _Rule(self.first[row], box, int(self._labels[row]))
-            found.append(self._improve(rule, right, harm_rows=3 if attempt % 2 else 1))
-        finalists = sorted(found, key=lambda rule: -rule.worth_rows)[:3]
-        finalists += [self._improve(rule, right) for rule in finalists]
+            found.append(self._improve(rule, right, sample, harm_rows=3 if attempt % 2 else 1))
+        finalists = sorted(found, key=lambda rule: -rule.worth_rows)[:2]
+        finalists += [self._improve(rule, right, self._every_row) for rule in finalists]
         return max(finalists, key=lambda rule: rule.worth_rows)
 
-    def _improve(self, rule: _Rule, right: Mask, harm_rows: float = 1) -> _Rule:
+    def _improve(
+        self, rule: _Rule, right: Mask, sample: tuple[Ints, Floats], harm_rows: float = 1
+    ) -> _Rule:
         """The best edges for the rule's place, then the best place for those edges."""
         wanted = self._labels == rule.label
-        mends = wanted.astype(float) - right
-        gains = np.where(
-            wanted, np.maximum(mends, _LEAN_ROWS), -np.maximum(right * harm_rows, _LEAN_ROWS)
-        )
-        rows = (self.first >= rule.place).nonzero()[0]
-        cells = self.grid.cells.take(rows, axis=1)
-        box = self.grid.climb(rule.box, cells, gains.take(rows), _EDGE_COST_ROWS)
+        reaching = (self.first.take(sample[0]) >= rule.place).nonzero()[0]
+        rows, stands_for = sample[0].take(reaching), sample[1].take(reaching)
+        by_case = np.array([-_LEAN_ROWS, -harm_rows, 1, _LEAN_ROWS])
+        gains = by_case.take(2 * wanted.take(rows) + right.take(rows)) * stands_for
+        box = self.grid.climb(rule.box, self.grid.cells.take(rows, axis=1), gains, _EDGE_COST_ROWS)
         rows = box.holds(self.columns).nonzero()[0]
-        by_place = np.bincount(self.first[rows], mends[rows], len(self.boxes))[::-1].cumsum()[::-1]
+        mends = wanted[rows].astype(float) - right[rows]
+        by_place = np.bincount(self.first[rows], mends, len(self.boxes))[::-1].cumsum()[::-1]
         price = _RULE_COST_ROWS + _EDGE_COST_ROWS * box.edge_count
         return _Rule(int(by_place.argmax()), box, rule.label, by_place.max() - price)
 

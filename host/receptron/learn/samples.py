@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from receptron.config import Config
 from receptron.errors import UserError
+from receptron.frames import Framer
 from receptron.learn.arrays import Floats, Ints, Mask
 from receptron.learn.export import Feature, features_for
+from receptron.learn.playback import Playback
 from receptron.learn.ranges import scale_for
-from receptron.learn.replay import Recording
 from receptron.plan import Plan
 from receptron.quantise.inputs import MAX_INPUTS, kind_of
 from receptron.readings import Labelled, Wanted, load_labelled
@@ -32,7 +33,7 @@ class Samples:
     ignored: dict[str, str]  # column -> why
     skipped: dict[str, int]  # why -> rows
     notes: list[str]
-    recording: Recording  # with the skipped rows too
+    playback: Playback  # with the skipped rows too
     usable: Mask  # which of its rows these are
 
 
@@ -64,7 +65,7 @@ def from_columns(sources: Sequence[str | Path], label: str | None) -> Samples:
         data.ignored | constant,
         skipped,
         [],
-        Recording({each.name: data.values[:, j] for each, j in zip(features, kept, strict=True)}),
+        Playback({each.name: data.values[:, j] for each, j in zip(features, kept, strict=True)}),
         usable,
     )
 
@@ -76,14 +77,14 @@ def from_config(sources: Sequence[str | Path], label: str | None, config: Config
         Wanted(name, entry.column, optional=kinds[name] not in ("analog", "fed"))
         for name, entry in config.inputs.items()
     ]
-    Recording({}).plan(config)  # so that a bad config is refused before a long read
+    Playback({}).plan(config)  # so that a bad config is refused before a long read
     data = load_labelled(sources, label, wanted)
     recorded = {name: text for name, text in zip(data.names, data.columns, strict=True) if text}
-    recording = Recording(
+    playback = Playback(
         {name: data.values[:, data.names.index(name)] for name in recorded},
         (np.flatnonzero(np.diff(data.file_index)) + 1).tolist(),
     )
-    plan = recording.plan(config)
+    plan = playback.plan(config)
 
     def origin(name: str) -> str | None:
         entry = config.inputs[name]
@@ -94,7 +95,7 @@ def from_config(sources: Sequence[str | Path], label: str | None, config: Config
     origins = {name: text for name in config.inputs if (text := origin(name))}
     if not origins:
         raise UserError(f"the data have no column for any input of {config.file}")
-    codes = np.column_stack(list(recording.trace(plan, list(origins)).values()))
+    codes = np.column_stack(list(playback.trace(plan, list(origins)).values()))
 
     read = np.isin(list(origins), list(recorded))
     missing = np.isnan(data.values[:, [data.names.index(name) for name in origins]]) & read
@@ -115,17 +116,18 @@ def from_config(sources: Sequence[str | Path], label: str | None, config: Config
         data.ignored,
         skipped,
         _doubts(data, plan, [name for name in config.inputs if name not in origins]),
-        recording,
+        playback,
         usable,
     )
 
 
 def _doubts(data: Labelled, plan: Plan, absent: list[str]) -> list[str]:
     notes = [f"input '{name}' is not in the data, so it is not used" for name in absent]
+    framer = Framer(plan)
     for name, values in zip(data.names, data.values.T, strict=True):
-        low, high = plan.inputs[name].scale.limits
-        outside = np.count_nonzero((values < low) | (values > high))
-        if outside and plan.config.inputs[name].pin is not None:
+        framer.codes(plan.inputs[name], values)
+        if outside := framer.saturated[name]:
+            low, high = plan.inputs[name].scale.limits
             notes.append(
                 f"{outside:,} value(s) of '{name}' lie outside its range, [{low:g}, {high:g}], "
                 "and were taken as its ends; check the range and the data's unit"

@@ -6,7 +6,9 @@ import numpy as np
 
 from receptron.learn.arrays import Floats, Ints
 
-_CONJUGATE_STEPS = 8
+_CONJUGATE_STEPS = 6
+_CURVATURE_ROWS = 12_000  # shared among the classes
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 def log_probabilities(scores: Floats) -> Floats:
@@ -30,8 +32,13 @@ def hard_rows(scores: Floats, labels: Ints, count: int, draws: Floats) -> tuple[
     if len(labels) <= count:
         return np.arange(len(labels)), np.ones(len(labels), np.float32)
     doubt = np.sqrt(np.maximum(1 - np.exp(own(log_probabilities(scores), labels)), 0))
-    chance = doubt + 0.2 * doubt.mean() + 1e-6
-    for _ in range(6):
+    return thinned(doubt + 0.2 * doubt.mean(), count, draws)
+
+
+def thinned(importance: Floats, count: int, draws: Floats) -> tuple[Ints, Floats]:
+    """About `count` rows, chosen by importance with uniform `draws`, and what each stands for."""
+    chance = importance + 1e-9
+    for _ in range(4):
         chance = np.minimum(chance * (count / chance.sum()), 1)
     rows = np.flatnonzero(draws < chance)
     return rows, 1 / chance[rows]
@@ -56,9 +63,12 @@ class Problem:
         # Two classes mirror each other, and between them double the curvature.
         mirrored = len(p) == 2
         curvatures = p * (1 - p) * self.row_weights * (len(p) / (len(p) - 1))
+        row_count = _CURVATURE_ROWS // max(len(p), 4)
+        evenly = np.arange(len(self.labels)) * _GOLDEN_RATIO % 1
         for curvature in curvatures[:1] if mirrored else curvatures:
-            rows = np.flatnonzero(curvature > 1e-3 * curvature.mean())
-            scaled = self.features[rows] * np.sqrt(curvature[rows, None])
+            rows, stands_for = thinned(curvature, row_count, evenly)
+            scaled = self.features.take(rows, axis=0)
+            scaled *= np.sqrt(curvature[rows] * stands_for)[:, None]
             block = (scaled.T @ scaled).astype(np.float64)
             # The relative term outweighs float32's rounding, so the block stays invertible.
             blocks.append(block + np.diag(self.precisions + 1e-6 * block.diagonal()))

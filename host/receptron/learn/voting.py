@@ -9,10 +9,10 @@ from receptron.learn.fitted import Voting
 from receptron.learn.softmax import log_probabilities, own
 from receptron.learn.voters import Doubts
 
-_WAVES = 16
+_WAVES = 12
 _SPARE_BOXES = 8  # grown beyond the budget, so that the weakest can be dropped
-_SEARCH_ROWS = 3000
-_FINAL_ROWS = 20_000
+_SEARCH_ROWS = 2400
+_FINAL_ROWS = 12_000
 _MAX_FAILURES = 3
 # What an input of pure noise can earn on the rows that it was fitted to.
 _CHANCE_NATS_PER_FREEDOM = 0.5
@@ -66,13 +66,13 @@ def _grow(model: Additive) -> None:
     while model.free_slots and failures < _MAX_FAILURES:
         voter = _doubts(model, grid, _SEARCH_ROWS).propose(model.rng)
         # A fresh, larger sample exposes a box that only suited the first.
-        voter = _doubts(model, grid, 4 * _SEARCH_ROWS).improve(voter)
+        voter = _doubts(model, grid, 3 * _SEARCH_ROWS).improve(voter)
         if voter.worth_nats <= 0:
             failures += 1
             continue
         model.add(voter)
         added += 1
-        if added % 4 == 0:
+        if added % 6 == 0:
             model.solve(2)
             model.adapt_priors()
         if added == 16:

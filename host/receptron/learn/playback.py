@@ -6,17 +6,17 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from receptron.config import Config
+from receptron.frames import Framer
 from receptron.learn.arrays import Floats, Ints
 from receptron.model import Model
 from receptron.plan import Plan
 from receptron.quantise import quantise
 from receptron.quantise.inputs import kind_of
-from receptron.trace import Frames, Trace, concatenate
-from receptron_fw.program import MISSING, TOP_CODE
+from receptron.trace import Trace, concatenate
 
 
 @dataclass(frozen=True)
-class Recording:
+class Playback:
     values: Mapping[str, Floats]  # by input
     file_starts: Sequence[int] = field(default_factory=list)  # after the first
 
@@ -30,19 +30,11 @@ class Recording:
 
     def trace(self, plan: Plan, columns: Sequence[str]) -> Trace:
         """Each file starts afresh, so that no window reaches from one into the next."""
-        files = np.split(self._frames(plan), self.file_starts)
+        absent = np.full(len(next(iter(self.values.values()))), np.nan)
+        values = {name: self.values.get(name, absent) for name in plan.inputs}
+        files = np.split(Framer(plan).frames(values), self.file_starts)
         return concatenate([Model(plan).run(frames, columns) for frames in files], columns)
 
     def answers(self, config: Config, classifier: str) -> Ints:
         """The number of each row's class, or -1 for unknown."""
         return self.trace(self.plan(config, classifier), [classifier])[classifier]
-
-    def _frames(self, plan: Plan) -> Frames:
-        absent = np.full(len(next(iter(self.values.values()))), np.nan)
-        frames = np.empty((len(absent), len(plan.frame_inputs)), np.uint16)
-        for slot, each in enumerate(plan.frame_inputs):
-            codes = each.scale.nearest(self.values.get(each.name, absent))
-            if kind_of(plan.config.inputs[each.name]) != "fed":
-                codes = codes.clip(0, TOP_CODE)  # as the board saturates
-            frames[:, slot] = np.where((codes >= 0) & (codes <= TOP_CODE), codes, MISSING)
-        return frames
