@@ -10,7 +10,7 @@ import sys
 import typer
 
 from ..errors import UserError
-from . import board, configs, demo, emulate, fit, install, replay, teach
+from . import board, configs, demo, emulate, fit, install, observe, plot, replay, teach
 
 app = typer.Typer(
     help="Turn a Raspberry Pi Pico into a teachable analog classifier.",
@@ -39,6 +39,10 @@ for command in (
     teach.teach,
     teach.forget,
     teach.undo,
+    observe.monitor,
+    observe.record,
+    observe.explain,
+    plot.plot,
     emulate.emulate,
 ):
     app.command()(command)

@@ -10,9 +10,21 @@ from ..errors import UserError
 if find_spec("matplotlib") is None:
     raise UserError('plotting needs matplotlib; install it with: pip install "receptron[plot]"')
 
+from .data import read_points
 from .points import Points
 from .regions import plot_regions
+from .saving import check_path, save
+from .signals import plot_signals
 from .solids import plot_regions_3d
 from .weights import plot_weights
 
-__all__ = ["Points", "plot_regions", "plot_regions_3d", "plot_weights"]
+__all__ = [
+    "Points",
+    "check_path",
+    "plot_regions",
+    "plot_regions_3d",
+    "plot_signals",
+    "plot_weights",
+    "read_points",
+    "save",
+]

@@ -17,7 +17,7 @@ from ..errors import UserError
 from ..plan import Plan
 from .cells import creases, rectangles, runs
 from .points import Points
-from .scene import Scene
+from .scene import Scene, check_names
 from .style import add_legend, axis_label, new_figure, tidy
 
 FILL_ALPHA = 0.2
@@ -35,7 +35,7 @@ def plot_regions(
 ) -> Figure:
     """Where units switch on. `inputs` are the axes, and `at` holds others at a value."""
     scene = Scene(plan, units, points, at)
-    scene.check_inputs(inputs)
+    check_names(plan, inputs=inputs)
     if len(inputs) > _MOST_INPUTS:
         raise UserError(f"{len(inputs)} inputs make too many pairs; choose up to {_MOST_INPUTS}")
     usual = [name for name in scene.inputs if name not in (at or {})] or scene.inputs
@@ -47,8 +47,8 @@ def plot_regions(
 
     columns = min(len(views), 3 if len(views) <= 6 else 5)
     rows = math.ceil(len(views) / columns)
-    size_in = (3.5 * columns, 3.1 * rows + 0.8) if columns > 1 else (6, 2.2 + 1.5 * len(views[0]))
-    figure = new_figure(*size_in, scene.title(), caption)
+    height_in = 3.1 * rows + 0.8 if columns > 1 else 2.2 + 1.5 * len(views[0])
+    figure = new_figure(max(6, 3.5 * columns), height_in, scene.title(), caption)
     for number, view in enumerate(views, 1):
         axes = figure.add_subplot(rows, columns, number)
         tidy(axes)

@@ -36,6 +36,17 @@ class Layer:
     is_curved: bool
 
 
+def check_names(plan: Plan, units: Sequence[str] = (), inputs: Sequence[str] = ()) -> None:
+    for name in units:
+        if name not in plan.decisions:
+            raise UserError(f"'{name}' is not a unit or an output; {suggest(name, plan.decisions)}")
+    for name in inputs:
+        if name not in plan.config.inputs:
+            raise UserError(f"'{name}' is not an input; {suggest(name, plan.config.inputs)}")
+        if inputs.count(name) > 1:
+            raise UserError(f"the input '{name}' is named twice; remove one")
+
+
 class Scene:
     def __init__(
         self,
@@ -45,26 +56,15 @@ class Scene:
         at: Mapping[str, float] | None = None,
     ) -> None:
         self.plan, self._at = plan, dict(at or {})
-        self.check_inputs(list(self._at))
-        for name in units:
-            if name not in plan.decisions:
-                raise UserError(
-                    f"'{name}' is not a unit or an output; {suggest(name, plan.decisions)}"
-                )
+        check_names(plan, units, list(self._at))
+        for name in (name for name, value in self._at.items() if math.isnan(value)):
+            raise UserError(f"--at {name} needs a number")
         self.spaces = [Space(plan, name) for name in dict.fromkeys(units)] or _usual_spaces(plan)
         self.inputs = [n for n in plan.inputs if any(n in each.inputs for each in self.spaces)]
         self._all_points = points
         self.points = points.thinned(_MOST_POINTS) if points else None
         labels = [self._label(each, n) for each in self.spaces for n in each.answers]
         self.colours = {label: colour(number) for number, label in enumerate(labels)}
-
-    def check_inputs(self, names: Sequence[str]) -> None:
-        known = self.plan.config.inputs
-        for name in names:
-            if name not in known:
-                raise UserError(f"'{name}' is not an input; {suggest(name, known)}")
-            if names.count(name) > 1:
-                raise UserError(f"the input '{name}' is named twice; remove one")
 
     def _label(self, space: Space, answer: int) -> str:
         alone = len(self.spaces) == 1 or not space.classes

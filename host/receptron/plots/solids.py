@@ -15,7 +15,7 @@ from ..plan import Plan
 from .cells import creases, faces
 from .points import Points
 from .regions import dot_area, legend_entries
-from .scene import Scene
+from .scene import Scene, check_names
 from .style import add_legend, axis_label, new_figure
 
 _MOST_CELLS = 48
@@ -32,7 +32,7 @@ def plot_regions_3d(
 ) -> Figure:
     """Where units switch on. `inputs` are the three axes, and `at` holds others at a value."""
     scene = Scene(plan, units, points, at)
-    scene.check_inputs(inputs)
+    check_names(plan, inputs=inputs)
     usual = sorted(plan.config.inputs, key=lambda n: (n in (at or {}), n not in scene.inputs))
     view = list(inputs) or usual[:3]
     if len(view) != 3:

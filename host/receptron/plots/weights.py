@@ -133,5 +133,6 @@ def _curves(plan: p.Plan, name: str) -> list[_Curve]:
 def _selective(each: p.Input, window: p.Window) -> tuple[Floats, Floats]:
     """Eq. 23. The weight is left undefined at 0, where only the product has a value."""
     x = each.scale.value(_CODES)
-    term = 1.0 - ((window.low <= _CODES) & (window.high >= _CODES))
+    term = np.ones(len(_CODES))
+    term[window.low : window.high + 1] = 0
     return term / np.where(np.abs(x) < each.scale.mean_step, np.nan, x), term

@@ -1,0 +1,87 @@
+"""`receptron plot`: pictures of a config and its data."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import UserError
+from .observe import assignments
+from .options import ConfigFile, Force, HoldMs, note, say
+
+
+class Kind(StrEnum):
+    REGIONS = "regions"
+    SOLID = "3d"
+    WEIGHTS = "weights"
+    SIGNALS = "signals"
+
+
+def plot(
+    config: ConfigFile,
+    data: Annotated[list[str] | None, typer.Argument(help="CSV files, or - for stdin.")] = None,
+    kind: Annotated[Kind, typer.Option("--kind", "-k", help="What to draw.")] = Kind.REGIONS,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", help="A .png, .svg or .pdf. Default: CONFIG-KIND.png, here."
+        ),
+    ] = None,
+    unit: Annotated[
+        list[str] | None, typer.Option("--unit", "-u", help="A unit or output to draw; may repeat.")
+    ] = None,
+    inputs: Annotated[
+        list[str] | None, typer.Option("--input", "-i", help="An input for an axis; may repeat.")
+    ] = None,
+    at: Annotated[
+        list[str] | None,
+        typer.Option(metavar="INPUT=VALUE", help="Cut through an input that has no axis here."),
+    ] = None,
+    label: Annotated[
+        str | None, typer.Option(help="The column that colours the points. Default: as for fit.")
+    ] = None,
+    start: Annotated[float, typer.Option(min=0, max=1e9, help="Signals from this second.")] = 0,
+    end: Annotated[
+        float | None, typer.Option(min=0, max=1e9, help="Signals up to this second.")
+    ] = None,
+    hold_ms: HoldMs = 0,
+    force: Force = False,
+) -> None:
+    """Draw regions over the data, weight functions, or signals and decisions over time."""
+    from .. import plots
+    from ..api import load
+    from ..replay import recording
+
+    given: dict[str, object] = {"DATA": data, "--input": inputs, "--at": at, "--label": label}
+    given |= {"--start": start or None, "--end": end}
+    unused = {
+        Kind.WEIGHTS: list(given),
+        Kind.SIGNALS: ["--at", "--label"],
+    }.get(kind, ["--start", "--end"])
+    for name in (name for name in unused if given[name] is not None):
+        raise UserError(f"{name} does not go with --kind {kind}; remove it, or choose another kind")
+    plan, units, axes = load(config), _listed(unit), _listed(inputs)
+    path = output or Path(f"{config.stem}-{kind}.png")
+    plots.check_path(path, force)
+    if kind is Kind.WEIGHTS:
+        if len(units) > 1:
+            raise UserError("weight functions are drawn for one unit at a time; give one --unit")
+        figure = plots.plot_weights(plan, *units)
+    elif kind is Kind.SIGNALS:
+        if not data:
+            raise UserError("--kind signals needs a data file; `receptron record` makes one")
+        source = recording(plan, data, hold_ms, note)
+        figure = plots.plot_signals(source.plan, source.frames, units, axes, start, end)
+    else:
+        held = assignments(_listed(at))
+        points = plots.read_points(plan, data, label, hold_ms, note) if data else None
+        draw = plots.plot_regions if kind is Kind.REGIONS else plots.plot_regions_3d
+        figure = draw(plan, units, points, axes, held)
+    plots.save(figure, path, force, note)
+    say(f"Wrote {path}")
+
+
+def _listed(words: list[str] | None) -> list[str]:
+    """`-i x -i y` and `-i x,y` are the same."""
+    return [name.strip() for word in words or () for name in word.split(",")]

@@ -1,0 +1,1 @@
+"""Watching a board: following its frames, recording them, and explaining its decisions."""

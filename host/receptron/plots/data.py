@@ -1,0 +1,85 @@
+"""Reads data files for a picture, as a board would see them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from receptron_fw.program import MISSING
+
+from ..errors import UserError
+from ..model import Model
+from ..plan import Plan
+from ..readings.clock import label_in_name
+from ..readings.labels import USUAL_HEADERS, clean_label, find_label_column
+from ..readings.table import open_table
+from ..replay import Note, recording
+from ..trace import concatenate
+from .points import Points
+
+_MOST_LABELS = 32
+
+
+def read_points(
+    plan: Plan,
+    sources: Sequence[str | Path],
+    label: str | None = None,
+    hold_ms: float = 0,
+    note: Note = lambda _: None,
+) -> Points:
+    """The inputs as a board would see them, derived ones included, and any labels."""
+    if label and "-" in sources:
+        raise UserError("labels cannot be read from standard input; save the data to a file")
+    source, names = recording(plan, sources, hold_ms, note), list(plan.config.inputs)
+    model = Model(replace(source.plan, signals={}, classifiers={}, networks={}, outputs=[]))
+    last = slice(source.hold_frames - 1, None, source.hold_frames)
+    traces = (model.run(frames, names) for frames in source.frames)
+    codes = concatenate([{n: trace[n][last].copy() for n in names} for trace in traces], names)
+    values = {}
+    for name in names:
+        by_code = np.append(plan.inputs[name].scale.value(np.arange(MISSING)), np.nan)
+        values[name] = by_code[codes[name]]
+    labels = None if "-" in sources else _read_labels(plan, sources, label)
+    return Points(values, labels)
+
+
+def _read_labels(
+    plan: Plan, sources: Sequence[str | Path], label: str | None
+) -> NDArray[np.str_] | None:
+    numbers: dict[str, int] = {}
+    parts: list[NDArray[np.uint8]] = []
+    for source in sources:
+        count = len(parts)
+        for cells in _label_cells(plan, source, label):
+            for text in set(cells) - numbers.keys():
+                numbers[text] = len(numbers)
+            if len(numbers) > _MOST_LABELS:
+                raise UserError(
+                    f"{source} has more than {_MOST_LABELS} labels; "
+                    "name the column of classes with --label"
+                )
+            parts.append(np.fromiter(map(numbers.__getitem__, cells), np.uint8, len(cells)))
+        if len(parts) == count:
+            return None
+    return np.array([clean_label(text) for text in numbers])[np.concatenate(parts)]
+
+
+def _label_cells(plan: Plan, source: str | Path, label: str | None) -> Iterator[Sequence[str]]:
+    """Nothing, if the file has no labels. `fit` names a classifier after its column of labels."""
+    hints = [each.column or name for name, each in plan.config.inputs.items()]
+    with open_table(source, [label or USUAL_HEADERS[0], *hints]) as table:
+        columns = []
+        for name in [label] if label else [*plan.classifiers, None]:
+            try:
+                columns.append(find_label_column(table, name))
+            except UserError:
+                if label:
+                    raise
+        if not columns:
+            return
+        at = next((column for column in columns if column is not None), None)
+        for lines in table.batches([] if at is None else [at]):
+            named = [label_in_name(table.source) or ""] * len(lines.texts)
+            yield named if at is None else table.cells(lines)[at]
