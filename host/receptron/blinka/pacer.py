@@ -1,0 +1,63 @@
+"""Frames by the clock: frame n ends n periods after the start, however late Linux runs us."""
+
+import time
+from collections.abc import Sequence
+
+from receptron_fw.engine import Sampling
+
+_AVERAGING_SHARE = 0.25  # of the time, that readings beyond one a frame may fill
+_OVERLOAD_WINDOW_NS = 5_000_000_000
+_OVERLOAD_LEAST_FRAMES = 10
+
+
+class Clock:
+    def now_ns(self) -> int:
+        return time.monotonic_ns()
+
+    def sleep(self, duration_ns: int) -> None:
+        time.sleep(duration_ns / 1e9)
+
+
+class Pacer:
+    """A scan reads each analog input once. Like a Pico, it averages several into a slow frame."""
+
+    def __init__(self, sampling: Sampling, scan_ns: int, now_ns: int) -> None:
+        self._frame_ns = sampling.frame_ns
+        affordable = int(_AVERAGING_SHARE * sampling.frame_ns / max(1, scan_ns))
+        most = sampling.scans_per_frame if sampling.channels else 1
+        self._scans_per_frame = max(1, min(affordable, most))
+        self._origin_ns = now_ns
+        self._scan_number = 0
+        self._scans: list[Sequence[float]] = []
+        self._window_frames = self._window_missed = 0
+        self.overloaded = False
+        """Whether most frames have been missed, for some seconds."""
+
+    @property
+    def due_ns(self) -> int:
+        """When the next scan is."""
+        return self._origin_ns - (
+            -(self._scan_number + 1) * self._frame_ns // self._scans_per_frame
+        )
+
+    def add(self, scan: Sequence[float], began_ns: int) -> tuple[int, list[int]] | None:
+        """If this scan ends a frame: how many were missed before it, and its codes."""
+        per_frame = self._scans_per_frame
+        number = (began_ns - self._origin_ns) * per_frame // self._frame_ns
+        ended = number // per_frame - self._scan_number // per_frame
+        self._scan_number = number
+        if ended > 1:
+            self._scans.clear()  # they belong to a frame that is long over
+        self._scans.append(scan)
+        if not ended:
+            return None
+        scans, self._scans = self._scans, []
+        self._tally(ended)
+        return ended - 1, [int(sum(codes) / len(scans) + 0.5) for codes in zip(*scans, strict=True)]
+
+    def _tally(self, frames: int) -> None:
+        self._window_frames += frames
+        self._window_missed += frames - 1
+        if self._window_frames >= max(_OVERLOAD_LEAST_FRAMES, _OVERLOAD_WINDOW_NS / self._frame_ns):
+            self.overloaded = 2 * self._window_missed > self._window_frames
+            self._window_frames = self._window_missed = 0
