@@ -170,8 +170,11 @@ class BlinkaHardware(SoftHardware):
         # outcome reaches the pins: a burst of overdue changes would chatter a relay.
         self.lost_count += missed
         if self._last_slots is not None:
+            # As on a Pico, they get no number, and nobody records them as readings.
+            tap, frame_count, self._tap = self._tap, self.frame_count, None
             for _ in range(missed):
                 self.decide(self._last_slots)
+            self._tap, self.frame_count = tap, frame_count
         self.decide(slots)
         self._last_slots = slots
         changes, self._changes = self._changes, {}

@@ -61,10 +61,9 @@ class Pins:
             )
         self._digitalio = library("digitalio")
         self._board = board
+        self._known = {name: pin for name, pin in vars(self.blinka).items() if hasattr(pin, "id")}
         # Blinka has several names for some pins, so the buses' are guarded here too.
-        self._roles = {
-            name: use for name, use in bus_pins(board).items() if hasattr(self.blinka, name)
-        }
+        self._roles = {name: use for name, use in bus_pins(board).items() if name in self._known}
         self._inputs: dict[str, Any] = {}
         self._outputs: dict[str, Any] = {}
         self._safe_levels: dict[str, int] = {}
@@ -74,12 +73,11 @@ class Pins:
 
     def find(self, name: str, role: str) -> Any:
         """Blinka's pin. It keeps one role, so that trying a config cannot upset the live one."""
-        pin: Any = getattr(self.blinka, name, None)
-        if not hasattr(pin, "id"):
-            known = [each for each, value in vars(self.blinka).items() if hasattr(value, "id")]
-            raise Refused(f"Blinka has no pin {name} on this board; {suggest(name, known)}")
+        if name not in self._known:
+            raise Refused(f"Blinka has no pin {name} on this board; {suggest(name, self._known)}")
+        pin = self._known[name]
         for other, old_role in self._roles.items():
-            if other != name and getattr(self.blinka, other).id == pin.id:
+            if other != name and self._known[other].id == pin.id:
                 raise Refused(f"{name} and {other} are one pin; mend the board file")
             if other == name and old_role != role:
                 raise Refused(

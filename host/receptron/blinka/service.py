@@ -172,7 +172,7 @@ def serve(
                 service.turn(tell, retry_s)
     counts = service.server.control.counters()
     tell(
-        f"Stopped after {counts.get('frames', 0):,} frames, {counts.get('lost', 0):,} of them "
+        f"Stopped after {counts.get('frames', 0):,} frames, and {counts.get('lost', 0):,} "
         f"missed. {service.outputs_in_words()}"
     )
 
