@@ -6,6 +6,7 @@ The folder holds sets/NAME.csv and occupancy/data*.txt; docs/learning.md describ
 """
 
 import argparse
+import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -18,11 +19,10 @@ from sklearn.model_selection import StratifiedKFold
 
 from receptron.config import Config, parse
 from receptron.learn import fit_recordings
-from receptron.learn.arrays import Floats
 from receptron.learn.estimator import ReceptronClassifier
 from receptron.learn.playback import Playback
 from receptron.readings import load_labelled
-from receptron.scale import Scale
+from receptron.scale import Floats, Scale
 
 TIME_SERIES = ("occupancy", "room_count", "gas_mq", "ai_nose", "imu_gesture")
 SETS = ("iris", "fruit_rgb", "skin", "wall4", "wifi", "shuttle", "banknote", *TIME_SERIES)
@@ -100,6 +100,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if not (arguments.folder / "sets").is_dir() or set(arguments.parts) - set(known):
         parser.error(f"give a folder that holds sets/, then any of {', '.join(known)}")
+    warnings.filterwarnings("ignore", "The least populated class")  # one of shuttle's has two rows
     for part in arguments.parts or known:
         if part in tables:
             print_table(arguments.folder, part, *tables[part])

@@ -7,11 +7,12 @@ import numpy as np
 
 from receptron.config import Config
 from receptron.frames import Framer
-from receptron.learn.arrays import Floats, Ints
+from receptron.learn.arrays import Ints
 from receptron.model import Model
 from receptron.plan import Plan
 from receptron.quantise import quantise
 from receptron.quantise.inputs import kind_of
+from receptron.scale import Floats
 from receptron.trace import Trace, concatenate
 
 
