@@ -33,7 +33,7 @@ _RING = const(7)
 _RING_SCANS = const(8)
 _STRIDE = const(9)  # bytes a scan
 _PER_STRIDE = const(10)  # 65536 / stride, rounded up: dividing is slow
-_TAIL = const(11)  # the next scan to decide on
+_TAIL = const(11)  # address of the next scan to decide on
 _SEEN_US = const(12)  # when the head was last read
 _LAP_US = const(13)
 _SCAN_256_US = const(14)
@@ -50,16 +50,18 @@ _CHANNELS = const(24)  # address of the channel numbers; 0 if the ADC is never s
 _RUN_CS = const(25)
 _WATCHDOG_LOAD = const(26)
 _LAPS_LEFT = const(27)  # until a silent foreground counts as hung; negative for never
-_SLOTS = const(28)
-_ANALOG_COUNT = const(29)
-_SUMS = const(30)
-_SCANS_LEFT = const(31)
+_ALWAYS_IN_FULL = const(28)
+_RING_END = const(29)
+_SLOTS = const(30)
+_ANALOG_COUNT = const(31)
 _SCANS_PER_FRAME = const(32)
 _GPIO_IN = const(33)
 _DIGITAL = const(34)  # chain of [pin]
 _PULSE = const(35)  # chain of [PIO instruction register, its FIFO, last count]
 _SAFE_LEVELS = const(36)
-_STATE_CELLS = const(37)
+_SUMS = const(37)
+_SCANS_LEFT = const(38)
+_STATE_CELLS = const(39)
 
 # The kernel's words
 _K_FRAMES = const(0)
@@ -90,61 +92,27 @@ _STATE = addressof(_state)
 
 @micropython.viper
 def _on_block(_dma) -> object:
-    c = ptr32(_STATE)
-    adc = ptr32(c[_ADC])
+    # The usual case at full rate, in as few cycles as can be. All else is left to _in_full.
+    c = ptr32(int(_STATE))
     entered_us = ptr32(c[_CLOCK_US])[0]
-    control = adc[_CS]
-    offset = ptr32(c[_DMA_WRITE])[0] - c[_RING]
-    head = offset * c[_PER_STRIDE] >> 16
-    gap_us = entered_us - c[_SEEN_US]
-    c[_SEEN_US] = entered_us
-
-    # Samples carry no channel number. If one was lost, or someone else used the ADC, what is
-    # waiting may be rotated, so none of it is used.
-    rotated = adc[_FCS] & _OVER
-    if c[_CHANNELS] and control & _READY and control == adc[_CS] and adc[_FCS] & _EMPTY:
-        offset = ptr32(c[_DMA_WRITE])[0] - c[_RING]
-        rotated |= ptr8(c[_CHANNELS])[offset % c[_STRIDE] >> 1] ^ control >> 12 & 7
-    tail = c[_TAIL]
-    count = head - tail
-    if rotated or count < 0 or uint(gap_us) > uint(c[_LAP_US]):
-        count = int(_catch_up(_STATE, head, gap_us & _COUNTER_MASK, rotated))
-        tail = c[_TAIL]
-    budget_us = count * c[_SCAN_256_US] >> 8
-
-    while count:
-        scans = c[_RING_SCANS] - tail
-        if count < scans:
-            scans = count
-        if c[_STAGES]:
-            _gather(_STATE, c[_RING] + tail * c[_STRIDE], scans)
-        else:
-            if c[_TAP] and c[_TAP_LEFT] < scans:
-                scans = c[_TAP_LEFT]
-            words = ptr32(c[_WORDS])
-            words[_K_FRAMES] = c[_RING] + tail * c[_STRIDE]
-            words[_K_COUNT] = scans
-            run(c[_WORDS])
-            c[_FRAMES] += scans
-            if c[_TAP]:
-                c[_TAP_LEFT] -= scans
-                if not c[_TAP_LEFT]:
-                    c[_TAP_LEFT] = c[_TAP_FRAMES]
-                    _show(_STATE, tail + scans)
-                    record(c[_TAP])
-        count -= scans
-        tail += scans
-        if not tail ^ c[_RING_SCANS]:
-            tail = 0
-            _feed_watchdog(_STATE)
-    c[_TAIL] = tail
+    scans = (ptr32(c[_DMA_WRITE])[0] - c[_TAIL]) * c[_PER_STRIDE] >> 16
+    unusual = ptr32(c[_ADC])[_FCS] & _OVER | c[_ALWAYS_IN_FULL] | c[_TAP]
+    if (c[_SEEN_US] + c[_LAP_US] - entered_us | scans - 1) >> 31 | unusual:
+        scans = int(_in_full(_STATE))
+    else:
+        c[_SEEN_US] = entered_us
+        ptr32(c[_WORDS])[_K_FRAMES] = c[_TAIL]
+        ptr32(c[_WORDS])[_K_COUNT] = scans
+        run(c[_WORDS])
+        c[_TAIL] += scans * c[_STRIDE]
+        c[_FRAMES] += scans
 
     if ptr32(c[_DMA_PENDING])[0] & c[_DMA_BIT]:
         # The next block is already here. Now and then it waits, so that Ctrl-C gets a turn.
         c[_LATE] += 1
         if not c[_LATE] & 3:
             ptr32(c[_DMA_PENDING])[0] = c[_DMA_BIT]
-        if ptr32(c[_CLOCK_US])[0] - entered_us <= budget_us:
+        if ptr32(c[_CLOCK_US])[0] - entered_us <= scans * c[_SCAN_256_US] >> 8:
             c[_STRIKES] = 0
         else:
             c[_STRIKES] += 1
@@ -156,24 +124,73 @@ def _on_block(_dma) -> object:
 
 
 @micropython.viper
-def _catch_up(c: ptr32, head: int, gap_us: int, rotated: int) -> int:
+def _in_full(c: ptr32) -> int:
+    # Checks that the waiting scans can be trusted, decides on them, and returns their number.
+    adc = ptr32(c[_ADC])
+    gap_us = ptr32(c[_CLOCK_US])[0] - c[_SEEN_US]
+    c[_SEEN_US] += gap_us
+
+    # Samples carry no channel number. If one was lost, or someone else used the ADC, what is
+    # waiting may be rotated, so none of it is used. At rest, the ADC shows its next channel.
+    control = adc[_CS]
+    drained = adc[_FCS] & _EMPTY
+    offset = ptr32(c[_DMA_WRITE])[0] - c[_RING]
+    head = offset * c[_PER_STRIDE] >> 16
+    rotated = adc[_FCS] & _OVER
+    if c[_CHANNELS] and control & _READY and drained and control == adc[_CS]:
+        rotated |= ptr8(c[_CHANNELS])[offset - head * c[_STRIDE] >> 1] ^ control >> 12 & 7
+    count = head - ((c[_TAIL] - c[_RING]) * c[_PER_STRIDE] >> 16)
+    if count < 0:
+        count += c[_RING_SCANS]
+    if rotated or uint(gap_us) > uint(c[_LAP_US]):
+        count = int(_skip(_STATE, count, head, gap_us & _COUNTER_MASK, rotated))
+
+    left = count
+    while left:
+        scans = (c[_RING_END] - c[_TAIL]) * c[_PER_STRIDE] >> 16
+        if not scans:
+            c[_TAIL] = c[_RING]
+            _feed_watchdog(_STATE)
+            continue
+        if left < scans:
+            scans = left
+        if c[_TAP] and c[_TAP_LEFT] < scans:
+            scans = c[_TAP_LEFT]
+        frames = scans
+        if c[_STAGES]:
+            frames = int(_gather(_STATE, scans))
+        else:
+            ptr32(c[_WORDS])[_K_FRAMES] = c[_TAIL]
+            ptr32(c[_WORDS])[_K_COUNT] = scans
+            run(c[_WORDS])
+        left -= scans
+        c[_TAIL] += scans * c[_STRIDE]
+        c[_FRAMES] += frames
+        if c[_TAP]:
+            c[_TAP_LEFT] -= frames
+            if not c[_TAP_LEFT]:
+                c[_TAP_LEFT] = c[_TAP_FRAMES]
+                _show(_STATE)
+                record(c[_TAP])
+    return count
+
+
+@micropython.viper
+def _skip(c: ptr32, count: int, head: int, gap_us: int, rotated: int) -> int:
     # Moves the tail past what cannot be trusted, and returns how many scans are left.
-    size = c[_RING_SCANS]
-    count = (head - c[_TAIL]) % size
-    if gap_us > c[_LAP_US] or rotated:
+    _feed_watchdog(_STATE)
+    if gap_us > c[_LAP_US]:
         # Interrupts were masked for a whole lap, most likely by a flash write.
-        _feed_watchdog(_STATE)
-        if gap_us > c[_LAP_US]:
-            scan = c[_SCAN_256_US]
-            count = (gap_us // scan << 8) + (gap_us % scan << 8) // scan
-        kept = 0 if rotated else 1
-        c[_LOST] += count - kept
-        c[_TAIL] = (head - kept) % size
-        count = kept
+        scan = c[_SCAN_256_US]
+        count = (gap_us // scan << 8) + (gap_us % scan << 8) // scan
     if rotated:
+        c[_LOST] += count
         c[_REALIGNED] += 1
         _align(_STATE)
-    return count
+        return 0
+    c[_LOST] += count - 1
+    c[_TAIL] = c[_RING] + (head - 1) % c[_RING_SCANS] * c[_STRIDE]
+    return 1
 
 
 @micropython.viper
@@ -190,7 +207,7 @@ def _align(c: ptr32) -> object:
             adc[_CS] = _ENABLE | _START_ONE
             for _ in range(32):  # longer than the ADC takes to drop READY
                 pass
-    c[_TAIL] = offset // c[_STRIDE] % c[_RING_SCANS]
+    c[_TAIL] = c[_RING] + offset // c[_STRIDE] * c[_STRIDE]
     adc[_FCS] = _FIFO_TO_DMA | _OVER | _UNDER
     adc[_CS] = c[_RUN_CS]
     adc[_CS] = c[_RUN_CS] | _START_MANY
@@ -198,8 +215,10 @@ def _align(c: ptr32) -> object:
 
 
 @micropython.viper
-def _gather(c: ptr32, address: int, scans: int) -> object:
-    # Averages scans into frames, adds the digital pins, and steps the engine.
+def _gather(c: ptr32, scans: int) -> int:
+    # Averages scans into frames, adds the digital pins, and steps the engine. Returns the frames.
+    address = c[_TAIL]
+    frames = 0
     sums = ptr32(c[_SUMS])
     slots = ptr16(c[_SLOTS])
     per_frame = c[_SCANS_PER_FRAME]
@@ -236,20 +255,17 @@ def _gather(c: ptr32, address: int, scans: int) -> object:
             slots[slot - 1] = edges if edges < 4095 else 4095
             pin = ptr32(pin[0])
         step(c[_STAGES])
-        c[_FRAMES] += 1
-        if c[_TAP]:
-            c[_TAP_LEFT] -= 1
-            if not c[_TAP_LEFT]:
-                c[_TAP_LEFT] = c[_TAP_FRAMES]
-                record(c[_TAP])
+        frames += 1
+    return frames
 
 
 @micropython.viper
-def _show(c: ptr32, after: int) -> object:
-    # Copies the scan before `after` to the slots, which the direct path otherwise leaves empty.
-    scan = ptr16(c[_RING] + ((after if after else c[_RING_SCANS]) - 1) * c[_STRIDE])
-    for slot in range(c[_ANALOG_COUNT]):
-        ptr16(c[_SLOTS])[slot] = scan[slot]
+def _show(c: ptr32) -> object:
+    # Copies the last scan to the slots, which the direct path otherwise leaves empty.
+    if not c[_STAGES]:
+        scan = ptr16((c[_TAIL] if c[_TAIL] != c[_RING] else c[_RING_END]) - c[_STRIDE])
+        for slot in range(c[_ANALOG_COUNT]):
+            ptr16(c[_SLOTS])[slot] = scan[slot]
 
 
 @micropython.viper
@@ -297,7 +313,7 @@ class Capture:
         counters = [[pio + 0xD8 + 0x18 * n, pio + 0x20 + 4 * n, 0] for n in range(4)]
         digital = memory.chain([[pin] for pin, _ in sampling.digital])
         pulse = memory.chain(counters[: len(sampling.pulse)])
-        rests = sampling.period_256 >= 2 * 96 << 8
+        rests = sampling.scans_per_block == 1  # when the handler looks, the ADC is between scans
 
         self._data, self._control = DMA(), DMA()
         registers = chip["dma"] + 0x40 * self._data.channel
@@ -312,6 +328,8 @@ class Capture:
             (_WORDS, engine.base),
             (_RING, ring),
             (_RING_SCANS, ring_scans),
+            (_RING_END, ring + ring_scans * stride),
+            (_ALWAYS_IN_FULL, int(rests or not engine.direct)),
             (_STRIDE, stride),
             (_PER_STRIDE, -(-65536 // stride)),
             (_LAP_US, lap_us - lap_us // 16),
@@ -422,5 +440,5 @@ class Capture:
         _state[_TAP] = address
 
     def show_latest(self) -> None:
-        if self._engine.direct and _state[_FRAMES]:
-            _show(_STATE, _state[_TAIL])
+        if _state[_FRAMES]:
+            _show(_STATE)

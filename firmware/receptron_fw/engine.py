@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .hardware import Hardware
 
 MAX_BLOCK_CONVERSIONS = const(32)
+_TIMED_PAIRS = const(8)  # few, since interrupts wait meanwhile
 
 # The stages of a frame
 _CONDITIONING = const(0)
@@ -181,14 +182,16 @@ class Engine:
     def worst_frame_ns(self, hardware: "Hardware") -> int:
         # Times the two frames that differ most, turn about. It leaves this engine unfit for use.
         memory = Memory()
-        pairs = 8 if self.direct else 1
-        frames = memory.keep(array("H", self._busiest * pairs))
-        if self.direct:
-            self.words[kernel.FRAMES] = frames
-            self.words[kernel.COUNT] = 2 * pairs
-            return sum(hardware.time_ns(run, self.base) for _ in range(4)) // (8 * pairs)
-        rows = (frames, frames + 2 * self.sampling.width) * 3
-        return max(hardware.time_ns(_strained_step, self.stages, row) for row in rows)
+        frames = memory.keep(array("H", self._busiest * _TIMED_PAIRS))
+        if not self.direct:
+            rows = (frames, frames + 2 * self.sampling.width) * 3
+            return max(hardware.time_ns(_strained_step, self.stages, row) for row in rows)
+        self.words[kernel.FRAMES] = frames
+        times_ns = []
+        for count in (0, 2 * _TIMED_PAIRS):  # the first is the cost of the call itself
+            self.words[kernel.COUNT] = count
+            times_ns.append(sum(hardware.time_ns(run, self.base) for _ in range(4)))
+        return max(0, times_ns[1] - times_ns[0]) // (8 * _TIMED_PAIRS)
 
 
 @micropython.viper

@@ -1,9 +1,9 @@
 # The kernel: frames of codes in, pins out. It runs in a hard interrupt and never allocates.
 # tables.py builds the chains of records that it walks; each record's field 0 is the next one.
 #
-# Viper keeps only a function's first three locals in registers, hence the reuse of `node` and
-# `leaf` for every kind of record. `if x:` is half the cost of a comparison, hence the counts
-# that run down to zero.
+# Viper keeps only a function's first two locals in registers, and spills at every turn. So `r` is
+# whichever record is in hand and `i` whichever number, and look-ups go a step a line. `if x:` is
+# half the cost of a comparison, hence the counts that run down to zero.
 from .viper import const, micropython, ptr8, ptr16, ptr32, uint
 
 # The kernel's own words. The caller sets the first two.
@@ -11,15 +11,15 @@ FRAMES = const(0)  # address of the first frame
 COUNT = const(1)
 STRIDE = const(2)  # bytes from one frame to the next
 DIRTY = const(3)  # something other than a code has changed
-GROUPS = const(4)
-VOTES = const(5)
-VOTERS = const(6)
-LISTS = const(7)
-GATES = const(8)
-TIMERS = const(9)
+MASKS = const(4)
+SUMS = const(5)
+VOTES = const(6)
+VOTERS = const(7)  # 0 if there are none
+LISTS = const(8)
+GATES = const(9)
 WAIT = const(10)  # frames until the timers are next looked at
-SHORTEST = const(11)  # no timer is shorter, so one that starts meanwhile cannot be missed
-AGES = const(12)  # for each timer, the frames that it will have run at that next look
+TIMERS = const(11)
+AGES = const(12)  # a chain: the frames that each timer will have run at that next look
 LEVELS = const(13)  # outputs -> GPIO levels, a byte at a time
 PINS = const(14)
 SET = const(15)  # address of the register that drives pins high
@@ -42,28 +42,32 @@ _ON = const(30)
 
 UNKNOWN = const(1 << 16)  # a classifier's answer has one bit a class, or this
 
-# A group looks up three inputs at once. For each: code -> interval, and the code's slot.
-_INTERVALS = const(1)
-_SLOT = const(4)
-_MASKS = const(7)
-_SUMS = const(8)
-# Masks, sums, votes and gates fold their result into their source's, and store it.
+# Most records fold what they find into their source's word, and store that in their target's.
 _SOURCE = const(1)
 _TARGET = const(2)
-_TABLE = const(3)  # masks and sums have three: interval -> word
-_HELD = const(6)  # with hysteresis: the boxes that held the last frame
-_WIDE = const(7)  # and three tables of the boxes widened by it
-_BOXES = const(4)  # of votes
-_ATOMS = const(4)  # of a gate
-# A classifier: its scores or its boxes, and the box outside which it does not answer.
+# Masks and sums look up three inputs: each has its code's slot, code -> interval, interval -> word.
+_SLOT = const(3)
+_INTERVALS = const(4)
+_TABLE = const(5)
+_LANE = const(3)  # fields from one input to the next
+_MATTERS = const(12)  # of a mask: whether logic reads its target
+_HELD = const(13)  # with hysteresis: the boxes that held the last frame
+_WIDE = const(14)  # and three tables of the boxes widened by it
+# Votes look up each byte of a word of boxes.
+_BOXES = const(3)
+_BYTE_TABLES = const(4)
+# A classifier's source is its scores or its boxes.
 _SIZE = const(3)
-_KNOWN = const(4)
-_KNOWN_BIT = const(5)
-_CLASSES = const(6)
-_LOWEST_BIT = const(7)
-# An atom contributes its bits when any of the masked signals is set.
+_STRAYS = const(4)  # of a voter: where the inputs outside its known range are counted
+_STRAYS_MASK = const(5)
+_CLASSES = const(4)  # of a list: box -> class
+_LOWEST_BIT = const(5)
+# An atom gives its bits if any of the masked signals is set. The record that ends a chain of atoms
+# is their gate.
 _MASK = const(2)
 _BITS = const(3)
+_TRUTH_TABLE = const(3)
+_NEXT_GATE = const(4)
 # A timer runs while its bit is set in its source.
 _AGE = const(3)
 _FRAMES_WHILE_OFF = const(4)
@@ -71,172 +75,202 @@ _FRAMES_WHILE_ON = const(5)
 
 
 @micropython.viper
-def run(s: ptr32) -> object:
-    node = s
-    leaf = s
-    address = s[FRAMES]
-    frames_left = s[COUNT]
-    wait = s[WAIT]
-    changed = s[DIRTY]
-    s[DIRTY] = 0
+def run(r: ptr32) -> object:
+    i = r[DIRTY]
+    s = r
+    changed = i
+    r[DIRTY] = 0
+    address = r[FRAMES]
+    frames_left = r[COUNT]
+    wait = r[WAIT]
     while frames_left:
         frames_left -= 1
-        frame = ptr16(address)
-        address += s[STRIDE]
+        i = address
+        frame = ptr16(i)
+        address = i + s[STRIDE]
 
-        # Which boxes hold the frame, 32 at a time, and each input's votes.
-        node = ptr32(s[GROUPS])
-        while node[0]:
-            i = ptr8(node[_INTERVALS])[frame[node[_SLOT]]]
-            j = ptr8(node[_INTERVALS + 1])[frame[node[_SLOT + 1]]]
-            k = ptr8(node[_INTERVALS + 2])[frame[node[_SLOT + 2]]]
-            leaf = ptr32(node[_MASKS])
-            while leaf[0]:
-                word = (
-                    ptr32(leaf[_TABLE])[i] & ptr32(leaf[_TABLE + 1])[j] & ptr32(leaf[_TABLE + 2])[k]
-                )
-                if leaf[_HELD]:
-                    word |= (
-                        ptr32(leaf[_WIDE])[i]
-                        & ptr32(leaf[_WIDE + 1])[j]
-                        & ptr32(leaf[_WIDE + 2])[k]
-                        & ptr32(leaf[_HELD])[0]
-                    )
-                word &= ptr32(leaf[_SOURCE])[0]
-                if word ^ ptr32(leaf[_TARGET])[0]:
-                    ptr32(leaf[_TARGET])[0] = word
+        # Which boxes hold the frame, 32 boxes and three inputs at a time.
+        r = ptr32(s[MASKS])
+        while r[0]:
+            i = r[_SLOT]
+            i = frame[i]
+            i = ptr8(r[_INTERVALS])[i]
+            first = i
+            word = ptr32(r[_TABLE])[i]
+            i = r[_SLOT + _LANE]
+            i = frame[i]
+            i = ptr8(r[_INTERVALS + _LANE])[i]
+            second = i
+            other = ptr32(r[_TABLE + _LANE])[i]
+            i = r[_SLOT + 2 * _LANE]
+            i = frame[i]
+            i = ptr8(r[_INTERVALS + 2 * _LANE])[i]
+            third = i
+            i = ptr32(r[_TABLE + 2 * _LANE])[i]
+            i = i & word & other
+            if ptr32(r[_HELD])[0] & i ^ ptr32(r[_HELD])[0]:  # it has left a box
+                word = i
+                i = first
+                first = ptr32(r[_WIDE])[i]
+                i = second
+                second = ptr32(r[_WIDE + 1])[i]
+                i = third
+                i = ptr32(r[_WIDE + 2])[i]
+                i = i & first & second & ptr32(r[_HELD])[0] | word
+            i &= ptr32(r[_SOURCE])[0]
+            if i ^ ptr32(r[_TARGET])[0]:
+                ptr32(r[_TARGET])[0] = i
+                if r[_MATTERS]:
                     changed = 1
-                leaf = ptr32(leaf[0])
-            if node[_SUMS]:
-                leaf = ptr32(node[_SUMS])
-                while leaf[0]:
-                    ptr32(leaf[_TARGET])[0] = (
-                        ptr32(leaf[_TABLE])[i]
-                        + ptr32(leaf[_TABLE + 1])[j]
-                        + ptr32(leaf[_TABLE + 2])[k]
-                        + ptr32(leaf[_SOURCE])[0]
-                    )
-                    leaf = ptr32(leaf[0])
-            node = ptr32(node[0])
+            r = ptr32(r[0])
 
-        # Voting classifiers. A word holds two classes' scores.
         if s[VOTERS]:
-            node = ptr32(s[VOTES])
-            while node[0]:
-                boxes = ptr8(node[_BOXES])
-                leaf = ptr32(node[_TABLE])
-                ptr32(node[_TARGET])[0] = (
-                    leaf[boxes[0]]
-                    + leaf[boxes[1] + 256]
-                    + leaf[boxes[2] + 512]
-                    + leaf[boxes[3] + 768]
-                    + ptr32(node[_SOURCE])[0]
-                )
-                node = ptr32(node[0])
-            node = ptr32(s[VOTERS])
-            while node[0]:
-                word = UNKNOWN
-                if ptr32(node[_KNOWN])[0] & node[_KNOWN_BIT]:
-                    scores = ptr16(node[_SOURCE])
-                    i = node[_SIZE]
-                    best = 0
+            # Each input's votes, then the boxes'. A word holds two classes' scores.
+            r = ptr32(s[SUMS])
+            while r[0]:
+                i = r[_SLOT]
+                i = frame[i]
+                i = ptr8(r[_INTERVALS])[i]
+                word = ptr32(r[_TABLE])[i]
+                i = r[_SLOT + _LANE]
+                i = frame[i]
+                i = ptr8(r[_INTERVALS + _LANE])[i]
+                other = ptr32(r[_TABLE + _LANE])[i]
+                i = r[_SLOT + 2 * _LANE]
+                i = frame[i]
+                i = ptr8(r[_INTERVALS + 2 * _LANE])[i]
+                i = ptr32(r[_TABLE + 2 * _LANE])[i]
+                i = i + word + other + ptr32(r[_SOURCE])[0]
+                ptr32(r[_TARGET])[0] = i
+                r = ptr32(r[0])
+            r = ptr32(s[VOTES])
+            while r[0]:
+                i = ptr8(r[_BOXES])[0]
+                word = ptr32(r[_BYTE_TABLES])[i]
+                i = ptr8(r[_BOXES])[1]
+                other = ptr32(r[_BYTE_TABLES + 1])[i]
+                i = ptr8(r[_BOXES])[2]
+                third = ptr32(r[_BYTE_TABLES + 2])[i]
+                i = ptr8(r[_BOXES])[3]
+                i = ptr32(r[_BYTE_TABLES + 3])[i]
+                i = i + word + other + third + ptr32(r[_SOURCE])[0]
+                ptr32(r[_TARGET])[0] = i
+                r = ptr32(r[0])
+            r = ptr32(s[VOTERS])
+            while r[0]:
+                i = ptr32(r[_STRAYS])[0]
+                if i & r[_STRAYS_MASK]:
+                    i = UNKNOWN
+                else:
+                    # From the last class down, so that the first wins a tie.
+                    i = r[_SIZE] - 1
+                    best = ptr16(r[_SOURCE])[i]
+                    word = i
                     while i:
                         i -= 1
-                        if scores[i] >= best:
-                            best = scores[i]
-                            word = 1 << i
-                if word ^ ptr32(node[_TARGET])[0]:
-                    ptr32(node[_TARGET])[0] = word
+                        if ptr16(r[_SOURCE])[i] >= best:
+                            best = ptr16(r[_SOURCE])[i]
+                            word = i
+                    i = 1 << word
+                if i ^ ptr32(r[_TARGET])[0]:
+                    ptr32(r[_TARGET])[0] = i
                     changed = 1
-                node = ptr32(node[0])
+                r = ptr32(r[0])
 
-        wait -= 1
+        i = wait - 1
+        wait = i
         if changed:
             changed = 0
             # Ordered classifiers: the first box that holds the frame.
-            node = ptr32(s[LISTS])
-            while node[0]:
+            r = ptr32(s[LISTS])
+            while r[0]:
                 word = UNKNOWN
-                if ptr32(node[_KNOWN])[0] & node[_KNOWN_BIT]:
-                    boxes = ptr8(node[_SOURCE])
-                    i = 0
-                    while i ^ node[_SIZE]:
-                        if boxes[i]:
-                            j = ptr8(node[_LOWEST_BIT])[boxes[i]]
-                            word = 1 << ptr8(node[_CLASSES])[(i << 3) + j]
-                            break
-                        i += 1
-                ptr32(node[_TARGET])[0] = word
-                node = ptr32(node[0])
+                i = 0
+                while i ^ r[_SIZE]:
+                    if ptr8(r[_SOURCE])[i]:
+                        other = ptr8(r[_SOURCE])[i]
+                        i = (i << 3) + ptr8(r[_LOWEST_BIT])[other]
+                        word = 1 << ptr8(r[_CLASSES])[i]
+                        break
+                    i += 1
+                ptr32(r[_TARGET])[0] = word
+                r = ptr32(r[0])
 
             # Logic: gather bits, and look them up if the gate has a truth table.
-            node = ptr32(s[GATES])
-            while node[0]:
-                word = 0
-                leaf = ptr32(node[_ATOMS])
-                while leaf[0]:
-                    if ptr32(leaf[_SOURCE])[0] & leaf[_MASK]:
-                        word |= leaf[_BITS]
-                    leaf = ptr32(leaf[0])
-                if node[_TABLE]:
-                    word = ptr32(node[_TABLE])[word]
-                ptr32(node[_TARGET])[0] = word | ptr32(node[_SOURCE])[0]
-                node = ptr32(node[0])
-        elif wait:
+            i = s[GATES]
+            while i:
+                r = ptr32(i)
+                i = 0
+                while r[0]:
+                    if ptr32(r[_SOURCE])[0] & r[_MASK]:
+                        i |= r[_BITS]
+                    r = ptr32(r[0])
+                if r[_TRUTH_TABLE]:
+                    i = ptr32(r[_TRUTH_TABLE])[i]
+                i |= ptr32(r[_SOURCE])[0]
+                ptr32(r[_TARGET])[0] = i
+                i = r[_NEXT_GATE]
+        elif i:
             continue
 
-        # Outputs, all at once: delays, pulse, latch, the safe state, then the pins.
-        valid = ~(s[_WANT] >> 16) & s[ACTIVE]
-        want = s[_WANT] & valid
-        on = (want & s[ON_AT_ONCE] | s[DELAYED]) & (valid & s[OFF_LATER] | want)
-        waiting = want ^ on
-        started = uint(~s[WAITING] & waiting)
+        # All the outputs at once: delays, pulse, latch, the safe state, then the pins.
+        r = s
+        i = ~(r[_WANT] >> 16)
+        i &= r[ACTIVE]
+        valid = i
+        want = i & r[_WANT]
+        i = (i & r[OFF_LATER] | want) & r[DELAYED]
+        i |= want & r[ON_AT_ONCE]
+        waiting = i ^ want
+        started = ~r[WAITING] & waiting
         if not wait:
-            s[WAITING] &= waiting
-            word = s[WAITING]
-            _look_at_timers(s[TIMERS])
-            wait = s[WAIT]
-            word ^= s[WAITING]
-            on ^= word
+            r[WAITING] &= waiting
+            word = r[WAITING]
+            _look_at_timers(r[TIMERS])
+            wait = r[WAIT]
+            word ^= r[WAITING]
+            i ^= word
             waiting ^= word
-        s[WAITING] = waiting
-        word = s[DELAYED]
-        s[DELAYED] = on
-        if s[PULSES] | s[LATCHES]:
-            word = ~word & on & s[PULSES] & ~s[PULSING]
-            started |= uint(word) << 16
-            s[PULSING] = (s[PULSING] | word) & valid
-            on = ~s[PULSES] & on | s[PULSING]
-            leaf = ptr32(s[LATCHED])
-            on |= ~((s[_RESET] | s[UNLATCH]) & valid) & leaf[0] & s[LATCHES]
-            leaf[0] = on & s[LATCHES]
-            s[UNLATCH] = 0
-            on &= valid
-        on |= ~valid & s[SAFE]
-        if on ^ s[_ON]:
-            s[_ON] = on
-            leaf = ptr32(s[LEVELS])
-            word = leaf[on & 255] ^ leaf[(on >> 8) + 256]
-            ptr32(s[SET])[0] = word
-            ptr32(s[CLEAR])[0] = word ^ s[PINS]
-        if started:
-            leaf = ptr32(s[AGES])
-            i = 0
-            while started:
-                if started & 1:
-                    leaf[i] = wait
-                started >>= 1
-                i += 1
+        r[WAITING] = waiting
+        word = r[DELAYED]
+        r[DELAYED] = i
+        if r[PULSES]:
+            word = ~(word | r[PULSING]) & i & r[PULSES]
+            started |= word << 16
+            r[PULSING] = (word | r[PULSING]) & valid
+            i = ~r[PULSES] & i | r[PULSING]
+        if r[LATCHES]:
+            i |= ~((r[_RESET] | r[UNLATCH]) & valid) & ptr32(r[LATCHED])[0] & r[LATCHES]
+            ptr32(r[LATCHED])[0] = i & r[LATCHES]
+            r[UNLATCH] = 0
+            i &= valid
+        i = ~valid & r[SAFE] | i
+        if i ^ r[_ON]:
+            r[_ON] = i
+            word = ptr32(r[LEVELS])[i & 255]
+            i = (i >> 8) + 256
+            i = ptr32(r[LEVELS])[i] ^ word
+            ptr32(r[SET])[0] = i
+            i ^= r[PINS]
+            ptr32(r[CLEAR])[0] = i
+        i = started
+        r = ptr32(r[AGES])
+        while i:
+            if i & 1:
+                r[1] = wait
+            i = int(uint(i) >> 1)
+            r = ptr32(r[0])
     s[WAIT] = wait
 
 
 @micropython.viper
 def _look_at_timers(timers: ptr32) -> object:
     # Stop the timers that have run out, and choose when to look again. Nothing here counts
-    # upward without bound, so nothing wraps. `timers` holds the kernel's words and the chain.
-    s = ptr32(timers[0])
+    # upward without bound, so nothing wraps. `timers` holds the kernel's words, the chain, and the
+    # shortest duration: looking that often, a timer that starts meanwhile cannot be missed.
     timer = ptr32(timers[1])
-    wait = s[SHORTEST]
+    s = ptr32(timers[0])
+    wait = timers[2]
     while timer[0]:
         if ptr32(timer[_SOURCE])[0] & timer[_MASK]:
             left = timer[_FRAMES_WHILE_OFF]

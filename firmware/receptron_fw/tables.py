@@ -5,49 +5,43 @@ from . import kernel
 from .program import MAX_FRAMES, ON, UNCHANGED, Reader, check
 from .viper import Memory, micropython, ptr8, ptr32, zeros
 
-_LOWEST_BIT = bytes(len(bin(byte & -byte)) - 3 for byte in range(256))
-
 
 def load_lookups(program: Reader, taught_flips: "dict[int, list[int]]") -> None:
     # A table is a step function of one input's code, stored as [code, bits that flip there].
     # The tables of one lane share the map from code to interval.
     memory = program.memory
-    scratch = Memory()
     maps: dict[tuple[int, ...], int] = {}
-    table_count = 0
-    groups = []
-    for _ in program.each(32):
-        intervals, slots, lanes = [], [], []
-        for _ in range(3):
-            slots.append(program.slot())
-            lane = []
-            for _ in program.each(128):
-                flips = program.cells(2 * program.number(0, 1024))
-                lane.append(flips + array("i", taught_flips.get(table_count, ())))
-                table_count += 1
-            edges = tuple(sorted({0} | {f[i] for f in lane for i in range(0, len(f), 2)}))
-            check(edges[0] == 0 and edges[-1] <= UNCHANGED and len(edges) <= 256)
-            if edges not in maps:
-                maps[edges] = _interval_map(memory, edges)
-            intervals.append(maps[edges])
-            tables = [memory.keep(zeros(len(edges))) for _ in lane]
-            for table, flips in zip(tables, lane):
-                _integrate(table, len(edges), maps[edges], scratch.keep(flips), len(flips))
-            lanes.append(tables)
-        columns = [list(column) for column in zip(*lanes)]
-        masks = []
-        for _ in program.each(len(columns)):
-            record = [program.source(), program.target()] + _take(columns)
-            record += [program.source()] + _take(columns) if program.any() else [0]
-            masks.append(record)
-        sums = [[program.source(), program.target()] + column for column in columns]
-        groups.append(intervals + slots + [memory.chain(masks), memory.chain(sums) if sums else 0])
-    program.words[kernel.GROUPS] = memory.chain(groups)
+    tables: list[list[int]] = []
+    for _ in program.each(256):
+        slot = program.slot()
+        lane = []
+        for number in program.each(256):
+            flips = program.cells(2 * program.number(0, 1024))
+            lane.append(flips + array("i", taught_flips.get(len(tables) + number, ())))
+        edges = tuple(sorted({0} | {f[i] for f in lane for i in range(0, len(f), 2)}))
+        check(edges[0] == 0 and edges[-1] <= UNCHANGED and len(edges) <= 256)
+        if edges not in maps:
+            maps[edges] = _interval_map(memory, edges)
+        scratch = Memory()
+        for flips in lane:
+            table = memory.keep(zeros(len(edges)))
+            _integrate(table, len(edges), maps[edges], scratch.keep(flips), len(flips))
+            tables.append([slot, maps[edges], table])
 
+    def three() -> "list[list[int]]":
+        return [tables[program.number(0, len(tables) - 1)] for _ in range(3)]
 
-def _take(columns: "list[list[int]]") -> "list[int]":
-    check(columns)
-    return columns.pop(0)
+    masks = []
+    for _ in program.each(512):
+        record, narrow = [program.source(), program.target()], three()
+        record += narrow[0] + narrow[1] + narrow[2] + [program.any(), program.source()]
+        for wide, table in zip(three(), narrow):
+            check(wide[1] == table[1])  # it is indexed by the same intervals
+            record.append(wide[2])
+        masks.append(record)
+    sums = [sum(three(), [program.source(), program.target()]) for _ in program.each(512)]
+    program.words[kernel.MASKS] = memory.chain(masks)
+    program.words[kernel.SUMS] = memory.chain(sums)
 
 
 def _interval_map(memory: Memory, edges: "tuple[int, ...]") -> int:
@@ -97,48 +91,49 @@ def load_classifiers(program: Reader, taught_classes: "dict[int, bytes]") -> Non
     memory = program.memory
     votes = []
     for _ in program.each(128):
-        _, table = _byte_tables(memory, program.cells(32), 1024)
-        votes.append([program.source(), program.target(), table, program.source()])
+        tables = [_byte_tables(memory, program.cells(8), 256)[1] for _ in range(4)]
+        votes.append([program.source(), program.target(), program.source()] + tables)
     voters = []
     for _ in program.each(128):
         size = program.number(1, 16)
-        voters.append(_classifier(program, size, 2 * size))
+        scores = program.source(2 * size, 2)
+        voters.append([scores, program.target(), size, program.source(), program.any()])
     lists = []
     for number in program.each(128):
         size = program.number(1, 32)
         classes = program.table(8 * size) + taught_classes.get(number, b"") + bytes(8 * size)
         check(max(classes) < 16)
-        tables = [memory.keep(classes), memory.keep(_LOWEST_BIT)]
-        lists.append(_classifier(program, size, size) + tables)
+        lowest_bit = bytearray(256)
+        for bit in range(1, 8):
+            for byte in range(1 << bit, 256, 2 << bit):
+                lowest_bit[byte] = bit
+        tables = [memory.keep(classes), memory.keep(lowest_bit)]
+        lists.append([program.source(size, 1), program.target(), size] + tables)
     program.words[kernel.VOTES] = memory.chain(votes)
     program.words[kernel.VOTERS] = memory.chain(voters) if voters else 0
     program.words[kernel.LISTS] = memory.chain(lists)
 
 
-def _classifier(program: Reader, size: int, size_bytes: int) -> "list[int]":
-    source = program.source(size_bytes, size_bytes // size)
-    return [source, program.target(), size, program.source(), program.any()]
-
-
 def load_gates(program: Reader) -> None:
+    # They are stored last first, so that each can point to the one that follows it.
     memory = program.memory
-    gates = []
+    following = 0
     for _ in program.each(512):
         atoms = [[program.source(), program.any(), program.any()] for _ in program.each(512)]
         table = program.cells(program.number(0, 1024))
         if table:
             check(len(table) & len(table) - 1 == 0)
             check(all(0 <= bits < len(table) for _, _, bits in atoms))
-        address = memory.keep(table) if table else 0
-        gates.append([program.source(), program.target(), address, memory.chain(atoms)])
-    program.words[kernel.GATES] = memory.chain(gates)
+        gate = [program.source(), program.target(), memory.keep(table) if table else 0, following]
+        following = memory.chain(atoms, gate)
+    program.words[kernel.GATES] = following
 
 
 def load_outputs(program: Reader) -> "dict[int, int]":
     # Returns each output pin's safe level.
     memory, words = program.memory, program.words
-    ages = memory.keep(zeros(32))
-    words[kernel.SHORTEST] = MAX_FRAMES
+    ages = memory.chain([[0]] * 32)  # a delay's for each output, then a pulse's
+    shortest = MAX_FRAMES
     safe_levels: dict[int, int] = {}
     pin_bits = array("i")
     low_when_on = 0
@@ -166,15 +161,15 @@ def load_outputs(program: Reader) -> "dict[int, int]":
             (kernel.PULSING, 16 + n, [pulse_frames, pulse_frames]),
         ):
             if any(frames):
-                timers.append([program.base + 4 * running, 1 << n, ages + 4 * age] + frames)
-                words[kernel.SHORTEST] = min([words[kernel.SHORTEST]] + [f for f in frames if f])
+                timers.append([program.base + 4 * running, 1 << n, ages + 8 * age + 4] + frames)
+                shortest = min([shortest] + [count for count in frames if count])
     high_byte_count = 1 << max(0, len(pin_bits) - 8)
     levels, words[kernel.LEVELS] = _byte_tables(memory, pin_bits, 256 + high_byte_count)
     for i in range(256, len(levels)):
         levels[i] ^= low_when_on
     words[kernel.PINS] = sum(pin_bits)
     words[kernel.AGES] = ages
-    words[kernel.TIMERS] = memory.keep(array("i", (program.base, memory.chain(timers))))
+    words[kernel.TIMERS] = memory.keep(array("i", (program.base, memory.chain(timers), shortest)))
     words[kernel.WAIT] = 1
     words[ON] = words[kernel.SAFE]
     return safe_levels

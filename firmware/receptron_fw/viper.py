@@ -37,10 +37,10 @@ def zeros(count: int) -> "array[int]":
 class Memory(Buffers):
     # Viper holds bare addresses, which do not keep a buffer alive. This does.
 
-    def chain(self, records: "list[list[int]]") -> int:
+    def chain(self, records: "list[list[int]]", tail: "list[int] | None" = None) -> int:
         # Viper cannot add to a pointer, so each record starts with the address of the next.
-        # A record that starts with 0 ends the chain.
-        cells = zeros(sum(len(record) + 1 for record in records) + 1)
+        # A record that starts with 0 ends the chain, and may have fields of its own.
+        cells = zeros(sum(len(record) + 1 for record in records) + 1) + array("i", tail or ())
         address = self.keep(cells)
         at = 0
         for record in records:

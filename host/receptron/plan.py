@@ -168,6 +168,12 @@ class Voter:
     steps: dict[str, tuple[Ints, Ints]]
     """By input: the codes at which a new row starts, and the rows of votes."""
 
+    @property
+    def most_votes(self) -> Ints:
+        """A bound on each class's total."""
+        tops = [rows.max(axis=0) for _, rows in self.steps.values()]
+        return np.asarray(self.bias + sum(votes for _, votes in self.boxes) + sum(tops))
+
 
 @dataclass(frozen=True)
 class Taught:

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from receptron_fw.program import ONES, ZERO
 from receptron_fw.teach import CAPACITY
 
 from ..plan import AnyBox, Box, Ints, Plan, RuleList, Voter
-from .lanes import ALL_ONES, CODE_COUNT, Table, lookups
+from .lanes import ALL_ONES, CODE_COUNT, Lookups, Table
 from .layout import Cells, Layout, merge
+from .voters import voter_record
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Boxes:
         self._plan, self._layout = plan, layout
         self._bits: list[_Bit] = []
         self._first_word = layout.word_count
-        self._tables: dict[int, list[Table]] = defaultdict(list)
+        self._lookups = Lookups(layout)
         self._taught_tables: dict[tuple[str, str], Table] = {}
         self._voters = {n: c for n, c in plan.classifiers.items() if isinstance(c, Voter)}
         self._lists = {n: c for n, c in plan.classifiers.items() if isinstance(c, RuleList)}
@@ -45,13 +45,15 @@ class Boxes:
         for name, signal in plan.signals.items():
             if isinstance(signal, AnyBox):
                 layout.signals[name] = merge(self._atom(self._place(b)) for b in signal.boxes)
-        self._known = {name: self._atom(self._place(c.known)) for name, c in self._voters.items()}
         for name, each in plan.inputs.items():
             if each.can_fault or any_input_can_fault:
                 layout.invalid[name] = [self._atom(self._place(_Fault(name)))]
         layout.new_words(-(-len(self._bits) // 32))
         for at in range(0, len(self._bits), 32):
-            self._add_masks(self._first_word + at // 32, self._bits[at : at + 32])
+            # A voter notices for itself when its answer changes.
+            votes_only = {bit for bits in self._vote_bits.values() for bit in bits}
+            matters = not votes_only >= set(range(at, min(at + 32, len(self._bits))))
+            self._add_masks(self._first_word + at // 32, self._bits[at : at + 32], matters)
         layout.answer_words |= {name: layout.new_words() for name in plan.classifiers}
 
     def _place(self, bit: _Bit) -> int:
@@ -65,6 +67,9 @@ class Boxes:
     def _atom(self, bit: int) -> tuple[int, int]:
         return self._first_word + bit // 32, 1 << bit % 32
 
+    def _vote_atoms(self, name: str) -> list[tuple[int, int]]:
+        return [self._atom(bit) for bit in self._vote_bits[name]]
+
     def _place_list(self, name: str, each: RuleList) -> tuple[int, int, int]:
         """The bits at which its rules and its taught boxes start, and where they end."""
         first = len(self._bits)
@@ -73,7 +78,7 @@ class Boxes:
         self._bits += [_Untaught(name)] * (CAPACITY if each.teachable else 0)
         return first, first_taught, len(self._bits)
 
-    def _add_masks(self, word: int, bits: list[_Bit]) -> None:
+    def _add_masks(self, word: int, bits: list[_Bit], matters: bool) -> None:
         inputs = self._plan.inputs
         # A bit is set for the inputs that it doesn't name.
         used = sum(1 << number for number, bit in enumerate(bits) if bit is not None)
@@ -93,19 +98,27 @@ class Boxes:
                     for row, (low, high) in enumerate([(w.low, w.high), (w.held_low, w.held_high)]):
                         masks[name][row, :low] &= off
                         masks[name][row, high + 1 :] &= off
-        for name in masks or [next(iter(inputs))]:
-            narrow, wide = masks[name]
-            holds = bool((narrow != wide).any() or (taught[name] and inputs[name].hysteresis_codes))
-            spare = 2 * CAPACITY * len(taught[name]) * (1 + holds)
-            table = Table(word, False, narrow, wide if holds else None, spare)
-            self._tables[self._layout.code_slots[name]].append(table)
-            self._taught_tables |= {(classifier, name): table for classifier in taught[name]}
+        names = list(masks) or [next(iter(inputs))]
+        holds = any(
+            (masks[n][0] != masks[n][1]).any() or (taught[n] and inputs[n].hysteresis_codes)
+            for n in names
+        )
+        tables = []
+        for name in names:
+            rows = masks[name][: 1 + holds]
+            spare_edges = 2 * CAPACITY * len(taught[name]) * len(rows)
+            tables.append(Table(self._layout.code_slots[name], rows, spare_edges))
+            self._taught_tables |= {(owner, name): tables[-1] for owner in taught[name]}
+        self._lookups.mask(word, tables, matters)
 
     def sections(self) -> Cells:
         layout = self._layout
         votes: list[list[int]] = []
-        voters = [self._voter(name, voter, votes) for name, voter in self._voters.items()]
-        cells = lookups(self._tables, layout)
+        voters = [
+            voter_record(layout, self._lookups, name, each, self._vote_atoms(name), votes)
+            for name, each in self._voters.items()
+        ]
+        cells = self._lookups.section()
         cells.records(votes)
         cells.records(voters)
         cells.add(len(self._lists))
@@ -114,44 +127,9 @@ class Boxes:
             cells.add((end - first) // 8)
             cells.table(bytes(label for _, label in each.rules).ljust(first_taught - first, b"\0"))
             cells.add(4 * self._first_word + first // 8)
-            cells.words(layout.answer_words[name], ONES)
-            cells.add(1)  # its boxes are already confined to where it knows its inputs
-            layout.charge(2 * (end - first) + 32)
+            cells.words(layout.answer_words[name])
+            layout.charge(2 * (end - first) + 320)
         return cells
-
-    def _voter(self, name: str, voter: Voter, votes: list[list[int]]) -> list[int]:
-        layout = self._layout
-        pairs = -(-len(voter.classes) // 2)
-        scores = layout.new_words(pairs)
-
-        def packed(rows: Ints) -> Ints:
-            """Two classes' votes to a word."""
-            rows = np.pad(np.atleast_2d(rows), ((0, 0), (0, len(voter.classes) % 2)))
-            return rows[:, ::2] | rows[:, 1::2] << 16
-
-        by_word: dict[int, Ints] = defaultdict(lambda: np.zeros((32, pairs), np.int64))
-        for bit, (_, box_votes) in zip(self._vote_bits[name], voter.boxes, strict=True):
-            by_word[self._atom(bit)[0]][bit % 32] = packed(box_votes)[0]
-        by_input = {
-            each: packed(rows)[np.searchsorted(edges, np.arange(CODE_COUNT), side="right")]
-            for each, (edges, rows) in voter.steps.items()
-        }
-        host = next(iter({**by_input, **voter.known, **self._plan.inputs}))
-        by_input[host] = by_input.get(host, np.zeros((CODE_COUNT, 1), int)) + packed(voter.bias)
-        for pair in range(pairs):
-            # The inputs' votes land in a word of their own, and the boxes' are added to them.
-            box_words = [word for word, rows in by_word.items() if rows[:, pair].any()]
-            total = layout.new_words() if box_words else scores + pair
-            tables = {n: rows[:, pair] for n, rows in by_input.items() if rows[:, pair].any()}
-            for each, values in tables.items():
-                self._tables[layout.code_slots[each]].append(Table(total, True, values))
-            source = total if tables else ZERO
-            for word in box_words:
-                votes.append([*by_word[word][:, pair], 4 * source, 4 * (scores + pair), 4 * word])
-                source = scores + pair
-                layout.charge(4096 + 20)
-        word, mask = self._known[name]
-        return [len(voter.classes), 4 * scores, 4 * layout.answer_words[name], 4 * word, mask]
 
     def for_teaching(self) -> list[dict[str, Any]]:
         """What the board needs to add boxes by itself. Call it after `sections`."""

@@ -1,5 +1,6 @@
-"""Packs step functions of the inputs into the kernel's groups of three look-ups."""
+"""Packs step functions of the inputs into the kernel's look-ups, three inputs to each."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,83 +16,100 @@ ALL_ONES = 0xFFFFFFFF
 _MOST_INTERVALS = 256
 
 
-@dataclass
+@dataclass(eq=False)
 class Table:
     """What one input contributes to one word: a mask to AND, or scores to add."""
 
-    word: int
-    is_sum: bool
-    narrow: Ints
-    wide: Ints | None = None
-    """With hysteresis: the mask of the boxes that a value may stay in."""
+    slot: int
+    rows: Ints
+    """A value for each code; with hysteresis, a second row for the widened boxes."""
     spare_edges: int = 0
     """Room for taught boxes."""
     numbers: list[int] = field(default_factory=list)
-    """Its narrow and wide tables' places in the program, once written."""
-
-    def edges(self) -> set[int]:
-        tables = [self.narrow] if self.wide is None else [self.narrow, self.wide]
-        return {0}.union(*((np.flatnonzero(np.diff(each)) + 1).tolist() for each in tables))
+    """Each row's place in the program, once written."""
 
 
 @dataclass
 class _Lane:
-    slot: int
     edges: set[int]
     spare_edges: int = 0
-    tables: dict[int, Table] = field(default_factory=dict)
+    tables: list[Table] = field(default_factory=list)
 
 
-def _lanes(slot: int, tables: list[Table]) -> list[_Lane]:
-    """One lane, unless the input has more intervals than a byte can number."""
+@dataclass
+class _Lookup:
+    source: int
+    target: int
+    tables: list[Table]
+    held: int = ZERO
+    matters: bool = False
+
+
+class Lookups:
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._masks: list[_Lookup] = []
+        self._sums: list[_Lookup] = []
+
+    def mask(self, word: int, tables: list[Table], matters: bool) -> None:
+        """`matters` is whether a change in the word must run the logic."""
+        held = word if len(tables[0].rows) > 1 else ZERO
+        # Partial results go elsewhere, so that only real changes are noticed.
+        partial = self._layout.new_words() if len(tables) > 3 else word
+        for at in range(0, len(tables), 3):
+            last = at + 3 >= len(tables)
+            three = (tables[at : at + 3] * 3)[:3]  # ANDing a table twice changes nothing
+            source, target = partial if at else ONES, word if last else partial
+            self._masks.append(_Lookup(source, target, three, held, matters and last))
+
+    def sum(self, word: int, tables: list[Table]) -> None:
+        nothing = Table(tables[-1].slot, np.zeros((1, CODE_COUNT), np.int64))
+        for at in range(0, len(tables), 3):
+            three = [*tables[at:], nothing, nothing][:3]
+            self._sums.append(_Lookup(word if at else ZERO, word, three))
+
+    def section(self) -> Cells:
+        by_slot: dict[int, list[Table]] = defaultdict(list)
+        for table in dict.fromkeys(t for each in self._masks + self._sums for t in each.tables):
+            by_slot[table.slot].append(table)
+        lanes = [(slot, lane) for slot, tables in by_slot.items() for lane in _lanes(tables)]
+        for _ in {(frozenset(n.edges), n.spare_edges and slot + 1) for slot, n in lanes}:
+            self._layout.charge(CODE_COUNT)
+
+        cells = Cells([len(lanes)])
+        count = 0
+        for slot, lane in lanes:
+            cells.add(slot, sum(len(table.rows) for table in lane.tables))
+            for table in lane.tables:
+                for values in table.rows:
+                    flips = values ^ np.append(0, values[:-1])
+                    cells.records([(code, flips[code]) for code in np.flatnonzero(flips)])
+                    table.numbers.append(count)
+                    count += 1
+                    self._layout.charge(4 * (len(lane.edges) + lane.spare_edges))
+        cells.add(len(self._masks))
+        for mask in self._masks:
+            cells.words(mask.source, mask.target)
+            cells.add(*(table.numbers[0] for table in mask.tables), mask.matters, 4 * mask.held)
+            cells.add(*(table.numbers[-1] for table in mask.tables))
+        cells.add(len(self._sums))
+        for each in self._sums:
+            cells.add(*(table.numbers[0] for table in each.tables))
+            cells.words(each.source, each.target)
+        self._layout.charge(68 * len(self._masks) + 48 * len(self._sums))
+        return cells
+
+
+def _lanes(tables: list[Table]) -> list[_Lane]:
+    """One lane for an input, unless it has more intervals than a byte can number."""
     lanes: list[_Lane] = []
     for table in tables:
-        edges = table.edges()
+        edges = {0, *(np.flatnonzero(np.diff(table.rows).any(axis=0)) + 1).tolist()}
         room = _MOST_INTERVALS - table.spare_edges
         lane = next((n for n in lanes if len(n.edges | edges) + n.spare_edges <= room), None)
         if lane is None:
-            lanes.append(lane := _Lane(slot, set()))
+            lanes.append(lane := _Lane(set()))
         lane.edges |= edges
         lane.spare_edges += table.spare_edges
-        lane.tables[table.word] = table
+        lane.tables.append(table)
     return lanes
-
-
-def lookups(tables: dict[int, list[Table]], layout: Layout) -> Cells:
-    """`tables` are by slot. Each word ends up holding the AND, or the sum, of its tables."""
-    lanes = [lane for slot in sorted(tables) for lane in _lanes(slot, tables[slot])]
-    lanes += [_Lane(0, {0}) for _ in range(-len(lanes) % 3)]
-    groups = [lanes[at : at + 3] for at in range(0, len(lanes), 3)]
-    last_group = {word: n for n, group in enumerate(groups) for g in group for word in g.tables}
-    for _ in {(frozenset(lane.edges), lane.spare_edges and lane.slot + 1) for lane in lanes}:
-        layout.charge(CODE_COUNT)
-
-    cells = Cells([len(groups)])
-    so_far: dict[int, int] = {}
-    table_count = 0
-    for number, group in enumerate(groups):
-        present = [table for lane in group for table in lane.tables.values()]
-        masks = sorted({table.word for table in present if not table.is_sum})
-        sums = sorted({table.word for table in present if table.is_sum})
-        held = {table.word for table in present if table.wide is not None}
-        columns = [(word, wide) for word in masks + sums for wide in range(1 + (word in held))]
-        for lane in group:
-            cells.add(lane.slot, len(columns))
-            for word, wide in columns:
-                values = np.full(1, 0 if word in sums else ALL_ONES)
-                if table := lane.tables.get(word):
-                    values = table.wide if wide and table.wide is not None else table.narrow
-                    table.numbers.append(table_count)
-                flips = values ^ np.append(0, values[:-1])
-                cells.records([(code, flips[code]) for code in np.flatnonzero(flips)])
-                layout.charge(4 * (len(lane.edges) + lane.spare_edges) + 12)
-                table_count += 1
-        cells.add(len(masks))
-        for word in masks + sums:
-            # Partial results have words of their own, so that only real changes are noticed.
-            target = word if last_group[word] == number else layout.new_words()
-            cells.words(so_far.get(word, ZERO if word in sums else ONES), target)
-            so_far[word] = target
-            if word in masks:
-                cells.add(*((1, 4 * word) if word in held else (0,)))
-    return cells

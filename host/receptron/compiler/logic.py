@@ -98,7 +98,7 @@ def gates(plan: p.Plan, layout: Layout, networks: Networks) -> Cells:
     built.functions(WANT, [(each.when, 1 << n) for n, each in outputs], faults)
     built.functions(RESET, [(each.reset, 1 << n) for n, each in outputs if each.reset], [])
     cells = Cells()
-    cells.records(built.records)
+    cells.records(built.records[::-1])
     return cells
 
 
@@ -118,5 +118,5 @@ def outputs(plan: p.Plan, layout: Layout) -> Cells:
             for each in plan.outputs
         ]
     )
-    layout.charge(1024 + (4 << max(0, len(plan.outputs) - 8)) + 48 * len(plan.outputs) + 256)
+    layout.charge(1024 + (4 << max(0, len(plan.outputs) - 8)) + 48 * len(plan.outputs) + 400)
     return cells

@@ -60,13 +60,12 @@ def _voter(key: str, entry: schema.Classifier, inputs: Mapping[str, Input]) -> V
             edges, rows = edges[::-1] + 1, rows[::-1]
         steps[name] = edges, rows
     bias = votes(entry.bias or [0] * len(entry.classes), f"{key}.bias")
-    reach = bias + sum(v for _, v in boxes) + sum(rows.max(axis=0) for _, rows in steps.values())
-    if reach.max() > MAX_SCORE:
-        raise ConfigError(key, f"its votes add up to {reach.max()}; scale them to {MAX_SCORE}")
     used = [*steps, *(name for each, _ in boxes for name in each)]
-    return Voter(
-        entry.classes, bounds(inputs, used, entry.known, f"{key}.known"), bias, boxes, steps
-    )
+    known = bounds(inputs, used, entry.known, f"{key}.known")
+    voter = Voter(entry.classes, known, bias, boxes, steps)
+    if (reach := voter.most_votes.max()) > MAX_SCORE:
+        raise ConfigError(key, f"its votes add up to {reach}; scale them to {MAX_SCORE}")
+    return voter
 
 
 def _rule_list(

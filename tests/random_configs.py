@@ -1,0 +1,183 @@
+"""Seeded synthetic configs that use every feature, for conformance tests."""
+
+import itertools
+import random
+
+import tomlkit
+
+from receptron import ConfigError, loads
+from receptron.compiler import compile_plan
+
+INF = float("inf")
+
+
+def random_plan(seed, most_inputs=6, most_boxes=12):
+    """The first of this seed's configs that makes sense; some ask for the unreachable."""
+    for attempt in itertools.count():
+        try:
+            plan = loads(_Writer(f"{seed}/{attempt}", most_inputs, most_boxes).text())
+            compile_plan(plan)
+            return plan
+        except ConfigError:
+            if attempt > 200:
+                raise
+
+
+class _Writer:
+    def __init__(self, seed, most_inputs, most_boxes):
+        self.r = random.Random(seed)
+        self.most_inputs, self.most_boxes = most_inputs, most_boxes
+        self.analog_pins = self.r.sample([26, 27, 28], 3)
+        self.free_pins = self.r.sample(range(23), 23)
+        self.ranges, self.flags = {}, []
+
+    def maybe(self, chance=0.3, **entries):
+        return entries if self.r.random() < chance else {}
+
+    def text(self):
+        r = self.r
+        config = {"rate_hz": r.choice([1000, 1000, 500, 2000])}
+        for section, make, count in (
+            ("inputs", self.input, r.randint(1, self.most_inputs)),
+            ("classifiers", self.classifier, r.choice([0, 0, 1, 2])),
+            ("receptrons", self.receptron, r.randint(1, 5)),
+            ("spiking", self.network, r.choice([0, 0, 0, 1, 2])),
+            ("outputs", self.output, r.choice([1, 2, 4, 4, 16])),
+        ):
+            names = [f"{section[0]}{n}" for n in range(count)]
+            config[section] = {name: make(name) for name in names}
+        return tomlkit.dumps(config)
+
+    def input(self, name):
+        r = self.r
+        kind = r.choice(["analog"] * 3 + ["fed", "fed", "digital", "pulse", "derived", "derived"])
+        self.flags.append(f"{name}.fault")
+        if kind == "digital" and self.ranges:
+            self.flags.append(name)
+            return {"kind": "digital"} | self.maybe(0.7, pin=self.free_pins.pop())
+        low = round(r.uniform(-50, 50), 1)
+        high = round(low + r.uniform(1, 200), 1)
+        entry = {"stale_ms": r.randint(1, 30)}
+        if kind == "analog" and self.analog_pins:
+            entry = {"pin": self.analog_pins.pop()}
+        elif kind == "pulse":
+            low, high = 0, r.choice([200, 5000])
+            entry = {"kind": "pulse", "pin": self.free_pins.pop(), "window_ms": r.randint(4, 40)}
+        elif kind == "derived" and self.ranges:
+            source = r.choice(list(self.ranges))
+            measure = r.choice(["mean", "rms", "peak_to_peak", "rate"])
+            least, most = self.ranges[source]
+            span = most - least
+            low, high = {"mean": (least, most), "rate": (-50 * span, 50 * span)}.get(
+                measure, (0, span * r.choice([0.1, 1]))
+            )
+            entry = {"from": source, "measure": measure, "window_ms": r.randint(4, 20)}
+        entry["range"] = [low, high]
+        span = high - low
+        if kind == "analog" and "pin" in entry and r.random() < 0.4:
+            values = [low, low + 0.2 * span, high][:: r.choice([1, -1])]
+            entry = {"pin": entry["pin"], "calibration": list(zip([0.2, 1.5, 3.1], values, strict=True))}
+        self.ranges[name] = low, high
+        entry |= self.maybe(hysteresis=span * r.uniform(0, 0.04))
+        entry |= self.maybe(0.2, valid=[low + 0.02 * span, high - 0.02 * span])
+        return entry | self.maybe(0.1, stuck_ms=r.randint(20, 60))
+
+    def window(self, name):
+        low, high = self.ranges[name]
+        ends = sorted(low + (high - low) * self.r.uniform(0.08, 0.92) for _ in range(2))
+        return self.r.choice([ends, ends, [ends[0]] * 2, [-INF, ends[1]], [ends[0], INF]])
+
+    def some_inputs(self, most=4):
+        return self.r.sample(list(self.ranges), self.r.randint(1, min(most, len(self.ranges))))
+
+    def box(self):
+        return {name: self.window(name) for name in self.some_inputs()}
+
+    def expression(self, names, depth=2):
+        r = self.r
+        if not depth or r.random() < 0.3:
+            return r.choice(["", "", "not "]) + r.choice(names)
+        left, right = (self.expression(names, depth - 1) for _ in range(2))
+        return f"({left} {r.choice(['and', 'or', 'or', '^'])} {right})"
+
+    def classifier(self, name):
+        r = self.r
+        classes = [f"k{n}" for n in range(r.choice([2, 3, 5, 16]))]
+        self.flags += [f"{name}.{label}" for label in [*classes[:3], "unknown"]]
+        entry = {"classes": classes} | self.maybe(known=self.box())
+        boxes = [self.box() for _ in range(r.randint(1, self.most_boxes))]
+        if r.random() < 0.5:
+            entry["rules"] = [{"class": r.choice(classes), "where": box} for box in boxes]
+            taught = [{"class": r.choice(classes), "where": self.box()} for _ in range(3)]
+            return entry | self.maybe(0.5, inputs=list(self.ranges), taught=taught)
+
+        def votes():
+            return [r.randint(-9, 9) for _ in classes]
+
+        def steps(name):
+            edges = sorted(r.uniform(*self.ranges[name]) for _ in range(r.randint(0, 5)))
+            return {"edges": edges, "votes": [votes() for _ in range(len(edges) + 1)]}
+
+        entry |= {"bias": votes(), "boxes": [{"votes": votes(), "where": box} for box in boxes]}
+        return entry | self.maybe(0.7, weights={name: steps(name) for name in self.some_inputs()})
+
+    def receptron(self, name):
+        r = self.r
+        form = r.choice(["boxes", "boxes", "windows", "table", "logic", "weights"])
+        if form == "boxes":
+            entry = {"boxes": [self.box() for _ in range(r.randint(1, self.most_boxes))]}
+            entry |= self.maybe(0.2, hysteresis=r.choice([0, 0.02]))
+        elif form == "logic":
+            entry = {"logic": self.expression(self.flags)}
+        elif form == "weights":
+            weights, reach = {}, 0
+            for each in self.some_inputs():
+                xs = sorted(r.uniform(*self.ranges[each]) for _ in range(r.randint(1, 4)))
+                weights[each] = r.choice([r.uniform(-1, 1), [[x, r.uniform(-1, 1)] for x in xs]])
+                reach += max(map(abs, self.ranges[each])) / 4
+            entry = {"weights": weights, "thresholds": sorted(r.uniform(-reach, reach) for _ in "lh")}
+        else:
+            windows = {f"w{n}": self.box() for n in range(r.randint(1, 4))}
+            digits = "".join(r.choice("01") for _ in range(1 << len(windows)))
+            logic = self.expression(list(windows) * 3 + self.flags[-2:])
+            entry = {"windows": windows} | ({"truth_table": digits} if form == "table" else {"logic": logic})
+        self.flags += [name] * 3 + [f"{name}.unknown"]
+        return entry
+
+    def network(self, name):
+        r = self.r
+        choices = list(dict.fromkeys([*self.flags[-8:], *self.ranges]))
+        inputs = r.sample(choices, min(2, len(choices)))
+        entry = {"inputs": inputs, "rates_hz": [40, 100], "window_ms": r.randint(10, 25)}
+        if r.random() < 0.5:
+            self.flags += [name] * 3 + [f"{name}.unknown"]
+            return entry | {"truth_table": "".join(r.choice("01") for _ in range(1 << len(inputs)))}
+        neurons = [f"n{n}" for n in range(r.choice([2, 4, 35]))]
+        sources = inputs + neurons
+        self.flags += [f"{name}.n0", f"{name}.n1.spike", f"{name}.unknown"]
+        return entry | {
+            "winners": neurons[:4],
+            "fields": {f: {"centre_hz": r.uniform(40, 150), "width_hz": r.uniform(10, 80)} for f in "fg"},
+            "neurons": {
+                n: {"tau_ms": r.uniform(1, 20), "reset": r.uniform(-1, 0.5), "refractory_ms": r.randint(0, 4)}
+                for n in neurons
+            },
+            "synapses": [
+                {"from": r.choice(sources[: len(inputs) + at]), "to": n, "weight": r.uniform(-1, 2.5)}
+                | self.maybe(0.6, field=r.choice("fg"))
+                for at, n in enumerate(neurons)
+                for _ in range(2)
+            ],
+        }
+
+    def output(self, name):
+        r = self.r
+        entry = {"when": self.expression(self.flags, r.randint(0, 2))}
+        entry |= {"pin": self.free_pins.pop()} if len(self.free_pins) > 3 else {}
+        for key in ("on_delay_ms", "off_delay_ms", "pulse_ms"):
+            entry |= self.maybe(**{key: r.choice([1, 2, r.randint(1, 12)])})
+        entry |= self.maybe(safe="on") | self.maybe(active_low=True)
+        if r.random() < 0.25:
+            entry |= {"latch": True} | self.maybe(0.7, reset=self.expression(self.flags, 1))
+            entry |= self.maybe(reset_pin=self.free_pins[0])
+        return entry
