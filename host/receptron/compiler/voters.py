@@ -1,0 +1,60 @@
+"""Lays out a voting classifier's scores, two classes to a word."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from receptron_fw.program import ZERO
+
+from ..plan import Ints, Voter
+from .lanes import CODE_COUNT, Lookups, Table
+from .layout import Atoms, Layout
+
+
+def _packed(rows: Ints) -> Ints:
+    rows = np.atleast_2d(rows)
+    rows = np.pad(rows, ((0, 0), (0, rows.shape[1] % 2)))
+    return rows[:, ::2] | rows[:, 1::2] << 16
+
+
+def voter_record(
+    layout: Layout, lookups: Lookups, name: str, voter: Voter, boxes: Atoms, votes: list[list[int]]
+) -> list[int]:
+    """`boxes` say where each of its boxes' bits is. Their records are added to `votes`."""
+    pairs = -(-len(voter.classes) // 2)
+    codes = np.arange(CODE_COUNT)
+    # The inputs outside its known range are counted in the first score's spare bits if it has
+    # enough, and otherwise in a word after the scores.
+    shift = int(voter.most_votes[0]).bit_length()
+    strays = 0 if shift + len(voter.known).bit_length() <= 16 else pairs
+    shift *= not strays
+    width = max(pairs, strays + 1)
+    scores = layout.new_words(width)
+
+    by_input: dict[str, Ints] = defaultdict(lambda: np.zeros((CODE_COUNT, width), np.int64))
+    for each, window in voter.known.items():
+        by_input[each][:, strays] += ((codes < window.low) | (codes > window.high)) << shift
+    for each, (edges, rows) in voter.steps.items():
+        by_input[each][:, :pairs] += _packed(rows)[np.searchsorted(edges, codes, side="right")]
+    by_input[next(iter({**voter.steps, **layout.code_slots}))][:, :pairs] += _packed(voter.bias)
+    by_word: dict[int, Ints] = defaultdict(lambda: np.zeros((32, width), np.int64))
+    for (word, mask), (_, box_votes) in zip(boxes, voter.boxes, strict=True):
+        by_word[word][mask.bit_length() - 1, :pairs] = _packed(box_votes)[0]
+
+    for pair in range(width):
+        tables = [
+            Table(layout.code_slots[each], rows[None, :, pair])
+            for each, rows in by_input.items()
+            if rows[:, pair].any()
+        ]
+        if tables:
+            lookups.sum(scores + pair, tables)
+        source = scores + pair if tables else ZERO
+        for word, rows in by_word.items():
+            if rows[:, pair].any():
+                votes.append([*rows[:, pair], 4 * source, 4 * (scores + pair), 4 * word])
+                source = scores + pair
+                layout.charge(4096 + 128)
+    answer = layout.answer_words[name]
+    mask = 0xFFFF >> shift << shift
+    return [len(voter.classes), 4 * scores, 4 * answer, 4 * (scores + strays), mask]
