@@ -3,6 +3,7 @@
 import math
 import signal
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from ..observe.following import Follower
     from ..observe.record import Tally
     from ..plan import Plan
+
+_PROGRESS_LINE_S = 5
 
 Seconds = Annotated[
     float | None,
@@ -198,8 +201,6 @@ def _progress(
     follower: "Follower", tally: "Tally", label: str | None, quiet: bool
 ) -> Iterator[Callable[[], None]]:
     """A bar on a terminal; elsewhere, a line now and then."""
-    import time
-
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn
 
@@ -215,8 +216,8 @@ def _progress(
         text = f"{label or 'recording'}: {tally.rows:,} rows, {follower.watched_s:.1f}{ending}"
         bar.update(task, completed=follower.watched_s, description=text)
         if not on_terminal and not quiet and time.monotonic() >= due_s:
-            due_s = time.monotonic() + 5
-            say(text)
+            say(text if due_s else "Recording" + "; Ctrl-C ends" * (total_s is None))
+            due_s = time.monotonic() + _PROGRESS_LINE_S
 
     with bar if on_terminal else nullcontext():
         yield show

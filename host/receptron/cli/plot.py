@@ -41,6 +41,9 @@ def plot(
     label: Annotated[
         str | None, typer.Option(help="The column that colours the points. Default: as for fit.")
     ] = None,
+    turn: Annotated[
+        float, typer.Option(min=-360, max=360, help="Turn the 3-D view by degrees.")
+    ] = 0,
     start: Annotated[float, typer.Option(min=0, max=1e9, help="Signals from this second.")] = 0,
     end: Annotated[
         float | None, typer.Option(min=0, max=1e9, help="Signals up to this second.")
@@ -54,11 +57,13 @@ def plot(
     from ..replay import recording
 
     given: dict[str, object] = {"DATA": data, "--input": inputs, "--at": at, "--label": label}
-    given |= {"--start": start or None, "--end": end}
+    given |= {"--start": start or None, "--end": end, "--turn": turn or None}
     unused = {
+        Kind.REGIONS: ["--start", "--end", "--turn"],
+        Kind.SOLID: ["--start", "--end"],
         Kind.WEIGHTS: list(given),
-        Kind.SIGNALS: ["--at", "--label"],
-    }.get(kind, ["--start", "--end"])
+        Kind.SIGNALS: ["--at", "--label", "--turn"],
+    }[kind]
     for name in (name for name in unused if given[name] is not None):
         raise UserError(f"{name} does not go with --kind {kind}; remove it, or choose another kind")
     plan, units, axes = load(config), _listed(unit), _listed(inputs)
@@ -76,8 +81,10 @@ def plot(
     else:
         held = assignments(_listed(at))
         points = plots.read_points(plan, data, label, hold_ms, note) if data else None
-        draw = plots.plot_regions if kind is Kind.REGIONS else plots.plot_regions_3d
-        figure = draw(plan, units, points, axes, held)
+        if kind is Kind.REGIONS:
+            figure = plots.plot_regions(plan, units, points, axes, held)
+        else:
+            figure = plots.plot_regions_3d(plan, units, points, axes, held, turn)
     plots.save(figure, path, force, note)
     say(f"Wrote {path}")
 

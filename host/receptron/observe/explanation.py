@@ -14,7 +14,16 @@ from .. import plan as p
 from ..errors import UserError, suggest
 from ..expression import TruthTable
 from .distances import Placing
-from .holds import answer, fault, holds, holds_true, invalid_because, reading
+from .holds import (
+    answer,
+    fault,
+    holds,
+    holds_true,
+    invalid_because,
+    pin_level,
+    reading,
+    unit_sources,
+)
 from .moment import Moment
 
 _MOST_REASONS = 5
@@ -30,7 +39,7 @@ def explain(moment: Moment, only: Sequence[str] = ()) -> Iterator[str]:
     shown = _with_sources(plan, only) if only else {*plan.inputs, *plan.decisions}
     names = [name for name in plan.decisions if name in shown]
     sections = {
-        "Inputs": [input_line(moment, name) for name in plan.config.inputs if name in shown],
+        "Inputs": [_input(moment, name) for name in plan.config.inputs if name in shown],
         "Units": [
             line
             for name in names
@@ -63,8 +72,8 @@ def _with_sources(plan: p.Plan, names: Iterable[str]) -> set[str]:
                 *signal.depends_on,
                 *(signal.table.names if isinstance(signal, p.Gate) else ()),
             ]
-        if each := plan.classifiers.get(name):
-            pending += each.known if isinstance(each, p.Voter) else each.inputs
+        if name in plan.classifiers:
+            pending += unit_sources(plan, name)
         if name in plan.networks:
             pending += plan.config.spiking[name].inputs
         if name in plan.config.inputs and (source := plan.config.inputs[name].source):
@@ -74,7 +83,7 @@ def _with_sources(plan: p.Plan, names: Iterable[str]) -> set[str]:
     return found
 
 
-def input_line(moment: Moment, name: str) -> str:
+def _input(moment: Moment, name: str) -> str:
     code = moment.values[name]
     if code == MISSING:
         return f"{name} has a fault: {fault(moment, name)}"
@@ -84,8 +93,7 @@ def input_line(moment: Moment, name: str) -> str:
 def _unit(moment: Moment, name: str) -> Iterator[str]:
     plan = moment.plan
     unit = plan.classifiers.get(name) or plan.networks.get(name) or plan.signals[name]
-    sources = frozenset(unit.known) if isinstance(unit, p.Voter) else None
-    if because := invalid_because(moment, sources or getattr(unit, "depends_on", frozenset())):
+    if because := invalid_because(moment, unit_sources(plan, name)):
         yield f"{name} is unknown, because {because}"
         return
     match unit:
@@ -125,7 +133,7 @@ def _boxes(moment: Moment, unit: p.AnyBox, fired: bool) -> list[str]:
         if others := [str(n) for n, each in placings.items() if each.inside and n != number]:
             reason += f" (also {', '.join(others)})"
     else:
-        reason = f"the frame misses all {len(placings)} boxes; the nearest is box {number}"
+        reason = f"none of its {len(placings)} boxes holds the frame; the nearest is box {number}"
     return [reason, *placings[number].reasons(fired)]
 
 
@@ -173,8 +181,6 @@ def _sum(moment: Moment, name: str, unit: p.Threshold) -> list[str]:
 
 
 def _rules(moment: Moment, name: str, unit: p.RuleList) -> list[str]:
-    if because := invalid_because(moment, frozenset(unit.inputs)):
-        return [because]
     boxes, chosen = moment.plan.ordered_boxes(unit), moment.values[name]
     if not boxes:
         return ["it has not been taught yet; use `receptron teach`"]
@@ -243,9 +249,8 @@ def _winner(moment: Moment, name: str, unit: p.Network) -> list[str]:
 def _output(moment: Moment, output: p.Output) -> Iterator[str]:
     when = moment.plan.config.outputs[output.name].when
     head = f"{output.name} is {answer(moment, output.name)}"
-    if output.pin is not None:
-        level = ("low", "high")[moment.values[output.name] ^ output.active_low]
-        head += f" (GPIO {output.pin} {level})"
+    if pin := pin_level(moment, output):
+        head += f" ({pin})"
     if moment.invalid(output.depends_on):
         reason, *details = holds(moment, output)
     else:

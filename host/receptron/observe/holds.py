@@ -3,7 +3,7 @@
 from receptron_fw.program import MISSING
 
 from ..expression import TruthTable
-from ..plan import Input, Output
+from ..plan import Input, Output, Plan, Voter
 from .moment import Moment
 
 
@@ -15,6 +15,12 @@ def reading(each: Input, code: int) -> str:
 def answer(moment: Moment, name: str) -> str:
     """A unit's or an output's."""
     return [*(moment.plan.classes(name) or ("off", "on")), "unknown"][moment.values[name]]
+
+
+def pin_level(moment: Moment, output: Output) -> str:
+    """Empty if it has no pin."""
+    level = ("low", "high")[moment.values[output.name] ^ output.active_low]
+    return "" if output.pin is None else f"GPIO {output.pin} {level}"
 
 
 def fault(moment: Moment, name: str) -> str:
@@ -44,12 +50,23 @@ def fault(moment: Moment, name: str) -> str:
     return ", or ".join(causes + [stuck] * bool(each.stuck_frames))
 
 
+def unit_sources(plan: Plan, name: str) -> frozenset[str]:
+    """The inputs and networks without which a unit is unknown."""
+    if classifier := plan.classifiers.get(name):
+        return frozenset(classifier.known if isinstance(classifier, Voter) else classifier.inputs)
+    return (plan.networks.get(name) or plan.signals[name]).depends_on
+
+
 def invalid_because(moment: Moment, sources: frozenset[str]) -> str:
     """Empty if all of them are valid."""
-    return " and ".join(
-        f"{name} has a fault" if name in moment.plan.inputs else f"{name} has no winner"
-        for name in moment.invalid(sources)
-    )
+    invalid = moment.invalid(sources)
+    faulty = [name for name in invalid if name in moment.plan.inputs]
+    causes = [f"{name} has no winner" for name in invalid if name not in faulty]
+    if len(faulty) > 1:
+        causes.insert(0, f"{', '.join(faulty[:-1])} and {faulty[-1]} have faults")
+    elif faulty:
+        causes.insert(0, f"{faulty[0]} has a fault")
+    return " and ".join(causes)
 
 
 def holds_true(moment: Moment, table: TruthTable) -> bool:

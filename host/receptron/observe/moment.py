@@ -128,7 +128,11 @@ def from_values(
         if name not in inputs:
             raise UserError(f"'{name}' is not an input; {suggest(name, inputs)}")
     given = {name for name in values if plan.inputs[name].kind == "derived"}
-    optional = {inputs[name].source for name in given}
+    used = {name for _, box in plan.boxes() for name in box}.union(
+        *(each.depends_on for each in plan.signals.values()),
+        *(each.depends_on for each in plan.networks.values()),
+    )
+    optional = {inputs[name].source for name in given} - used
     needed = [each.name for each in plan.frame_inputs if each.name in inputs]
     if absent := [name for name in needed if name not in values and name not in optional]:
         example = " ".join(f"{name}=VALUE" for name in absent)

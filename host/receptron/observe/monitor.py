@@ -15,7 +15,7 @@ from receptron_fw.program import MISSING
 from ..plan import Input, Plan, Threshold
 from ..replay import Note
 from .following import Follower, Gap, News, Rows, Started, Waiting
-from .holds import answer, fault, holds, invalid_because, reading
+from .holds import answer, fault, holds, invalid_because, pin_level, reading, unit_sources
 from .moment import Moment, from_trace
 from .record import pace_note
 from .rows import TimedTable
@@ -150,7 +150,7 @@ def _units(moment: Moment, room: int) -> Iterator[list[Text]]:
     for name in shown:
         value, signal = moment.values[name], plan.signals.get(name)
         style = _STYLES[1 if plan.classes(name) and value >= 0 else value]
-        detail = invalid_because(moment, signal.depends_on) if signal else ""
+        detail = invalid_because(moment, unit_sources(plan, name))
         if isinstance(signal, Threshold) and not detail:
             detail = f"S = {moment.values[f'{name}.sum'] / signal.per_unit:.5g}"
         yield [_text(name), _text(answer(moment, name), style), _text(detail, "dim")]
@@ -162,11 +162,8 @@ def _units(moment: Moment, room: int) -> Iterator[list[Text]]:
 def _outputs(moment: Moment) -> Iterator[list[Text]]:
     for each in moment.plan.outputs:
         value = moment.values[each.name]
-        pin = (
-            []
-            if each.pin is None
-            else [f"GPIO {each.pin} {('low', 'high')[value ^ each.active_low]}"]
-        )
         style = "red" if moment.invalid(each.depends_on) else "dim"
-        detail = _text("; ".join(pin + holds(moment, each)), style)
+        detail = _text(
+            "; ".join(filter(None, [pin_level(moment, each), *holds(moment, each)])), style
+        )
         yield [_text(each.name), Text(answer(moment, each.name), _STYLES[value]), detail]

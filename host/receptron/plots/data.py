@@ -1,5 +1,6 @@
 """Reads data files for a picture, as a board would see them."""
 
+import gc
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -41,8 +42,16 @@ def read_points(
     for name in names:
         by_code = np.append(plan.inputs[name].scale.value(np.arange(MISSING)), np.nan)
         values[name] = by_code[codes[name]]
-    labels = None if "-" in sources else _read_labels(plan, sources, label)
-    return Points(values, labels)
+    if "-" in sources:
+        return Points(values)
+    # The reader makes a list a row, and looking for cycles among them would double the wait.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return Points(values, _read_labels(plan, sources, label))
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def _read_labels(

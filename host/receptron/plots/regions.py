@@ -20,7 +20,7 @@ from .points import Points
 from .scene import Scene, check_names
 from .style import add_legend, axis_label, new_figure, tidy
 
-FILL_ALPHA = 0.2
+_FILL_ALPHA = 0.2
 _USUAL_INPUTS = 4
 _MOST_INPUTS = 6
 _MOST_CELLS = 400
@@ -59,36 +59,29 @@ def plot_regions(
     return figure
 
 
-def legend_entries(scene: Scene) -> dict[str, Artist]:
-    entries: dict[str, Artist] = {
-        label: Patch(facecolor=to_rgba(colour, FILL_ALPHA), edgecolor=colour)
+def legend_entries(scene: Scene) -> dict[str, tuple[Artist, ...]]:
+    entries: dict[str, tuple[Artist, ...]] = {
+        label: (Patch(facecolor=to_rgba(colour, _FILL_ALPHA), edgecolor=colour),)
         for label, colour in scene.colours.items()
     }
-    labelled = scene.points is not None and scene.points.labels is not None
     for label, colour, _ in scene.groups():
-        if labelled or label not in entries:
-            dot = Line2D([], [], color=colour, marker="o", markersize=4, linestyle="")
-            entries[f"labelled {label}" if labelled and label != "no label" else label] = dot
+        dot = Line2D([], [], color=colour, marker="o", markersize=4, linestyle="")
+        entries[label] = (*entries.get(label, ()), dot)
     return entries
 
 
 def _draw_pair(axes: Axes, scene: Scene, view: Sequence[str]) -> None:
     for layer in scene.layers(view, _MOST_CELLS):
         tiles = list(rectangles(layer.mask, *layer.walls))
-        fill = to_rgba(layer.colour, FILL_ALPHA)
+        fill = to_rgba(layer.colour, _FILL_ALPHA)
         axes.add_collection(
             PolyCollection(tiles, facecolors=fill, linewidths=0, antialiaseds=False)
         )
         outline = list(creases(layer.mask, layer.walls))
         axes.add_collection(LineCollection(outline, colors=layer.colour, linewidths=1, zorder=3))
-    if (points := scene.points) and set(view) <= set(points.values):
-        colours = np.zeros((len(points), 4))
-        for _, colour, rows in scene.groups():
-            colours[rows] = to_rgba(colour, 0.7)
-        # Shuffled, so that no class hides another merely by coming later in the file.
-        order = np.random.default_rng(0).permutation(len(points))
-        x, y = (np.clip(points.values[name][order], *scene.limits(name)) for name in view)
-        axes.scatter(x, y, dot_area(len(points)), colours[order], linewidths=0, zorder=2)
+    if dots := scene.dots(view):
+        (x, y), colours = dots
+        axes.scatter(x, y, dot_area(len(x)), colours, linewidths=0, zorder=2)
     axes.set_ylim(scene.limits(view[1]))
     axes.set_ylabel(axis_label(scene.plan.inputs[view[1]]))
 
@@ -101,7 +94,7 @@ def _draw_line(axes: Axes, scene: Scene, view: Sequence[str]) -> None:
     """One input: bands, and a histogram of the data."""
     for layer in scene.layers(view, 4096):
         for first, end in runs(layer.mask):
-            fill, walls = to_rgba(layer.colour, FILL_ALPHA), layer.walls[0]
+            fill, walls = to_rgba(layer.colour, _FILL_ALPHA), layer.walls[0]
             axes.axvspan(walls[first], walls[end], facecolor=fill, edgecolor=layer.colour)
     if not scene.points or view[0] not in scene.points.values:
         axes.set_yticks([])

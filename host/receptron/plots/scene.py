@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
+from matplotlib.colors import to_rgba
 from numpy.typing import NDArray
 
 from receptron_fw.program import TOP_CODE
@@ -105,13 +106,13 @@ class Scene:
         return int(np.median(space.edges(name) or self.plan.inputs[name].valid))
 
     def limits(self, name: str) -> tuple[float, float]:
-        """The input's range; with data, the part of it that holds the data and the edges."""
+        """The input's range; with data, the part of it with the data and the receptrons' edges."""
         each = self.plan.inputs[name]
         least, most = each.scale.limits
         column = np.clip(self._column(name), least, most)
         if not len(column):
             return least, most
-        edges = [code for s in self.spaces if not s.votes for code in s.edges(name)]
+        edges = [code for s in self.spaces if not s.classes for code in s.edges(name)]
         closed = [code for code in edges if each.valid[0] < code <= each.valid[1]]
         seen = np.concatenate([column, each.scale.value(closed)])
         margin = max(0.08 * float(np.ptp(seen)), 4 * each.scale.mean_step)
@@ -148,14 +149,16 @@ class Scene:
         codes = grid | {n: np.array(self._held_code(space, n)) for n in hidden if n not in free}
         shape = np.broadcast_shapes(*(each.shape for each in grid.values()))
         masks = {answer: np.zeros(shape, bool) for answer in space.answers}
-        if free and (boxes := space.own_boxes()) is not None:
+        most = min(_MOST_SHADOW_SLICES, max(1, _MOST_SHADOW_FRAMES // math.prod(shape)))
+        cell_count = math.prod(len(space.edges(name)) + 1 for name in free)
+        if cell_count > most and (boxes := space.own_boxes()) is not None:
+            # Too many cells to try, but the shadow of a box is known without trying.
             for box, answer in boxes:
                 inside = np.full(shape, all(w.low <= w.high for w in box.values()))
                 for name in box.keys() & codes.keys():
                     inside &= (box[name].low <= codes[name]) & (codes[name] <= box[name].high)
                 masks[answer] |= inside
             return masks
-        most = min(_MOST_SHADOW_SLICES, max(1, _MOST_SHADOW_FRAMES // math.prod(shape)))
         slices = self._slices(space, free, most)
         answers = space.decide({n: c[..., None] for n, c in codes.items()} | slices)
         return {answer: np.asarray((answers == answer).any(axis=-1)) for answer in masks}
@@ -178,6 +181,20 @@ class Scene:
                     if name in box:
                         column[number] = min(TOP_CODE, (box[name].low + box[name].high) // 2)
         return dict(zip(free, tries, strict=True))
+
+    def dots(self, view: Sequence[str]) -> tuple[list[Floats], Floats] | None:
+        """The points' coordinates and colours, if there are any."""
+        points = self.points
+        if not points or not set(view) <= set(points.values):
+            return None
+        colours = np.zeros((len(points), 4))
+        for _, shade, rows in self.groups():
+            colours[rows] = to_rgba(shade, 0.7)
+        # Shuffled, so that no class hides another merely by coming later in the file.
+        order = np.random.default_rng(0).permutation(len(points))
+        order = order[np.isfinite([points.values[name][order] for name in view]).all(axis=0)]
+        columns = [np.clip(points.values[name][order], *self.limits(name)) for name in view]
+        return (columns, colours[order]) if len(order) else None
 
     def groups(self) -> list[tuple[str, str, Mask]]:
         """The points by label, or else by the region that they are in: name, colour and rows."""

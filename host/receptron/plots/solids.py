@@ -29,6 +29,7 @@ def plot_regions_3d(
     points: Points | None = None,
     inputs: Sequence[str] = (),
     at: Mapping[str, float] | None = None,
+    turn_degrees: float = 0,
 ) -> Figure:
     """Where units switch on. `inputs` are the three axes, and `at` holds others at a value."""
     scene = Scene(plan, units, points, at)
@@ -52,20 +53,17 @@ def plot_regions_3d(
             axes.add_collection(Line3DCollection(edges, colors=layer.colour, linewidths=0.9), False)
     if polygons:
         axes.add_collection(Poly3DCollection(polygons, facecolors=fills, linewidths=0), False)
-    if scene.points and set(view) <= set(scene.points.values):
-        columns = [np.clip(scene.points.values[name], *scene.limits(name)) for name in view]
-        area = dot_area(len(scene.points))
-        for _, colour, rows in scene.groups():
-            x, y, z = (column[rows] for column in columns)
-            axes.scatter(x, y, z, s=area, color=colour, alpha=0.7, linewidths=0)
+    if dots := scene.dots(view):
+        (x, y, z), colours = dots
+        axes.scatter(x, y, z, s=dot_area(len(x)), c=colours, linewidths=0, depthshade=False)
     for letter, name in zip("xyz", view, strict=True):
         label = axis_label(plan.inputs[name])
         axes.set(**{f"{letter}lim": scene.limits(name), f"{letter}label": label})
         axis = getattr(axes, f"{letter}axis")
         axis.set_pane_color((0.97, 0.975, 0.98))
         axis.get_major_locator().set_params(nbins=5)
-    axes.tick_params(labelsize=8)
-    axes.view_init(elev=22, azim=-55)
+    axes.tick_params(labelsize=8, grid_color="#dfe2e7")
+    axes.view_init(elev=22, azim=turn_degrees - 55)
     axes.set_box_aspect((1, 1, 0.85), zoom=0.92)
     add_legend(figure, legend_entries(scene))
     return figure

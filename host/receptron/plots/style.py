@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Mapping
+from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -44,12 +45,13 @@ def tidy(axes: Axes) -> None:
     axes.tick_params(labelsize=8, color=GREY)
 
 
-def add_legend(figure: Figure, entries: Mapping[str, Artist]) -> None:
+def add_legend(figure: Figure, entries: Mapping[str, Artist | tuple[Artist, ...]]) -> None:
     if not entries:
         return
     entry_in = 0.6 + 0.075 * max(map(len, entries))
+    handles: list[Any] = list(entries.values())  # a tuple is drawn one artist over another
     legend = figure.legend(
-        list(entries.values()),
+        handles,
         ["-"] * len(entries),
         loc="outside lower center",
         ncols=max(1, min(len(entries), int(figure.get_figwidth() / entry_in))),
