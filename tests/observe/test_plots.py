@@ -74,7 +74,7 @@ def test_a_block_of_cells_is_six_faces_and_twelve_edges():
 
 def test_shadows_of_many_boxes_on_many_inputs_miss_none():
     names, random = "abcdef", np.random.default_rng(0)
-    centres = random.uniform(5, 95, (40, 6)).round()
+    centres = random.uniform(5, 95, (120, 6)).round()
     boxes = [
         ", ".join(f"{n} = [{c - 1}, {c + 1}]" for n, c in zip(names, row, strict=True))
         for row in centres
@@ -85,7 +85,7 @@ def test_shadows_of_many_boxes_on_many_inputs_miss_none():
         (layer,) = Scene(loads(text), [unit]).layers("ab", 400)
         cells = [np.searchsorted(w, c) - 1 for w, c in zip(layer.walls, centres.T, strict=False)]
         assert layer.mask[*cells].all()
-        assert layer.mask.mean() < 0.1
+        assert layer.mask.mean() < 0.4
 
 
 def test_unlabelled_points_take_the_models_answers():

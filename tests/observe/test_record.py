@@ -1,5 +1,6 @@
 import signal
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -146,6 +147,7 @@ def test_mistakes_name_their_mends(command):
             command("record", "-d", "virtual", *arguments)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="a process cannot be sent SIGINT there")
 def test_ctrl_c_leaves_whole_rows_that_run_reads(command, path):
     command("push", EXAMPLES / "cube.toml", "-d", "virtual")
     arguments = [*RECEPTRON, "record", "-d", "virtual", "-o", path, "--label", "idle"]

@@ -10,7 +10,7 @@ import sys
 import typer
 
 from ..errors import UserError
-from . import board, configs, demo, emulate, fit, install, observe, plot, replay, teach
+from . import board, configs, demo, emulate, fit, install, observe, plot, replay, serve, teach
 
 app = typer.Typer(
     help="Turn a Raspberry Pi Pico into a teachable analog classifier.",
@@ -44,6 +44,7 @@ for command in (
     observe.explain,
     plot.plot,
     emulate.emulate,
+    serve.serve,
 ):
     app.command()(command)
 

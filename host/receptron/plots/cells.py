@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..scale import Floats
-from .scene import Mask
+from .shadows import Mask
 
 
 def runs(flags: Mask) -> list[tuple[int, int]]:

@@ -7,22 +7,16 @@ from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.colors import to_rgba
-from numpy.typing import NDArray
-
-from receptron_fw.program import TOP_CODE
 
 from ..errors import UserError, suggest
 from ..plan import Ints, Plan
 from ..scale import Floats
 from .points import Points
+from .shadows import Mask, shadows
 from .space import Space
 from .style import GREY, colour
 
-Mask = NDArray[np.bool_]
-
 _MOST_POINTS = 5000
-_MOST_SHADOW_FRAMES = 1 << 22
-_MOST_SHADOW_SLICES = 4096
 
 
 @dataclass(frozen=True)
@@ -128,8 +122,10 @@ class Scene:
                 np.clip(self.plan.inputs[name].scale.value(codes - 0.5), *self.limits(name))
                 for name, codes in zip(view, cuts, strict=True)
             ]
-            middles = np.ix_(*[(codes[:-1] + codes[1:] - 1) // 2 for codes in cuts])
-            for answer, mask in self._masks(space, dict(zip(view, middles, strict=True))).items():
+            grid = {n: (c[:-1] + c[1:] - 1) // 2 for n, c in zip(view, cuts, strict=True)}
+            fixed = [name for name in space.inputs if space.votes or name in self._at]
+            held = {name: self._held_code(space, name) for name in fixed}
+            for answer, mask in shadows(space, grid, held).items():
                 label = self._label(space, answer)
                 yield Layer(label, self.colours[label], mask, walls, space.is_curved)
 
@@ -142,45 +138,6 @@ class Scene:
             even = np.linspace(first, last + 1, most_cells + 1).astype(int).tolist()
             cuts = even + cuts * (len(cuts) < most_cells)
         return np.unique(np.array([first, *cuts, last + 1], np.int64))
-
-    def _masks(self, space: Space, grid: dict[str, Ints]) -> dict[int, Mask]:
-        hidden = [name for name in space.inputs if name not in grid]
-        free = [name for name in hidden if not space.votes and name not in self._at]
-        codes = grid | {n: np.array(self._held_code(space, n)) for n in hidden if n not in free}
-        shape = np.broadcast_shapes(*(each.shape for each in grid.values()))
-        masks = {answer: np.zeros(shape, bool) for answer in space.answers}
-        most = min(_MOST_SHADOW_SLICES, max(1, _MOST_SHADOW_FRAMES // math.prod(shape)))
-        cell_count = math.prod(len(space.edges(name)) + 1 for name in free)
-        if cell_count > most and (boxes := space.own_boxes()) is not None:
-            # Too many cells to try, but the shadow of a box is known without trying.
-            for box, answer in boxes:
-                inside = np.full(shape, all(w.low <= w.high for w in box.values()))
-                for name in box.keys() & codes.keys():
-                    inside &= (box[name].low <= codes[name]) & (codes[name] <= box[name].high)
-                masks[answer] |= inside
-            return masks
-        slices = self._slices(space, free, most)
-        answers = space.decide({n: c[..., None] for n, c in codes.items()} | slices)
-        return {answer: np.asarray((answers == answer).any(axis=-1)) for answer in masks}
-
-    def _slices(self, space: Space, free: list[str], most: int) -> dict[str, Ints]:
-        """Codes of the hidden inputs to try: every cell if they are few, and else a sample."""
-        choices = []
-        for name in free:
-            low, high = self.plan.inputs[name].valid
-            even = np.linspace(low, high, 33).astype(int).tolist() * space.is_curved
-            choices.append(np.unique(np.clip([low, *space.edges(name), *even], low, high)))
-        if math.prod(map(len, choices)) <= most:
-            tries = [each.ravel() for each in np.meshgrid(*choices)]
-        else:
-            random = np.random.default_rng(0)
-            tries = [random.choice(each, most) for each in choices]
-            # Chance seldom lands in a small box, so each box gets a slice of its own.
-            for number, box in enumerate(space.boxes()[:most]):
-                for name, column in zip(free, tries, strict=True):
-                    if name in box:
-                        column[number] = min(TOP_CODE, (box[name].low + box[name].high) // 2)
-        return dict(zip(free, tries, strict=True))
 
     def dots(self, view: Sequence[str]) -> tuple[list[Floats], Floats] | None:
         """The points' coordinates and colours, if there are any."""

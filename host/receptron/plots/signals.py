@@ -18,7 +18,8 @@ from ..plan import AnyBox, Plan
 from ..scale import Floats
 from ..trace import Frames, Trace
 from .cells import runs
-from .scene import Mask, check_names
+from .scene import check_names
+from .shadows import Mask
 from .style import GREY, add_legend, axis_label, colour, new_figure, plain, tidy
 
 _MOST_BINS = 4096

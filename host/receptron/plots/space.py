@@ -50,7 +50,8 @@ class Space:
             for n, each in plan.inputs.items()
             if n in used
         }
-        self.inputs = list(still.inputs)
+        self._inputs, self.inputs = plan.inputs, list(still.inputs)
+        self.boxes = [box for _, box in still.boxes()]
         self.is_curved = any(isinstance(each, p.Threshold) for each in still.signals.values())
         self.votes = any(isinstance(each, p.Voter) for each in still.classifiers.values())
 
@@ -59,19 +60,12 @@ class Space:
         """Those that have a region, and what to call each."""
         return dict(enumerate(self.classes)) if self.classes else {1: self.name}
 
-    def boxes(self) -> list[p.Box]:
-        return [box for _, box in self._plan.boxes()]
-
-    def own_boxes(self) -> list[tuple[p.Box, int]] | None:
-        """The boxes and their answers, if the unit is nothing but a list of them."""
-        unit = self._plan.classifiers.get(self.name) or self._plan.signals[self.name]
-        if isinstance(unit, p.AnyBox):
-            return [(box, 1) for box in unit.boxes]
-        return unit.rules if isinstance(unit, p.RuleList) else None
+    def valid(self, name: str) -> tuple[int, int]:
+        return self._inputs[name].valid
 
     def edges(self, name: str) -> list[int]:
         """Each code of an input at which the answer may jump from what it was a code below."""
-        windows = [box[name] for box in self.boxes() if name in box]
+        windows = [box[name] for box in self.boxes if name in box]
         found = {code for w in windows if w.low <= w.high for code in (w.low, w.high + 1)}
         for each in self._plan.classifiers.values():
             if isinstance(each, p.Voter) and name in each.steps:
