@@ -1,0 +1,1 @@
+"""Writes the tables and data figures of both papers from the running code."""
