@@ -2,8 +2,10 @@
 
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from random import Random
 
 import pytest
 
@@ -55,3 +57,97 @@ def emulate(*arguments):
             yield process
         finally:
             process.kill()
+
+
+def on_port(pico, *command, status=0, stdin="", tcp_port=None):
+    """Run a program against an emulated Pico. "PORT" in the command stands for its serial port."""
+    from receptron.devices.wire import Wire
+
+    wire = Wire(tcp_port)
+    command = [wire.name if word == "PORT" else str(word) for word in command]
+    with ThreadPoolExecutor() as pool:
+        options = {"input": stdin, "capture_output": True, "encoding": "utf-8", "timeout": 600}
+        running = pool.submit(subprocess.run, command, **options)
+        while not running.done():
+            pico.run(0.5)
+            wire.send(pico.read(0))
+            if data := wire.receive(0.001 if pico.mcu.core.waiting else 0):
+                pico.write(data)
+    while data := wire.receive(0):
+        pico.write(data)
+    done = running.result()
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def push(board, text):
+    """To the `virtual` or the `pico` fixture. Returns the program."""
+    program = compile_plan(loads(text))
+    board.device.install(program.file())
+    return program
+
+
+def analog(names="x", rate_hz=1000, **keys):
+    """The start of a config whose inputs, on GPIO 26 and up, are in codes."""
+    more = "".join(f"{key} = {value}\n" for key, value in keys.items())
+    return f"rate_hz = {rate_hz!r}\n" + "".join(
+        f"[inputs.{name}]\npin = {pin}\nrange = [0, 4095]\n{more}"
+        for pin, name in enumerate(names, 26)
+    )
+
+
+def threshold(code=2000, pin=15, output="", **keys):
+    """A config whose one output is on while GPIO 26 reads at least `code`."""
+    return analog(**keys) + (
+        f"[receptrons.high]\nboxes = [{{ x = [{code}, inf] }}]\n"
+        f'[outputs.out]\npin = {pin}\nwhen = "high"\n{output}\n'
+    )
+
+
+def boxes_32(rate_hz="max", hysteresis=0, output=""):
+    """Synthetic boxes on three inputs, eight to each of GPIO 10 to 13.
+
+    All four are on at (2000, 2000, 2000), and off at (0, 0, 0).
+    """
+    random = Random(1)
+    text = analog("xyz", rate_hz, hysteresis=hysteresis)
+    for number in range(4):
+        corners = [[random.randint(100, 2700) for _ in "xyz"] for _ in range(7)]
+        boxes = [[[low, low + random.randint(300, 1200)] for low in each] for each in corners]
+        listed = [f"{{ x = {x}, y = {y}, z = {z} }}" for x, y, z in [*boxes, [[1900, 2100]] * 3]]
+        text += f"[receptrons.unit{number}]\nboxes = [{', '.join(listed)}]\n"
+        text += f"[outputs.out{number}]\npin = {10 + number}\nwhen = 'unit{number}'\n{output}\n"
+    return text
+
+
+def heard(pico, wanted, most_s=3):
+    """What an emulated Pico prints, up to and including `wanted`."""
+    text, end_us = b"", pico.now_us + 1e6 * most_s
+    while wanted not in text and pico.now_us < end_us:
+        text += pico.read(0.05)
+    assert wanted in text, text
+    return text.decode()
+
+
+def slow_flash(pico, erase_ms=45, page_ms=0.7):
+    """Make the flash chip take as long as a real one, during which interrupts are masked."""
+    from rp2040py.peripherals import ssi
+
+    chip, apply_command = pico.mcu.ssi, pico.mcu.ssi._apply_command
+    durations_ms = {ssi.CMD_SECTOR_ERASE: erase_ms, ssi.CMD_PAGE_PROGRAM: page_ms}
+
+    def apply_slowly():
+        duration_ms = durations_ms.get(chip._tx_buffer[0], 0) if chip._tx_buffer else 0
+        apply_command()
+        # The processor only polls meanwhile, so let the time pass without it.
+        waits.append(duration_ms)
+
+    waits = []
+    shift_byte = chip._shift_byte
+
+    def shift_slowly(byte):
+        while waits:
+            pico.mcu.clock.tick(1e6 * waits.pop())
+        return shift_byte(byte)
+
+    chip._apply_command, chip._shift_byte = apply_slowly, shift_slowly

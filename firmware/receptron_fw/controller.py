@@ -1,12 +1,11 @@
 # Live control: which config runs, and every change to that. Pins are safe whenever none does.
-import gc
 import json
 from binascii import crc32
 
 from . import kernel, program, store
 from .engine import Engine
 from .program import Refused
-from .viper import const
+from .viper import collect, const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +17,7 @@ _COUNTER_MASK = const((1 << 30) - 1)
 
 
 def load(file: "bytes | bytearray") -> Engine:
-    gc.collect()
+    collect()  # so that the tables are not scattered among garbage
     try:
         taught = json.loads(bytes(store.part(file, store.TAUGHT)))
         return Engine(store.part(file, store.PROGRAM), taught)

@@ -108,7 +108,7 @@ class Server:
         return self._teacher
 
     def _send_samples(self, stream: "Recorder", elapsed_ms: int) -> None:
-        self._lease_ms -= elapsed_ms
+        self._lease_ms -= min(elapsed_ms, 100)  # a long request is not the host's silence
         if self._lease_ms < 0 or not self._hardware.tapped():
             self.do_stream("0")
             self._hardware.send(seal(NO_TAG, "ended"))

@@ -190,6 +190,7 @@ class Teacher:
     def watch(self, most_frames: int) -> int:
         # Observes as many frames as it can for a short while. Returns how many went by.
         control = self._control
+        control.live()
         first, watched_ms = control.counters()["frames"], 0
         while control.counters()["frames"] - first < most_frames and watched_ms < _WATCH_MS:
             control.await_frame()

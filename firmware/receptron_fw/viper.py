@@ -6,8 +6,10 @@ from array import array
 TYPE_CHECKING = False
 
 if TYPE_CHECKING or sys.implementation.name != "micropython":
-    from receptron.shim import Buffers, const, micropython, ptr8, ptr16, ptr32, uint
+    from receptron.shim import Buffers, collect, const, micropython, ptr8, ptr16, ptr32, uint
 else:
+    from gc import collect
+
     import micropython
     from micropython import const
     from uctypes import addressof
@@ -23,7 +25,7 @@ else:
             return addressof(buffer)
 
 
-__all__ = ["Memory", "const", "micropython", "ptr8", "ptr16", "ptr32", "signed", "uint", "zeros"]
+__all__ = ["Memory", "collect", "const", "micropython", "ptr8", "ptr16", "ptr32", "signed", "uint", "zeros"]
 
 
 def signed(word: int) -> int:

@@ -1,6 +1,7 @@
 """Writes users' files whole or not at all."""
 
 import os
+import shutil
 from pathlib import Path
 
 from .errors import UserError
@@ -8,6 +9,7 @@ from .errors import UserError
 
 def replace_file(path: Path, data: bytes) -> None:
     """Even if the power fails, the file is the old one or the new one."""
+    path = path.resolve()  # a link stays a link
     path.parent.mkdir(parents=True, exist_ok=True)
     fresh = path.with_name(f"{path.name}.{os.getpid()}.new")
     try:
@@ -15,6 +17,8 @@ def replace_file(path: Path, data: bytes) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, fresh)
         fresh.replace(path)
     finally:
         fresh.unlink(missing_ok=True)

@@ -60,6 +60,10 @@ def uint(value: int) -> int:
     return value & 0xFFFFFFFF
 
 
+def collect() -> None:
+    """CPython frees buffers as soon as they are dropped."""
+
+
 def const(value: int) -> int:
     return value
 

@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr
 
+MAX_CLASSES = 16
+
 
 def _pair(value: Any) -> Any:
     if not isinstance(value, list | tuple) or len(value) != 2:
@@ -81,7 +83,7 @@ class Rule(Section):
 
 
 class Classifier(Section):
-    classes: Annotated[list[str], Field(min_length=1, max_length=16)]
+    classes: Annotated[list[str], Field(min_length=1, max_length=MAX_CLASSES)]
     known: Where = {}
     bias: Votes | None = None
     boxes: list[VotingBox] | None = None
@@ -118,7 +120,7 @@ class Network(Section):
     logic: str | None = None
     truth_table: str | None = None
     window_ms: Positive | None = None
-    winners: Annotated[list[str], Field(max_length=16)] = []
+    winners: Annotated[list[str], Field(max_length=MAX_CLASSES)] = []
     fields: dict[str, ReceptiveField] = {}
     neurons: dict[str, Neuron] = {}
     synapses: Annotated[list[Synapse], Field(max_length=1024)] = []

@@ -150,12 +150,13 @@ class Device:
         link, watch = self._link, program.watch(columns)
         link.request("stream", every_frames, program.checksum, _listed(watch))
         link.notices.clear()
-        renewed_s, last, lost = time.monotonic(), 0, 0
+        renewed_s, last, lost, turns = time.monotonic(), 0, 0, 0
         try:
             while True:
                 link.listen(0.1)
-                if time.monotonic() - renewed_s > _RENEW_S:
-                    renewed_s = time.monotonic()
+                turns += 1  # the virtual board's clock runs ahead of ours, by up to 0.1 s a turn
+                if time.monotonic() - renewed_s > _RENEW_S or turns > 30:
+                    renewed_s, turns = time.monotonic(), 0
                     if not link.request("renew"):
                         link.notices.append("ended")
                 cells, ended = b"", False

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import time
 from collections import deque
 from typing import Any, Protocol
@@ -11,7 +12,8 @@ from receptron_fw.link import NO_TAG, seal, unseal
 from ..errors import DeviceError
 
 _TRIES = 12
-_SILENT_TRIES = 3
+_SILENT_TRIES = 4
+_LINE_START = re.compile(rb"#[0-9a-f]{8} ")
 
 
 class Port(Protocol):
@@ -85,7 +87,7 @@ class Link:
         reply = None
         for line in lines:
             # What came before the "#" is left over from a line that was cut short.
-            starts = [at for at in range(len(line)) if line[at] == 35] if line[:1] != b"#" else [0]
+            starts = (match.start() for match in _LINE_START.finditer(line))
             parts = next(filter(None, (_unseal(line[at:]) for at in starts)), None)
             if parts is None:
                 continue

@@ -148,5 +148,9 @@ def _weighted(key: str, entry: schema.Receptron, inputs: Mapping[str, Input]) ->
     terms = {name: fit_curve(term * per_unit) for name, term in exact.items()}
     for name, curve in terms.items():
         worst_error += float(np.abs(curve(np.arange(TOP_CODE + 1)) / per_unit - exact[name]).max())
-    low, high = (math.floor(max(-1 << 29, min(1 << 29, t * per_unit))) for t in (above, up_to))
-    return Threshold(frozenset(terms), terms, low, high, per_unit, worst_error)
+    # A sum that equals a threshold but for the rounding of its terms counts as equal.
+    slack = len(terms) / 2
+    low, high = (
+        math.floor(max(-1 << 29, min(1 << 29, t * per_unit + slack))) for t in (above, up_to)
+    )
+    return Threshold(frozenset(terms), terms, low, high, per_unit, worst_error + slack / per_unit)

@@ -1,0 +1,64 @@
+"""A board against the host model, bit for bit. Its stored config and its pins are left alone."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from random_configs import random_plan
+from receptron import load, loads, verify
+from receptron.compiler import compile_plan
+from receptron.conformance import compare, compared_columns
+from receptron.frames import Framer
+from receptron.trace import potential_columns
+from receptron.vectors import vectors
+from support import EXAMPLES, analog
+
+
+@pytest.mark.parametrize("name", ["cube", "ring"])
+def test_examples(device, name):
+    assert verify(load(EXAMPLES / f"{name}.toml"), device).difference is None
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_random_configs(device, seed):
+    assert verify(random_plan(seed, 5, 4), device, seed, most_hold_frames=130).difference is None
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("seed", range(6, 30))
+def test_more_random_configs(device, seed):
+    assert verify(random_plan(seed), device, seed).difference is None
+
+
+def test_xor_spike_for_spike(device):
+    plan = load(EXAMPLES / "xor.toml")
+    frames = Framer(plan).frames({"a": np.array([3.3, 3.3]), "b": np.array([3.3, 0])}, 125)
+    columns = compared_columns(plan) + potential_columns(plan)
+    assert compare(compile_plan(plan), device, [(frames, None)], columns).difference is None
+
+
+def test_128_boxes_with_more_intervals_than_a_byte_can_number(device):
+    boxes = ", ".join(f"{{ x = [{30 * n + 20}, {30 * n + 30}] }}" for n in range(128))
+    plan = loads(analog(hysteresis=3) + f"[receptrons.r]\nboxes = [{boxes}]")
+    frames = np.arange(0, 4096, 7, dtype=np.uint16)[:, None]
+    assert compare(compile_plan(plan), device, [(frames, None)]).difference is None
+
+
+def test_measures_at_their_largest(device):
+    """Full-scale signals over the longest windows come nearest to overflowing."""
+    text = analog(rate_hz=10_000) + "".join(
+        f"[inputs.{kind}]\nfrom = 'x'\nmeasure = '{kind}'\nwindow_ms = 300\nrange = {span}\n"
+        for kind, span in (("mean", [0, 4095]), ("rms", [0, 2100]), ("rate", [-3e4, 3e4]))
+    )
+    frames = np.repeat(np.array([4095, 0, 4095, 4095], np.uint16), [2000, 1000, 1500, 1500])[:, None]
+    assert compare(compile_plan(loads(text)), device, [(frames, None)]).difference is None
+
+
+def test_one_corrupted_table_entry_is_caught(device):
+    program = compile_plan(load(EXAMPLES / "cube.toml"))
+    cells = np.frombuffer(program.code[: len(program.code) // 4 * 4], "<i4").copy()
+    cells[np.flatnonzero(cells == 819)[0]] += 1  # the lower edge of x, by one code
+    corrupted = replace(program, code=cells.tobytes() + program.code[4 * len(cells) :])
+    difference = compare(corrupted, device, [(vectors(program.plan).frames(), None)]).difference
+    assert (difference.inputs["x"], difference.column, difference.model) == (4, "cube", 1)
