@@ -182,3 +182,14 @@ def test_an_emulated_pico_gives_every_frame(pico, path):
         "  led is off (GPIO 15 low): `cube` is true",
         "    its 60000 ms on-delay is running",
     ]
+
+
+def test_two_recorded_classes_fit_a_classifier(cable, path, command, rig, tmp_path):
+    for label, temp in (("cool", 15), ("warm", 45)):
+        wobble = {row: lambda t=temp + row % 5: cable.set(t) for row in range(60)}
+        cable.set(temp)
+        cable.board.run(10)
+        take(cable, path, 0.6, label, "append", at=wobble)
+    (tmp_path / "rig.toml").write_text(rig, "utf-8")
+    command("fit", path, "--config", "rig.toml", "--rules", "-o", "fitted.toml")
+    assert "label is warm: rule" in command("explain", "fitted.toml", "temp=47").out

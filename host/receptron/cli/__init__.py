@@ -10,7 +10,20 @@ import sys
 import typer
 
 from ..errors import UserError
-from . import board, configs, demo, emulate, fit, install, observe, plot, replay, serve, teach
+from . import (
+    board,
+    configs,
+    demo,
+    emulate,
+    fit,
+    install,
+    observe,
+    plot,
+    raster,
+    replay,
+    serve,
+    teach,
+)
 
 app = typer.Typer(
     help="Turn a Raspberry Pi Pico into a teachable analog classifier.",
@@ -43,6 +56,7 @@ for command in (
     observe.record,
     observe.explain,
     plot.plot,
+    raster.raster,
     emulate.emulate,
     serve.serve,
 ):

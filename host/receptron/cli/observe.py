@@ -111,8 +111,8 @@ def explain(
     arguments: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[CONFIG (DATA | INPUT=VALUE...)]",
-            help="Default: the live board, as it is now.",
+            metavar="CONFIG DATA|INPUT=VALUE",
+            help="A config, and a file or values. Default: the live board, as it is now.",
         ),
     ] = None,
     row: Annotated[
