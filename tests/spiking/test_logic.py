@@ -9,7 +9,15 @@ from receptron import ConfigError, loads
 from receptron.compiler import compile_plan
 from receptron.model import Model
 from receptron.trace import potential_columns, spike_columns
-from spiking.trains import edges, logic_text, settled, settling_s, working_step_hz, xor_changes
+from spiking.trains import (
+    edges,
+    logic_text,
+    play,
+    settled,
+    settling_s,
+    working_step_hz,
+    xor_changes,
+)
 
 PAIRS_HZ = [
     *[(5, 6), (20, 22), (25, 30), (40, 50), (100, 110), (100, 120), (150, 200), (180, 200)],
@@ -70,12 +78,34 @@ def test_random_functions_of_three_and_four_inputs(rates_hz):
 def test_xor_settles_within_200_ms_and_never_wavers(grid, jitter):
     rng = np.random.default_rng(0)
     phases = list(product(np.arange(grid) / grid, repeat=2))
+    worst_ms = gaps = 0
     for before, after, answers in xor_changes(loads(logic_text("0110")), phases, rng, jitter):
         old, new = before[0] ^ before[1], after[0] ^ after[1]
         assert (answers[:, 0] == old).all() and (answers[:, 199:] == new).all()
         # On the way it may have no winner, but it never gives a wrong one or goes back.
         left = np.maximum.accumulate(answers != old, axis=1)
         assert not (left & (answers == 1 - new)).any()
+        worst_ms = max(worst_ms, 1 + np.flatnonzero((answers != new).any(axis=0)).max(initial=-1))
+        gaps += np.count_nonzero((answers < 0).any(axis=1))
+    print(f"jitter {jitter}: settled in {worst_ms} ms at worst; {gaps} changes lost the winner")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    "rates_hz", [(25, 51), (5, 200), (100, 200), (60, 90), (25, 30), (100, 110)], ids=str
+)
+def test_rougher_trains_may_lose_the_winner_but_never_get_a_wrong_one(rates_hz):
+    rng, plan = np.random.default_rng(0), network("0110", rates_hz)
+    rows, right = np.array([*product(rates_hz, repeat=2)]), np.array([[0], [1], [1], [0]])
+    order = rng.integers(4, size=60)
+    unsettled = play(plan, rows[order], 1.3 * settling_s(plan), rng) != right[order]
+    worst_s = (1 + np.flatnonzero(unsettled.any(axis=0)).max()) / plan.timing.rate_hz
+    rough = settled(plan, rows, rng, 100, normal=True)
+    midway = settled(plan, [(rate_hz, sum(rates_hz) / 2) for rate_hz in rates_hz], rng, 100)
+    lost, fooled = np.mean(rough < 0), np.mean(midway >= 0)
+    print(f"{rates_hz}: settles in {worst_s:.2f} s; rough {lost:.2%}; midway {fooled:.1%}")
+    assert worst_s < settling_s(plan) and lost < 0.01 and not (rough == 1 - right).any()
+    assert fooled < 0.05 or rates_hz[1] < 1.5 * rates_hz[0]
 
 
 def assert_no_winner(table, rates_hz):

@@ -30,6 +30,7 @@ _MISS = 0.6  # how much field a hidden neuron can do without, over all its input
 _RIVAL_WEIGHT = -0.5  # at -1, both outputs would fall silent while one row hands over to the next
 _DESIGN_JITTER = 0.15  # half as much again as is promised
 _MOST_AVERAGED_INTERVALS = 50
+_LEAST_THRESHOLD = 0.07  # above what is left of the jitter after that much averaging
 _HOLD_TAUS = 3  # how long a detector's spike is believed
 
 Heard = dict[tuple[str, str], tuple[str, str]]
@@ -134,15 +135,17 @@ def _add_detectors(
 ) -> Heard:
     """Two for each input. Each is excited by its own rate and inhibited by the other."""
     current, tau_s = _evidence(slow_hz, fast_hz)
-    tau_ms = _tau_ms(1000 * max(tau_s, _LEAST_BEAT_STEPS / 2 / step_hz), step_hz)
+    tau_ms = _tau_ms(1000 * max(tau_s, 1.5 / slow_hz, _LEAST_BEAT_STEPS / step_hz), step_hz)
     # A source is silent after two of its field's intervals. So wide a field passes all else.
     hold_hz = 2000 / (_HOLD_TAUS * tau_ms)
     parts.fields["any"] = {"centre_hz": _round(hold_hz), "width_hz": _round(10 * step_hz)}
+    # Where one interval is evidence enough, there is room to refuse a jittered halfway rate too.
+    threshold = _round(max(current * (0.6 if tau_s <= 1 / slow_hz else 0.5), _LEAST_THRESHOLD))
     heard = {}
     for name in names:
         for digit, other in ("01", "10"):
             detector = f"{name.replace('.', '_')}_is_{digit}"
-            parts.add_neuron(detector, tau_ms, _round(current / 2), 0)
+            parts.add_neuron(detector, tau_ms, threshold, 0)
             parts.connect(name, detector, 1, _FIELDS[digit])
             parts.connect(name, detector, -1, _FIELDS[other])
             heard[name, digit] = detector, "any"
