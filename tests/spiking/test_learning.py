@@ -15,7 +15,7 @@ from receptron.model import Model
 from receptron.readings import load_labelled
 from receptron.stdp import Task, answers, fit_network, recordings, rule, train
 from receptron.trace import spike_columns
-from support import DATA, needs_data
+from support import DATA, cli, needs_data
 
 
 def write_csv(path, names, values, labels):
@@ -64,6 +64,16 @@ def test_it_learns_xor_and_says_how_long_to_hold_a_row(fitted):
     for hold_ms in (600, 607):
         found = decide(plan, dict(zip("xy", values.T, strict=True)), hold_ms)["label"]
         assert [plan.classes("label")[n] if n >= 0 else None for n in found] == labels.tolist()
+
+
+def test_the_command_writes_a_config_that_run_reads(xor_file, fitted, tmp_path):
+    path = tmp_path / "xor.toml"
+    assert cli("fit", xor_file, "--spiking", "-o", path).stdout == fitted.report() + "\n"
+    assert path.read_text() == fitted.fit.text
+    printed = cli("run", path, xor_file, "--hold-ms", 600, "--last").stdout
+    assert printed.split()[1:] == synthetic_xor(60, 0)[1].tolist()
+    refusal = cli("fit", xor_file, "--spiking", "--rules", "-o", path, status=2).stderr
+    assert "a spiking network has no boxes or rules" in refusal
 
 
 def test_the_board_runs_the_result(fitted, virtual):

@@ -8,10 +8,9 @@ import numpy as np
 import pytest
 
 from receptron import UserError, load
-from receptron.cli.raster import raster
 from receptron.raster import MOST_FRAMES, plot_raster, record
 from receptron.replay import recording
-from support import EXAMPLES, ROOT
+from support import EXAMPLES, ROOT, cli
 
 XOR = EXAMPLES / "xor.toml"
 
@@ -81,12 +80,11 @@ def test_a_config_with_no_network_is_refused(tmp_path):
 
 def test_the_command_writes_a_picture_once(data, tmp_path):
     path = tmp_path / "out.svg"
-    raster(XOR, [str(data)], path, "virtual", hold_ms=100, neuron=["11"])
+    cli("raster", XOR, data, "-o", path, "--device", "virtual", "--hold-ms", 100, "-n", "11")
     picture = path.read_text()
     assert "200 steps at 1,000 a second" in picture and "v(11)" in picture
     assert "v(00)" not in picture
-    with pytest.raises(UserError, match="--force"):
-        raster(XOR, [str(data)], path)
+    assert "--force" in cli("raster", XOR, data, "-o", path, status=2).stderr
 
 
 def test_make_papers_writes_the_published_tables_and_every_figure(tmp_path):

@@ -22,6 +22,9 @@ def fit(
     rules: Annotated[
         bool, typer.Option("--rules", help="Make a short list of rules that a person can read.")
     ] = False,
+    spiking: Annotated[
+        bool, typer.Option("--spiking", help="Learn a spiking network, by STDP.")
+    ] = False,
     config: Annotated[
         Path | None, typer.Option(help="Take inputs, pins, outputs and comments from this config.")
     ] = None,
@@ -33,16 +36,31 @@ def fit(
     """Learn a classifier from labelled recordings, and write it as a config."""
     from receptron.config import load
     from receptron.learn import fit_recordings
+    from receptron.learn.choice import DEFAULT_BOXES
     from receptron.learn.report import report
+    from receptron.stdp import fit_network
 
+    if spiking and (rules or boxes != DEFAULT_BOXES):
+        raise UserError("a spiking network has no boxes or rules; remove --boxes and --rules")
     base = load(config) if config else None
     _check_output(output, data, config, force)
-    result = fit_recordings(
-        data, label, config=base, name=name, max_boxes=boxes, rules=rules, progress=_show_progress
-    )
+    if spiking:
+        network = fit_network(data, label, config=base, name=name, progress=_show_progress)
+        result, summary = network.fit, network.report()
+    else:
+        result = fit_recordings(
+            data,
+            label,
+            config=base,
+            name=name,
+            max_boxes=boxes,
+            rules=rules,
+            progress=_show_progress,
+        )
+        summary = report(result)
     # Through a link, so that the link stays one.
     replace_file(output.resolve(), result.text.encode())
-    print(report(result))
+    print(summary)
     for text in result.notes:
         note(text)
     say(f"Wrote {output}")
