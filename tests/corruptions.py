@@ -11,7 +11,9 @@ from receptron_fw.link import seal
 
 def push_lines(file, seed):
     texts = [f"begin {len(file)}"]
-    texts += [f"put {at} {b64encode(file[at : at + 150]).decode()}" for at in range(0, len(file), 150)]
+    texts += [
+        f"put {at} {b64encode(file[at : at + 150]).decode()}" for at in range(0, len(file), 150)
+    ]
     return b"".join(seal(f"{seed}.{n}", text) for n, text in enumerate([*texts, "commit"]))
 
 
@@ -49,8 +51,24 @@ def damage_program(program, seed):
     cells = np.frombuffer(program.code[: 4 * length], "<i4").astype(np.int64)
     for _ in range(r.choice([1, 1, 1, 3])):
         at = r.randrange(length)
-        odd = [0, 1, -1, 2, 31, 255, 256, 4096, 4098, 1 << 16, 1 << 30, -1 << 31, cells[r.randrange(length)]]
-        cells[at] = r.choice([r.choice(odd), cells[at] ^ 1 << r.randrange(31), cells[at] + r.choice([-4, -1, 1, 4])])
+        odd = [
+            0,
+            1,
+            -1,
+            2,
+            31,
+            255,
+            256,
+            4096,
+            4098,
+            1 << 16,
+            1 << 30,
+            -1 << 31,
+            cells[r.randrange(length)],
+        ]
+        cells[at] = r.choice(
+            [r.choice(odd), cells[at] ^ 1 << r.randrange(31), cells[at] + r.choice([-4, -1, 1, 4])]
+        )
     code = cells.astype("<i4").tobytes() + program.code[4 * length :]
     file = program.file(with_text=False)
     return b"".join(store.pack(store.part(file, store.TEXT), store.part(file, store.TAUGHT), code))

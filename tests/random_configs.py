@@ -76,7 +76,10 @@ class _Writer:
         span = high - low
         if kind == "analog" and "pin" in entry and r.random() < 0.4:
             values = [low, low + 0.2 * span, high][:: r.choice([1, -1])]
-            entry = {"pin": entry["pin"], "calibration": list(zip([0.2, 1.5, 3.1], values, strict=True))}
+            entry = {
+                "pin": entry["pin"],
+                "calibration": list(zip([0.2, 1.5, 3.1], values, strict=True)),
+            }
         self.ranges[name] = low, high
         entry |= self.maybe(hysteresis=span * r.uniform(0, 0.04))
         entry |= self.maybe(0.2, valid=[low + 0.02 * span, high - 0.02 * span])
@@ -135,12 +138,17 @@ class _Writer:
                 xs = sorted(r.uniform(*self.ranges[each]) for _ in range(r.randint(1, 4)))
                 weights[each] = r.choice([r.uniform(-1, 1), [[x, r.uniform(-1, 1)] for x in xs]])
                 reach += max(map(abs, self.ranges[each])) / 4
-            entry = {"weights": weights, "thresholds": sorted(r.uniform(-reach, reach) for _ in "lh")}
+            entry = {
+                "weights": weights,
+                "thresholds": sorted(r.uniform(-reach, reach) for _ in "lh"),
+            }
         else:
             windows = {f"w{n}": self.box() for n in range(r.randint(1, 4))}
             digits = "".join(r.choice("01") for _ in range(1 << len(windows)))
             logic = self.expression(list(windows) * 3 + self.flags[-2:])
-            entry = {"windows": windows} | ({"truth_table": digits} if form == "table" else {"logic": logic})
+            entry = {"windows": windows} | (
+                {"truth_table": digits} if form == "table" else {"logic": logic}
+            )
         self.flags += [name] * 3 + [f"{name}.unknown"]
         return entry
 
@@ -157,13 +165,23 @@ class _Writer:
         self.flags += [f"{name}.n0", f"{name}.n1.spike", f"{name}.unknown"]
         return entry | {
             "winners": neurons[:4],
-            "fields": {f: {"centre_hz": r.uniform(40, 150), "width_hz": r.uniform(10, 80)} for f in "fg"},
+            "fields": {
+                f: {"centre_hz": r.uniform(40, 150), "width_hz": r.uniform(10, 80)} for f in "fg"
+            },
             "neurons": {
-                n: {"tau_ms": r.uniform(1, 20), "reset": r.uniform(-1, 0.5), "refractory_ms": r.randint(0, 4)}
+                n: {
+                    "tau_ms": r.uniform(1, 20),
+                    "reset": r.uniform(-1, 0.5),
+                    "refractory_ms": r.randint(0, 4),
+                }
                 for n in neurons
             },
             "synapses": [
-                {"from": r.choice(sources[: len(inputs) + at]), "to": n, "weight": r.uniform(-1, 2.5)}
+                {
+                    "from": r.choice(sources[: len(inputs) + at]),
+                    "to": n,
+                    "weight": r.uniform(-1, 2.5),
+                }
                 | self.maybe(0.6, field=r.choice("fg"))
                 for at, n in enumerate(neurons)
                 for _ in range(2)

@@ -24,7 +24,9 @@ needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the public data sets 
 def cli(*arguments, stdin=None, status=0, cwd=None):
     """Run the receptron command, and check its exit status."""
     command = [*RECEPTRON, *map(str, arguments)]
-    done = subprocess.run(command, input=stdin or "", capture_output=True, encoding="utf-8", cwd=cwd)
+    done = subprocess.run(
+        command, input=stdin or "", capture_output=True, encoding="utf-8", cwd=cwd
+    )
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr
     return done
@@ -120,10 +122,10 @@ def boxes_32(rate_hz="max", hysteresis=0, output=""):
     return text
 
 
-def heard(pico, wanted, most_s=3):
+def heard(pico, wanted, most_s=1.5):
     """What an emulated Pico prints, up to and including `wanted`."""
     text, end_us = b"", pico.now_us + 1e6 * most_s
-    while wanted not in text and pico.now_us < end_us:
+    while wanted not in text and b">>> " not in text[-4:] and pico.now_us < end_us:
         text += pico.read(0.05)
     assert wanted in text, text
     return text.decode()

@@ -91,7 +91,7 @@ _STATE = addressof(_state)
 
 
 @micropython.viper
-def _on_block(_dma) -> object:
+def _on_block(_dma: object) -> object:
     # The usual case at full rate, in as few cycles as can be. All else is left to _in_full.
     c = ptr32(int(_STATE))
     entered_us = ptr32(c[_CLOCK_US])[0]

@@ -167,7 +167,12 @@ class Controller:
         for slot, code in codes.items():
             if not (sampling.first_fed <= slot < sampling.width and 0 <= code <= program.MISSING):
                 raise Refused("that does not fit the running config's fed inputs")
-        self.hardware.atomically(lambda: [engine.set_slot(*pair) for pair in codes.items()])
+
+        def store_all() -> None:
+            for slot in codes:
+                engine.set_slot(slot, codes[slot])
+
+        self.hardware.atomically(store_all)
 
     def await_frame(self) -> None:
         before = self.counters().get("frames")

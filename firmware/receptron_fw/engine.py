@@ -2,10 +2,8 @@
 # and latches are scratch words, which is how a replay runs beside live control.
 from array import array
 
-from . import conditioning, kernel, network, program, tables
-from .conditioning import condition
+from . import kernel, program, tables
 from .kernel import run
-from .network import step as step_networks
 from .program import FRAME, MISSING, SLOTS, UNCHANGED, Reader, Refused, check
 from .recorder import Recorder, record
 from .viper import Memory, const, micropython, ptr16, ptr32, zeros
@@ -14,10 +12,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from .hardware import Hardware
+    from .conditioning import condition
+    from .network import step_networks
 
 MAX_BLOCK_CONVERSIONS = const(32)
-_TIMED_PAIRS = const(8)  # few, since interrupts wait meanwhile
 
 # The stages of a frame
 _CONDITIONING = const(0)
@@ -25,7 +23,6 @@ _KERNEL = const(1)
 _NETWORKS = const(2)
 _SLOTS = const(3)
 _WIDTH = const(4)
-_STRAIN = const(5)
 # The kernel's words that its caller sets
 _FRAMES = const(0)
 _COUNT = const(1)
@@ -72,18 +69,19 @@ def _replay(address: int, rows: ptr16, cells: int, recorder: int, most_frames: i
     return at
 
 
-@micropython.viper
-def _strained_step(address: int, row: ptr16) -> object:
-    stages = ptr32(address)
-    store = ptr32(stages[_STRAIN])
-    while store[0]:
-        ptr32(store[1])[0] = store[2]
-        store = ptr32(store[0])
-    slots = ptr16(stages[_SLOTS])
-    for i in range(stages[_WIDTH]):
-        slots[i] = row[i]
-    ptr32(stages[_KERNEL])[_DIRTY] = 1
-    step(address)
+def _load_optional_stages(reader: Reader) -> "tuple[int, int]":
+    # Their code takes 10 KB of memory, so it is imported only for a program that uses it.
+    global condition, step_networks
+    ops = networks = 0
+    if reader.any():
+        from .conditioning import condition, load
+
+        ops = load(reader)
+    if reader.any():
+        from .network import load, step_networks
+
+        networks = load(reader)
+    return ops, networks
 
 
 class Sampling:
@@ -119,8 +117,7 @@ class Engine:
         self.words = words = reader.words
         self.base = reader.base
         self.sampling = sampling = Sampling(reader)
-        ops = conditioning.load(reader)
-        networks = network.load(reader)
+        ops, networks = _load_optional_stages(reader)
         # With nothing to work out first, the kernel reads whole blocks where DMA put them.
         staged = ops or networks or sampling.scans_per_frame > 1
         self.direct = not staged and sampling.width == len(sampling.channels)
@@ -132,7 +129,7 @@ class Engine:
         self.safe_levels = tables.load_outputs(reader)
         # [pin, classifier, class], the last two by number
         self.buttons = [[reader.number(0, 29), reader.any(), reader.any()] for _ in reader.each(32)]
-        self._busiest = [reader.number(0, MISSING) for _ in range(2 * sampling.width)]
+        self.busiest = [reader.number(0, MISSING) for _ in range(2 * sampling.width)]
         reader.finish()
 
         self.all_outputs = words[kernel.ACTIVE]
@@ -178,20 +175,6 @@ class Engine:
         address = memory.keep(rows) + at
         cells = len(rows) - at >> 1
         return at + 2 * _replay(self.stages, address, cells, recorder.address, most_frames)
-
-    def worst_frame_ns(self, hardware: "Hardware") -> int:
-        # Times the two frames that differ most, turn about. It leaves this engine unfit for use.
-        memory = Memory()
-        frames = memory.keep(array("H", self._busiest * _TIMED_PAIRS))
-        if not self.direct:
-            rows = (frames, frames + 2 * self.sampling.width) * 3
-            return max(hardware.time_ns(_strained_step, self.stages, row) for row in rows)
-        self.words[kernel.FRAMES] = frames
-        times_ns = []
-        for count in (0, 2 * _TIMED_PAIRS):  # the first is the cost of the call itself
-            self.words[kernel.COUNT] = count
-            times_ns.append(sum(hardware.time_ns(run, self.base) for _ in range(4)))
-        return max(0, times_ns[1] - times_ns[0]) // (8 * _TIMED_PAIRS)
 
 
 @micropython.viper

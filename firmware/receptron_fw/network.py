@@ -63,7 +63,7 @@ _HELD = const(4)
 
 
 @micropython.viper
-def step(network: ptr32) -> object:
+def step_networks(network: ptr32) -> object:
     node = network
     state = network
     while network[0]:

@@ -30,14 +30,6 @@ _SILENT_US = const(20_000)  # a block comes at least every 6 ms
 _STALLED_MS = const(100)
 _PULLS = (None, Pin.PULL_UP, Pin.PULL_DOWN)
 
-# What an interrupt costs besides the engine, at 125 MHz, and the share of time that may go to
-# the worst case. The rest keeps the link and Ctrl-C alive.
-_ENTRY_NS = const(12_000)
-_STAGED_ENTRY_NS = const(22_000)
-_GATHER_NS = const(4_000)
-_MOST_PERCENT = const(95)
-_BLOCK_NS = const(36_000)  # the longest block that the host asks for
-
 # Watchdog registers, from its base. The scratch words outlive everything but a power cycle.
 _REASON = const(0x08)
 _IDENTITY = const(0x0C)
@@ -69,29 +61,9 @@ class Pico:
         engine.check_pins(self._board)
 
     def check_speed(self, engine: "Engine") -> int:
-        worst_ns = engine.worst_frame_ns(self)
-        clock_mhz = machine.freq() // 1_000_000
-        entry_ns = (_ENTRY_NS if engine.direct else _STAGED_ENTRY_NS) * 125 // clock_mhz
-        frame_ns = worst_ns + (0 if engine.direct else _GATHER_NS * 125 // clock_mhz)
+        from .stopwatch import check_speed
 
-        def keeps_up(period_ns: int) -> bool:
-            # A handler that runs late takes several blocks at a time, unless they are long.
-            block_frames = _BLOCK_NS // period_ns
-            share_ns = entry_ns // (8 * block_frames) if block_frames > 1 else entry_ns
-            return (frame_ns + share_ns) * 100 <= period_ns * _MOST_PERCENT
-
-        if keeps_up(engine.sampling.frame_ns):
-            return worst_ns
-        rate_hz = 10**9 // engine.sampling.frame_ns
-        while True:
-            step_hz = 10 ** max(0, len(str(rate_hz - 1)) - 2)
-            rate_hz = (rate_hz - 1) // step_hz * step_hz
-            if rate_hz <= 1 or all(keeps_up(10**7 // rate_hz * share) for share in (96, 101)):
-                break
-        raise Refused(
-            "too slow: its worst frame takes %d.%d us on this board; rate_hz = %d would work"
-            % (worst_ns // 1000, worst_ns // 100 % 10, rate_hz)
-        )
+        return check_speed(engine, self, machine.freq() // 1_000_000)
 
     def hold_safe(self, engine: "Engine") -> None:
         for pin, level in engine.safe_levels.items():
@@ -228,10 +200,10 @@ class Pico:
 
 
 @micropython.viper
-def _time_us(function, arguments, clock_us: ptr32) -> int:
+def _time_us(function: object, arguments: object, clock_us: ptr32) -> int:
     interrupts = machine.disable_irq()
     began_us = clock_us[0]
-    function(*arguments)
+    function(*arguments)  # type: ignore[operator]
     taken_us = clock_us[0] - began_us
     machine.enable_irq(interrupts)
     return taken_us

@@ -91,7 +91,9 @@ class Server:
         try:
             if not command:
                 raise Refused("the firmware does not know that command; run `receptron flash`")
-            return "ok " + json.dumps(command(*arguments))
+            result = command(*arguments)
+            # Text is base64, which needs no escaping; json.dumps would take most of a replay.
+            return 'ok "' + result + '"' if isinstance(result, str) else "ok " + json.dumps(result)
         except Refused as error:
             return "error " + str(error.args[0])
         except MemoryError:
@@ -154,27 +156,36 @@ class Server:
         file, self._upload = self._upload, bytearray()
         return self.control.install(file)
 
-    def do_time(self) -> int:
-        file, self._upload = self._upload, bytearray()
-        return controller.load(file).worst_frame_ns(self._hardware)
+    def do_time(self, text: str = "") -> "Any":
+        # Of the replay's program: on these frames, or on its worst.
+        from . import stopwatch
+
+        engine = self._replaying()[0]
+        if text:
+            return stopwatch.mean_frame_ns(engine, self._hardware, a2b_base64(text))
+        return stopwatch.worst_frame_ns(engine, self._hardware)
+
+    def _replaying(self) -> "tuple[Engine, Recorder]":
+        if not self._replay:
+            raise Refused("the replay was interrupted")
+        return self._replay
 
     def do_load(self, watch: str) -> None:
         file, self._upload = self._upload, bytearray()
         engine = controller.load(file)
         self._replay = engine, engine.recorder(_numbers(watch), 0)
 
-    def do_play(self, text: str = "") -> "Any":
+    def do_play(self, text: str = "") -> str:
         # With no rows, goes on with the last ones.
-        if not self._replay:
-            raise Refused("the replay was interrupted")
-        engine, recorder = self._replay
+        engine, recorder = self._replaying()
         if text:
             self._rows, self._rows_at = bytearray(a2b_base64(text)), 0
         for _ in range(_REPLAY_BURSTS):
             if self._rows_at == len(self._rows) or recorder.full():
                 break
             self._rows_at = engine.replay(self._rows, self._rows_at, recorder, _REPLAY_BURST_FRAMES)
-        return [self._rows_at == len(self._rows), _text(recorder.take() + recorder.take())]
+        progress = "done " if self._rows_at == len(self._rows) else "more "
+        return progress + _text(recorder.take() + recorder.take())
 
     def do_unload(self) -> None:
         self._replay, self._rows = None, bytearray()

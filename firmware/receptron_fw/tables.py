@@ -35,8 +35,8 @@ def load_lookups(program: Reader, taught_flips: "dict[int, list[int]]") -> None:
     for _ in program.each(512):
         record, narrow = [program.source(), program.target()], three()
         record += narrow[0] + narrow[1] + narrow[2] + [program.any(), program.source()]
-        for wide, table in zip(three(), narrow):
-            check(wide[1] == table[1])  # it is indexed by the same intervals
+        for wide, plain in zip(three(), narrow):
+            check(wide[1] == plain[1])  # it is indexed by the same intervals
             record.append(wide[2])
         masks.append(record)
     sums = [sum(three(), [program.source(), program.target()]) for _ in program.each(512)]

@@ -78,7 +78,7 @@ class _Lesson:
     def margins(self) -> "dict[str, int]":
         # Noise is judged from one sample to the next, so that a slow sweep does not count as noise.
         return {
-            name: _LEAST_MARGIN_CODES + min(3 * change // max(1, changes), most - least >> 1)
+            name: _LEAST_MARGIN_CODES + min(change // max(1, changes), most - least >> 1)
             for name, (least, most, _, change, changes) in self.seen.items()
         }
 

@@ -25,7 +25,18 @@ else:
             return addressof(buffer)
 
 
-__all__ = ["Memory", "collect", "const", "micropython", "ptr8", "ptr16", "ptr32", "signed", "uint", "zeros"]
+__all__ = [
+    "Memory",
+    "collect",
+    "const",
+    "micropython",
+    "ptr8",
+    "ptr16",
+    "ptr32",
+    "signed",
+    "uint",
+    "zeros",
+]
 
 
 def signed(word: int) -> int:

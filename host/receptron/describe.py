@@ -176,8 +176,9 @@ def _output(plan: p.Plan, each: p.Output) -> str:
     ):
         parts += [words.format(duration_ms(frames))] * bool(frames)
     if each.latch:
-        causes = [entry.reset, entry.reset_pin is not None and f"GPIO {entry.reset_pin} goes low"]
-        parts.append("latched until " + " or ".join(filter(None, [*causes, "`receptron reset`"])))
+        button = None if entry.reset_pin is None else f"GPIO {entry.reset_pin} goes low"
+        causes = filter(None, [entry.reset, button, "`receptron reset`"])
+        parts.append("latched until " + " or ".join(causes))
     return "; ".join([*parts, f"{'on' if each.safe else 'off'} in a fault"])
 
 

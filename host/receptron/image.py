@@ -30,11 +30,9 @@ def board_files(board: Board, stored: bytes | None) -> dict[str, bytes]:
 
 
 def open_filesystem(board: Board, image: bytes | None = None) -> LittleFS:
-    """With MicroPython's parameters, in a disk version that its littlefs can mount."""
+    """With MicroPython's parameters."""
     blocks = board.filesystem["blocks"]
-    filesystem = LittleFS(
-        block_size=BLOCK_BYTES, block_count=blocks, prog_size=256, disk_version=0x20000, mount=False
-    )
+    filesystem = LittleFS(block_size=BLOCK_BYTES, block_count=blocks, prog_size=256, mount=False)
     if image is None:
         filesystem.format()
     else:

@@ -4,7 +4,7 @@ import numpy as np
 
 from . import trace
 from .plan import AnyBox, Gate, Plan
-from .trace import Trace
+from .trace import NO_VALUE, Trace
 
 
 class Inner:
@@ -27,11 +27,13 @@ class Inner:
             signal, missed = self._plan.signals[name], (found[name] != 1).astype(np.int64)
             if isinstance(signal, AnyBox):
                 counts = [
-                    sum((found[n] < w.low) | (found[n] > w.high) for n, w in box.items())
+                    np.sum([(found[n] < w.low) | (found[n] > w.high) for n, w in box.items()], 0)
                     for box in signal.boxes
                 ]
                 missed *= np.maximum(1, np.min(counts, axis=0))
             found[f"{name}.sum"] = missed
+        for name in self._plan.config.receptrons:
+            found[f"{name}.sum"] = np.where(found[name] < 0, NO_VALUE, found[f"{name}.sum"])
         for name in self._spikes:
             # Over the network's last window.
             size = self._plan.networks[name.partition(".")[0]].window_frames

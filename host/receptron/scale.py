@@ -1,6 +1,8 @@
 """An input's scale: between values in its own unit and 12-bit codes."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -66,10 +68,17 @@ class Scale:
 
     def digits(self, code: int) -> float:
         """The shortest number that means this code."""
-        exact = float(self.value(code))
-        tries = np.array([float(f"{exact:.{count}g}") for count in range(1, 16)])
-        least, most = self.limits
+        return self._shortest[code]
+
+    @cached_property
+    def _shortest(self) -> list[float]:
+        codes = np.arange(TOP_CODE + 1)
+        best = exact = self.value(codes)
         # A code at the end of a range must not be written as a value beyond it.
-        right = (self.nearest(tries) == code) & (min(least, exact) <= tries)
-        right &= tries <= max(most, exact)
-        return float(tries[right.argmax()]) if right.any() else exact
+        least, most = np.minimum(exact, self.limits[0]), np.maximum(exact, self.limits[1])
+        coarsest = -math.ceil(math.log10(np.abs(exact).max()))
+        for decimals in range(coarsest + 14, coarsest - 1, -1):
+            tries = exact.round(decimals) + 0.0
+            right = (self.nearest(tries) == codes) & (least <= tries) & (tries <= most)
+            best = np.where(right, tries, best)
+        return list(best.tolist())

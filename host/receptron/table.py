@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from receptron_fw.program import MISSING
 
 from .plan import Plan, Threshold
-from .trace import Trace
+from .trace import NO_VALUE, Trace
 
 _FORMULA = re.compile(r"\s*[=@]|\s*[+-](?!\d*\.?\d+$)|[\t\r]")
 
@@ -35,7 +35,7 @@ class Table:
         names = [(inputs[n].column if n in inputs else None) or n for n in self._columns]
         return ",".join(map(cell, names)) + "\n"
 
-    def texts(self, name: str, values: NDArray[np.number]) -> list[str]:
+    def texts(self, name: str, values: NDArray[np.integer]) -> list[str]:
         plan = self._plan
         if name in plan.decisions:
             words = np.array([*map(cell, plan.classes(name) or "01"), "unknown"], object)
@@ -49,7 +49,7 @@ class Table:
         else:
             unit = plan.signals.get(name.removesuffix(".sum"))
             per_unit = unit.per_unit if isinstance(unit, Threshold) else 1
-            texts = [f"{value / per_unit:.7g}" for value in distinct.tolist()]
+            texts = ["" if v == NO_VALUE else f"{v / per_unit:.7g}" for v in distinct.tolist()]
         return list(np.array(texts, object)[at].tolist())
 
     def rows(self, trace: Trace) -> str:

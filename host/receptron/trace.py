@@ -25,6 +25,8 @@ Frames = NDArray[np.uint16]
 Trace = dict[str, NDArray[np.integer]]
 
 PINS = "(pins)"
+NO_VALUE = -(1 << 31)
+"""In place of a sum whose unit is unknown."""
 
 
 def concatenate(parts: Sequence[Trace], columns: Sequence[str]) -> Trace:

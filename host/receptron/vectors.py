@@ -29,17 +29,20 @@ class Vectors:
     """The keys whose durations were not waited out."""
 
     def frames(self) -> Frames:
-        frames = self.codes.astype(np.uint16)
-        inputs = self.plan.frame_inputs
-        rates_hz = {
-            each.name: each.scale.value(self.codes[:, slot])
-            for slot, each in enumerate(inputs)
-            if each.kind == "pulse"
-        }
-        if rates_hz:
-            pulses = [each.kind == "pulse" for each in inputs]
-            frames[:, pulses] = Framer(self.plan).frames(rates_hz)[:, pulses]
-        return frames
+        return _as_frames(self.plan, self.codes)
+
+
+def _as_frames(plan: Plan, codes: Ints) -> Frames:
+    frames = codes.astype(np.uint16)
+    pulses = [each.kind == "pulse" for each in plan.frame_inputs]
+    rates_hz = {
+        each.name: each.scale.value(column)
+        for each, column in zip(plan.frame_inputs, codes.T, strict=True)
+        if each.kind == "pulse"
+    }
+    if rates_hz:
+        frames[:, pulses] = Framer(plan).frames(rates_hz)[:, pulses]
+    return frames
 
 
 def vectors(
@@ -114,10 +117,10 @@ class _Maker:
                         if held != edge:
                             codes += [held - out, held, held + out, held, edge + out, edge]
                         rows += self._along(centre, name, codes)
-        for voter in self._plan.classifiers.values():
-            for name, (edges, _) in voter.steps.items() if isinstance(voter, Voter) else ():
+        for voter in (each for each in self._plan.classifiers.values() if isinstance(each, Voter)):
+            for name, (edges, _) in voter.steps.items():
                 for edge in edges.tolist():
-                    rows += self._along(self._somewhere(voter.known), name, [edge - 1, edge])  # type: ignore[union-attr]
+                    rows += self._along(self._somewhere(voter.known), name, [edge - 1, edge])
         return rows
 
     def table_rows(self) -> list[Ints]:
@@ -181,7 +184,7 @@ class _Maker:
         """Each delay once a frame too short and once long enough, and a pulse to its end."""
         parts = []
         at_once = self._plan.without_timers()
-        wanted = Model(at_once).run(Vectors(at_once, still, still).frames())
+        wanted = Model(at_once).run(_as_frames(at_once, still))
         for output in self._plan.outputs:
             on, off = output.on_delay_frames, output.off_delay_frames
             longest = max(on, off, output.pulse_frames)
@@ -198,7 +201,7 @@ class _Maker:
         for name, network in self._plan.networks.items():
             trains = [node for node in network.nodes if isinstance(node, Train)]
             levels = [train.name for train in trains if train.kind == "level"]
-            seen = Model(self._plan).run(Vectors(self._plan, still, still).frames(), levels)
+            seen = Model(self._plan).run(_as_frames(self._plan, still), levels)
             keys = np.column_stack([np.zeros(len(still)), *seen.values()])
             rows = still[np.unique(keys, axis=0, return_index=True)[1][:16]]
             rates_hz = self._plan.config.spiking[name].rates_hz

@@ -1,6 +1,7 @@
 import pytest
 
 from receptron import connect
+from support import analog, push
 
 
 def pytest_generate_tests(metafunc):
@@ -19,4 +20,6 @@ def own_board(request):
 def device(request):
     if request.config.getoption("--device"):
         return request.getfixturevalue("own_board")
-    return request.getfixturevalue("virtual" if request.param == "virtual" else "pico").device
+    board = request.getfixturevalue("virtual" if request.param == "virtual" else "pico")
+    push(board, analog(rate_hz=100))  # something live beside the replay, but light
+    return board.device

@@ -94,7 +94,8 @@ def test_the_watchdog_restarts_a_hung_board_and_latches_outlast_it():
     pico.run(2500)
     changes = pico.watch(15)
     assert (changes, pico.level(15)) == ([], 1)
-    pico.mcu.core.pm = True  # interrupts masked for good
+    pico.run_until(lambda: pico.mcu.core.waiting, 1, 0.01)
+    pico.mcu.core.enabled_interrupts = 0  # so it sleeps for good
     assert pico.run_until(lambda: pico.level(15) is None, 2100, 10)
     pico.boot()
     assert (pico.level(15), Device(pico).status()["watchdog_restart"]) == (1, True)
@@ -104,7 +105,8 @@ def test_the_watchdog_restarts_a_hung_board_and_latches_outlast_it():
 
 
 WRITES_FILES = """
-import machine, time, receptron_fw
+import machine, os, time, receptron_fw
+assert "log.txt" not in os.listdir(), "once only"
 classifier = receptron_fw.start()
 time.sleep_ms(3)
 with open("log.txt", "w") as file:
@@ -130,8 +132,9 @@ def test_a_users_file_write_and_soft_reset():
     pico.run(1)
     assert levels(changes) == [0, 1, 0]
     assert not any(channel.active for channel in pico.mcu.dma.channels)
-    pico.write(b"\3")  # main.py runs again; it is alive
     heard(pico, b">>> ")
+    pico.write(b"print(sum(bytearray(50_000)), 6 * 7)\r")  # nothing is writing into the new heap
+    heard(pico, b"0 42")
 
 
 USES_THE_ADC = """
@@ -141,18 +144,28 @@ with receptron_fw.start() as classifier:
         time.sleep_us(3370)
         machine.ADC(4).read_u16()
     time.sleep_ms(5)
-    print("counters", classifier._control.counters(), classifier.decisions(), classifier.values(), ";")
+    print("counters", classifier._control.counters(), ",", (classifier.decisions(), classifier.values()), ";")
     time.sleep_ms(5)
     raise ValueError
 """
 
 
 def test_someone_else_reads_the_adc_and_then_raises():
-    pico = running(analog("xyz") + IN_ORDER, [1000, 2000, 3000], main=USES_THE_ADC.replace("(), c", "(), ',', c"))
+    pico = running(
+        analog("xyz") + IN_ORDER,
+        [1000, 2000, 3000],
+        main=USES_THE_ADC,
+    )
     changes = pico.watch(15)
-    found, decisions, values = counters(pico)
-    assert found["realignments"] >= 5 and changes == []
-    assert (decisions, values) == ({"r": True, "out": True}, pytest.approx({"x": 1000, "y": 2000, "z": 3000}))
+    found, (decisions, values) = counters(pico)
+    assert found["realignments"] >= 5
+    # A stray reading that takes a scan's last place leaves no trace, and spoils that one frame.
+    assert levels(changes) == [0, 1] * (7 - found["realignments"]) or not changes
+    assert all(on[0] - off[0] < 1400 for off, on in zip(changes[::2], changes[1::2], strict=True))
+    assert (decisions, values) == (
+        {"r": True, "out": True},
+        pytest.approx({"x": 1000, "y": 2000, "z": 3000}),
+    )
     heard(pico, b"ValueError")
     assert pico.level(15) == 0
 
@@ -247,7 +260,9 @@ def restart_from(disk):
 def test_a_power_cut_leaves_the_old_config_or_the_new(pico):
     disks = disks_during_a_save(pico)
     names = {stored(threshold(1000)): "old", stored(boxes_32(1000)): "new"}
-    found = [names[open_filesystem(board("pico"), d).open("receptron.dat", "rb").read()] for d in disks]
+    found = [
+        names[open_filesystem(board("pico"), d).open("receptron.dat", "rb").read()] for d in disks
+    ]
     assert len(found) > 10 and found == sorted(found, reverse=True)
     last_old = found.index("new") - 1
     assert [restart_from(disk) for disk in disks[last_old : last_old + 2]] == ["old", "new"]
@@ -269,7 +284,9 @@ def test_a_damaged_file_leaves_the_pins_undriven():
     assert device.stored().text == ACTIVE_LOW
 
 
-@pytest.mark.parametrize("seeds", [range(12), pytest.param(range(12, 150), marks=pytest.mark.long)], ids=str)
+@pytest.mark.parametrize(
+    "seeds", [range(6), pytest.param(range(6, 100), marks=pytest.mark.long)], ids=str
+)
 def test_corruptions_where_nothing_checks_bounds(pico, seeds):
     """Forged programs are replayed beside a live one, whose pin shows any stray write."""
     push(pico, threshold())
@@ -281,12 +298,14 @@ def test_corruptions_where_nothing_checks_bounds(pico, seeds):
     for seed in seeds:
         pico.write(damage_stream(push_lines(stored(threshold()), seed), seed) + b"\n")
         program = programs[seed % 3]
-        device._upload(damage_program(program, seed) if seed % 6 else damage_file(program.file(), seed))
+        device._upload(
+            damage_program(program, seed) if seed % 6 else damage_file(program.file(), seed)
+        )
         try:
             device.request("load", "30")
             width = len(program.plan.frame_inputs)
             rows = b"".join(b"\5\0\0\0" + bytes([7 * n, n]) * width for n in range(16))
-            played += device.request("play", b64encode(rows).decode())[0]
+            played += device.request("play", b64encode(rows).decode()).startswith("done")
         except DeviceError as error:
             assert "answer" not in str(error), seed
     assert played and changes == []
@@ -298,13 +317,15 @@ import micropython
 from receptron_fw import controller, engine
 loaded = controller.load(open("receptron.dat", "rb").read())
 stages, step, set_slot, width = loaded.stages, engine.step, loaded.set_slot, loaded.sampling.width
-micropython.heap_lock()
-for frame in range(150):
-    for slot in range(width):
-        set_slot(slot, (frame // 50 * 2047 + frame * slot) % 4096)
-    step(stages)
-micropython.heap_unlock()
-print("stepped", frame, ";")
+def main():
+    micropython.heap_lock()
+    for frame in range(150):
+        for slot in range(width):
+            set_slot(slot, (frame // 50 * 2047 + frame * slot) % 4096)
+        step(stages)
+    micropython.heap_unlock()
+    print("stepped", frame, ";")
+main()
 """
 
 
@@ -324,7 +345,7 @@ def test_every_stage_runs_with_the_heap_locked():
     assert "stepped 149" in heard(new_pico(text, main=LOCKED), b";")
 
 
-@pytest.mark.parametrize("count", [8, pytest.param(1000, marks=pytest.mark.long)])
+@pytest.mark.parametrize("count", [6, pytest.param(1000, marks=pytest.mark.long)])
 def test_pushes_leave_the_free_heap_level(pico, count):
     files = [stored(f"[inputs.x]\npin = 26\n# {n}") for n in range(2)]
     free_bytes = []

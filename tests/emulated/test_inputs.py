@@ -79,7 +79,7 @@ def test_a_stream_has_every_nth_frame(pico):
     ramp = itertools.count(100)
     cancel = pico.every(500, lambda: pico.codes.__setitem__(0, next(ramp)))
     stream = pico.device.stream(program, ["x"], 3)
-    codes = np.concatenate([samples.trace["x"] for samples in itertools.islice(stream, 6)])
+    codes = np.concatenate([samples.trace["x"] for samples in itertools.islice(stream, 20)])
     stream.close()
     cancel()
     assert len(codes) > 20 and set(np.diff(codes)) == {3}
@@ -89,7 +89,9 @@ def test_three_classes_taught_by_button_survive_a_power_cycle():
     colours = {"red": (3000, 500, 400), "green": (600, 2800, 700), "blue": (500, 900, 3100)}
     text = analog("rgb", rate_hz=200) + f"[classifiers.colour]\nclasses = {list(colours)}\n"
     text += "buttons = { red = 2, green = 3, blue = 4 }\n"
-    text += "".join(f"[outputs.{n}]\npin = {p}\nwhen = 'colour.{n}'\n" for p, n in enumerate(colours, 10))
+    text += "".join(
+        f"[outputs.{n}]\npin = {p}\nwhen = 'colour.{n}'\n" for p, n in enumerate(colours, 10)
+    )
     pico, random, shown = new_pico(text), np.random.default_rng(0), [0, 0, 0]
 
     def sense():
@@ -109,7 +111,9 @@ def test_three_classes_taught_by_button_survive_a_power_cycle():
 
     pico.power_cycle()
     pico.boot()
-    for shown[:], expected in zip([*colours.values(), (2000,) * 3], np.eye(4, 3).tolist(), strict=True):
+    for shown[:], expected in zip(
+        [*colours.values(), (2000,) * 3], np.eye(4, 3).tolist(), strict=True
+    ):
         pico.run(15)
         assert [pico.level(pin) for pin in (10, 11, 12)] == expected
     assert "Separation: good" in str(lessons.teach(Device(pico), "red", 0.05))

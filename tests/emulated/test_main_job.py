@@ -11,7 +11,20 @@ from rp2040py.rp2040 import RP2040
 from receptron import decide, load
 from receptron.devices.client import Device
 from receptron.devices.emulator import EmulatedPico, micropython_image
-from support import DATA, EXAMPLES, RECEPTRON, boxes_32, cli, heard, needs_data, new_pico, on_port, push, stored, threshold
+from support import (
+    DATA,
+    EXAMPLES,
+    RECEPTRON,
+    boxes_32,
+    cli,
+    heard,
+    needs_data,
+    new_pico,
+    on_port,
+    push,
+    stored,
+    threshold,
+)
 
 MPREMOTE = [sys.executable, "-m", "mpremote", "connect", "PORT"]
 
@@ -56,7 +69,10 @@ def test_table_2_from_analog_pins(pico):
 
 
 def test_xor_of_pulses_on_two_pins(pico):
-    inputs = "".join(f"[inputs.{n}]\nkind = 'pulse'\npin = {pin}\nwindow_ms = 200\nrange = [0, 100]\n" for n, pin in (("a", 2), ("b", 3)))
+    inputs = "".join(
+        f"[inputs.{n}]\nkind = 'pulse'\npin = {pin}\nwindow_ms = 200\nrange = [0, 100]\n"
+        for n, pin in (("a", 2), ("b", 3))
+    )
     program = push(
         pico,
         inputs + "[spiking.xor]\ninputs = ['a', 'b']\nrates_hz = [25, 51]\nlogic = 'a ^ b'\n"
@@ -64,7 +80,9 @@ def test_xor_of_pulses_on_two_pins(pico):
     )
 
     def train(pin, rate_hz):
-        return pico.every(5e5 / rate_hz, lambda: pico.apply(pin, not pico.mcu.gpio[pin].input_value))
+        return pico.every(
+            5e5 / rate_hz, lambda: pico.apply(pin, not pico.mcu.gpio[pin].input_value)
+        )
 
     spikes = pico.watch(14)
     for a, b in ((1, 1), (1, 0), (0, 0), (0, 1)):
@@ -88,14 +106,14 @@ junk = [[n] for n in range(500)]
 print("collecting")
 for _ in range(2):
     gc.collect()
-print("status", classifier.status(), ";")
+print("status", classifier._control.counters(), ";")
 classifier.stop()
 """
 
 
 def test_every_conversion_at_full_rate_while_garbage_is_collected():
-    pico = new_pico(boxes_32(), main=COLLECTING.replace("classifier.status()", "classifier._control.counters()"))
-    heard(pico, b"collecting")
+    pico = new_pico(boxes_32(), main=COLLECTING)
+    heard(pico, b"collecting\r\n")
     changes, steps_us = pico.watch(10), []
 
     def step():
@@ -108,7 +126,7 @@ def test_every_conversion_at_full_rate_while_garbage_is_collected():
     pico.run(0.2)
     assert not pico.read(0), "the collections ended too soon to matter"
     delays_us = [change[0] - step_us for change, step_us in zip(changes, steps_us, strict=True)]
-    assert len(delays_us) > 200 and 0 < min(delays_us) and max(delays_us) <= 100
+    assert len(delays_us) > 200 and min(delays_us) > 0 and max(delays_us) <= 100
     counters = eval(heard(pico, b";").split("status")[1].split(";")[0])
     assert (counters["lost"], counters["realignments"]) == (0, 0)
 
@@ -140,7 +158,16 @@ def test_mpremote_reaches_a_running_board_and_the_commands_carry_on(tmp_path):
     pico.boot()
     assert pico.level(15) == 1
     (tmp_path / "note.txt").write_text("mine")
-    done = on_port(pico, *MPREMOTE, "cp", tmp_path / "note.txt", ":", "+", "exec", "import time; time.sleep(2.5); print(6 * 7)")
+    done = on_port(
+        pico,
+        *MPREMOTE,
+        "cp",
+        tmp_path / "note.txt",
+        ":",
+        "+",
+        "exec",
+        "import time; time.sleep(2.5); print(6 * 7)",
+    )
     assert "42" in done.stdout  # for longer than the watchdog would wait
     assert (pico.level(15), pico.file("note.txt")) == (0, b"mine")
 
@@ -157,7 +184,9 @@ def test_a_refused_config_leaves_the_old_one_running(pico, tmp_path):
     changes = pico.watch(15)
     slow = "rate_hz = {}\n[inputs.x]\npin = 26\n[receptrons.r]\nweights.x = 1\nthreshold = 1\n"
     (tmp_path / "slow.toml").write_text(slow.format("'max'"))
-    message = on_port(pico, *RECEPTRON, "push", tmp_path / "slow.toml", "-d", "PORT", status=2).stderr
+    message = on_port(
+        pico, *RECEPTRON, "push", tmp_path / "slow.toml", "-d", "PORT", status=2
+    ).stderr
     assert "slow.toml: rate_hz: too slow" in message
     assert not pico.device.install(stored(threshold()))["changed"]
     assert (changes, pico.level(15)) == ([], 1)
@@ -189,7 +218,14 @@ def test_flash_spares_the_users_files_and_keeps_the_config():
 
 
 def test_an_image_boots_into_its_config_with_no_pc(tmp_path):
-    cli("image", EXAMPLES / "cube.toml", "--micropython", micropython_image(), "-o", tmp_path / "cube.uf2")
+    cli(
+        "image",
+        EXAMPLES / "cube.toml",
+        "--micropython",
+        micropython_image(),
+        "-o",
+        tmp_path / "cube.uf2",
+    )
     pico = EmulatedPico(image=tmp_path / "cube.uf2")
     pico.codes[:3] = 1024, 614, 2048
     changes = pico.watch(15)

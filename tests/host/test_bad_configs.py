@@ -96,7 +96,9 @@ def test_past_the_boards_memory():
     votes = {"votes": list(range(16)), "where": {"x": [1, 2]}}
     classifier = {"classes": [f"k{n}" for n in range(16)], "boxes": [votes] * 128}
     text = analog() + tomlkit.dumps({"classifiers": {"c": classifier}})
-    with pytest.raises(ConfigError, match=r"too large: it needs [\d,]+ bytes of a Raspberry Pi Pico's"):
+    with pytest.raises(
+        ConfigError, match=r"too large: it needs [\d,]+ bytes of a Raspberry Pi Pico's"
+    ):
         compile_plan(loads(text))
     assert compile_plan(loads("board = 'pico2'\n" + text)).table_bytes > 120_000
 
@@ -130,7 +132,23 @@ def leaves(value):
             yield from leaves(each)
 
 
-ODD = [0, -1, 1e-300, 1e15, 1e300, 10**18, float("inf"), float("nan"), "", "i0", "r0", True, [], {}, [0, 0]]
+ODD = [
+    0,
+    -1,
+    1e-300,
+    1e15,
+    1e300,
+    10**18,
+    float("inf"),
+    float("nan"),
+    "",
+    "i0",
+    "r0",
+    True,
+    [],
+    {},
+    [0, 0],
+]
 
 
 @settings(max_examples=300)

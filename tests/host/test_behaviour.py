@@ -87,8 +87,12 @@ def test_a_receptron_overrides_hysteresis_and_weights_have_none(play):
 
 
 def test_hysteresis_belongs_to_the_box_not_to_one_window(play):
-    text = analog("xy", hysteresis=50) + "[receptrons.r]\nboxes = [{ x = [100, 200], y = [100, 200] }]"
-    assert play(text, [[150, 900], [220, 900], [220, 150], [150, 150], [220, 230]], ["r"]) == "...##"
+    text = (
+        analog("xy", hysteresis=50) + "[receptrons.r]\nboxes = [{ x = [100, 200], y = [100, 200] }]"
+    )
+    assert (
+        play(text, [[150, 900], [220, 900], [220, 150], [150, 150], [220, 230]], ["r"]) == "...##"
+    )
 
 
 def test_a_fault_passes_through_not_but_fault_itself_is_valid(play):

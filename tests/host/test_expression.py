@@ -8,9 +8,11 @@ from receptron.expression import from_digits, parse
 
 expressions = st.recursive(
     st.sampled_from("abcd"),
-    lambda inner: st.builds("({})".format, inner)
-    | st.builds("(not {})".format, inner)
-    | st.builds("{} {} {}".format, inner, st.sampled_from(["and", "or", "^", "and not"]), inner),
+    lambda inner: (
+        st.builds("({})".format, inner)
+        | st.builds("(not {})".format, inner)
+        | st.builds("{} {} {}".format, inner, st.sampled_from(["and", "or", "^", "and not"]), inner)
+    ),
     max_leaves=8,
 )
 
@@ -27,7 +29,11 @@ def test_the_first_name_is_the_highest_bit():
 
 
 def test_a_class_may_need_quotes():
-    assert parse("""fruit."red apple" or door.1 or x.'a.b'""").names == ("fruit.red apple", "door.1", "x.a.b")
+    assert parse("""fruit."red apple" or door.1 or x.'a.b'""").names == (
+        "fruit.red apple",
+        "door.1",
+        "x.a.b",
+    )
 
 
 @pytest.mark.parametrize(

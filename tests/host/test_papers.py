@@ -21,7 +21,9 @@ def points():
     """Clustered around both cubes, and never within a code of an edge."""
     random = np.random.default_rng(0)
     centres = random.choice([5, 3, 10, 13, 11, 4], (20_000, 3))
-    cloud = np.concatenate([centres, [[5, 3, 10], [13, 11, 4]] * 2000]) + random.uniform(-2, 2, (24_000, 3))
+    cloud = np.concatenate([centres, [[5, 3, 10], [13, 11, 4]] * 2000]) + random.uniform(
+        -2, 2, (24_000, 3)
+    )
     return cloud[(np.abs(cloud - np.rint(cloud)) > 0.01).all(axis=1)]
 
 
@@ -99,7 +101,12 @@ def test_a_weight_may_depend_on_the_whole_vector():
     x = np.array([[1, 1], [1, 2], [2, 3], [3, 3]])
     assert unit.sum(x).tolist() == [2, 4, 12, 18]
     assert unit.output(x).tolist() == [False, True, True, False]
-    assert Receptron([1, -1], thresholds=0).output(x[:, ::-1]).tolist() == [False, True, True, False]
+    assert Receptron([1, -1], thresholds=0).output(x[:, ::-1]).tolist() == [
+        False,
+        True,
+        True,
+        False,
+    ]
 
 
 def test_fixed_weights_reach_1882_functions():
@@ -114,9 +121,13 @@ def test_fixed_weights_reach_1882_functions():
 
 def realised(functions, device):
     """What one receptron for each function gives on all 16 inputs, in the firmware."""
-    text = "".join(f"[inputs.{name}]\nkind = 'digital'\npin = {n}\n" for n, name in enumerate("abcd"))
+    text = "".join(
+        f"[inputs.{name}]\nkind = 'digital'\npin = {n}\n" for n, name in enumerate("abcd")
+    )
     for function in functions:
-        text += f"[receptrons.f{function}]\ninputs = {list('abcd')}\ntruth_table = '{function:016b}'\n"
+        text += (
+            f"[receptrons.f{function}]\ninputs = {list('abcd')}\ntruth_table = '{function:016b}'\n"
+        )
     plan = loads(text)
     with device.replay(compile_plan(plan), plan.decisions) as replay:
         trace = replay.run(Framer(plan).frames(dict(zip("abcd", FOUR_BITS.T * 1.0, strict=True))))
@@ -124,7 +135,12 @@ def realised(functions, device):
 
 
 def test_a_sample_of_the_65536_functions(virtual):
-    functions = [0, 0xFFFF, 0x6996, *np.random.default_rng(0).choice(65535, 509, replace=False).tolist()]
+    functions = [
+        0,
+        0xFFFF,
+        0x6996,
+        *np.random.default_rng(0).choice(65535, 509, replace=False).tolist(),
+    ]
     for at in range(0, len(functions), 128):
         assert realised(functions[at : at + 128], virtual.device) == functions[at : at + 128]
 

@@ -35,7 +35,10 @@ def test_a_window_includes_both_ends_and_nothing_more():
 
 
 def test_pins_saturate_but_fed_values_fault():
-    plan = loads(analog() + "[inputs.f]\nrange = [0, 10]\n[receptrons.r]\nboxes = [{ x = [4095, inf], f = [0, 10] }]")
+    plan = loads(
+        analog()
+        + "[inputs.f]\nrange = [0, 10]\n[receptrons.r]\nboxes = [{ x = [4095, inf], f = [0, 10] }]"
+    )
     found = decide(plan, {"x": [9e9, -1, np.nan, 4095, 4095], "f": [10, 0, 5, 10.001, np.nan]})
     assert found["r"].tolist() == [1, 0, -1, -1, -1]
 
@@ -59,7 +62,10 @@ def test_max_is_the_adcs_limit_and_durations_round_up():
 
 
 weights = st.floats(-5, 5) | st.lists(
-    st.tuples(st.integers(-20, 20), st.floats(-5, 5)), min_size=1, max_size=5, unique_by=lambda p: p[0]
+    st.tuples(st.integers(-20, 20), st.floats(-5, 5)),
+    min_size=1,
+    max_size=5,
+    unique_by=lambda p: p[0],
 ).map(sorted)
 
 
@@ -71,7 +77,9 @@ def test_s_is_within_the_error_that_check_prints(first, second):
         f"[receptrons.r]\nweights = {{ x = {listed[0]}, y = {listed[1]} }}\nthresholds = [-3, 9]"
     )
     x = np.random.default_rng(0).uniform([-20, 0], [20, 7], (3000, 2))
-    real = Receptron(lambda v: np.column_stack([weight_at(first, v[:, 0]), weight_at(second, v[:, 1])]), (-3, 9))
+    real = Receptron(
+        lambda v: np.column_stack([weight_at(first, v[:, 0]), weight_at(second, v[:, 1])]), (-3, 9)
+    )
     unit = plan.signals["r"]
     trace = Model(plan).run(Framer(plan).frames({"x": x[:, 0], "y": x[:, 1]}), ["r", "r.sum"])
     assert np.abs(trace["r.sum"] / unit.per_unit - real.sum(x)).max() <= unit.worst_error + 1e-12
@@ -92,7 +100,9 @@ def test_a_threshold_is_exclusive_below_and_inclusive_above():
 
 def test_tenths_add_up_as_written():
     digital = "".join(f"[inputs.{n}]\nkind = 'digital'\n" for n in "abc")
-    plan = loads(digital + "[receptrons.r]\nweights = { a = 0.1, b = 0.2, c = 0.3 }\nthreshold = 0.3")
+    plan = loads(
+        digital + "[receptrons.r]\nweights = { a = 0.1, b = 0.2, c = 0.3 }\nthreshold = 0.3"
+    )
     found = decide(plan, {"a": [1, 0, 1, 0], "b": [1, 0, 0, 1], "c": [0, 1, 1, 1]})
     assert found["r"].tolist() == [0, 0, 1, 1]
 

@@ -66,7 +66,9 @@ def test_a_forged_program_stays_within_its_memory(virtual, seeds):
         try:
             virtual.device.install(damage_program(some_program(seed % 40), seed))
         except DeviceError as error:
-            assert any(word in str(error) for word in ("damaged", "firmware", "free", "lacks")), seed
+            assert any(word in str(error) for word in ("damaged", "firmware", "free", "lacks")), (
+                seed
+            )
             continue
         accepted += 1
         engine, r = virtual.hardware.engine, random.Random(seed)

@@ -180,7 +180,7 @@ def test_a_users_own_program():
 def test_format_1_keeps_opening(tmp_path):
     """A file as a board stored it. Its program is only a cache, which `flash` rebuilds."""
     old = Stored(Path(__file__).with_name("format_1.dat").read_bytes())
-    assert zlib.crc32(old.text.encode()) == 0x973e6ef1
+    assert zlib.crc32(old.text.encode()) == 0x973E6EF1
     assert old.taught == [("colour", "red", {"x": (992, 1008), "y": (2992, 3008)})]
     (tmp_path / "store").write_bytes(deploy.rebuild(old).file(old.taught))
     board = VirtualBoard(tmp_path / "store")

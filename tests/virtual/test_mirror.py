@@ -22,7 +22,9 @@ def check(seed, device):
     # Again in ragged pieces, so that the model's state has to carry over, and with gaps in pins.
     rows = vectors(plan, seed)
     random = np.random.default_rng(seed)
-    frames = np.where(random.random(rows.codes.shape) < 0.002, 4096, rows.frames()).astype(np.uint16)
+    frames = np.where(random.random(rows.codes.shape) < 0.002, 4096, rows.frames()).astype(
+        np.uint16
+    )
     cuts = np.unique(random.integers(1, len(frames), 30))
     chunks = zip(np.split(frames, cuts), np.split(rows.resets, cuts), strict=True)
     columns = compared_columns(plan) + potential_columns(plan)
@@ -76,7 +78,9 @@ def test_every_edge_of_a_program_matters_to_verify(virtual):
     frames = vectors(program.plan).frames()
     length = int(np.frombuffer(program.code[4:8], "<i4")[0])
     cells = np.frombuffer(program.code[: 4 * length], "<i4")
-    edges = {e for _, box in program.plan.boxes() for w in box.values() for e in (w.low, w.high + 1)}
+    edges = {
+        e for _, box in program.plan.boxes() for w in box.values() for e in (w.low, w.high + 1)
+    }
     places = np.flatnonzero(np.isin(cells[:-6], list(edges)))
     assert len(places) == 12
     for at in places:

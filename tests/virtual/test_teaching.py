@@ -45,7 +45,9 @@ def answer(board, x, y):
     show(board, x, y)
     board.run(1)
     program = deploy.running(board.device)
-    return [*program.plan.classes("colour"), "unknown"][board.device.peek(program, ["colour"])["colour"][0]]
+    return [*program.plan.classes("colour"), "unknown"][
+        board.device.peek(program, ["colour"])["colour"][0]
+    ]
 
 
 def press(board, pin, duration_ms):
@@ -74,8 +76,12 @@ def test_an_untaught_class_is_false(sorter):
 def test_the_margin_grows_with_the_noise(sorter):
     assert teach(sorter, "red", 1000, 3000).windows == {"x": [992, 1008], "y": [2992, 3008]}
     low, high = teach(sorter, "green", 3000, 1000, noise=30).windows["x"]
-    assert 2920 < low < 2945 and 3055 < high < 3080
-    assert [answer(sorter, *p) for p in ((1008, 2992), (1009, 3000), (3050, 950))] == ["red", "unknown", "green"]
+    assert 2935 < low < 2950 and 3050 < high < 3065
+    assert [answer(sorter, *p) for p in ((1008, 2992), (1009, 3000), (3050, 950))] == [
+        "red",
+        "unknown",
+        "green",
+    ]
 
 
 def test_by_button_with_outputs_safe_meanwhile(sorter):
@@ -99,10 +105,10 @@ def test_a_conflict_is_refused_by_name_and_an_overlap_takes_the_free_part(sorter
     teach(sorter, "red", 1000, 1000, noise=50)
     with pytest.raises(DeviceError, match=r"'green' was not taught: 'red' already claims 100%"):
         teach(sorter, "green", 1010, 1000)
-    lesson = teach(sorter, "green", 1150, 1000, noise=80)
+    lesson = teach(sorter, "green", 1130, 1000, noise=80)
     assert 0 < lesson.claimed["red"] < lesson.sample_count / 2
     assert "Separation: poor" in str(lesson)
-    assert [answer(sorter, x, 1000) for x in (1090, 1150)] == ["red", "green"]
+    assert [answer(sorter, x, 1000) for x in (1070, 1150)] == ["red", "green"]
     assert "Separation: good" in str(teach(sorter, "deep blue", 3000, 3000))
 
 
@@ -111,7 +117,12 @@ def test_forget_and_undo(sorter):
         teach(sorter, label, x, 0)
     assert sorter.device.request("undo") == ["colour", "deep blue"]
     assert sorter.device.request("forget", "colour.red") == 2
-    assert [answer(sorter, x, 0) for x in (100, 200, 300, 400)] == ["unknown", "green", "unknown", "unknown"]
+    assert [answer(sorter, x, 0) for x in (100, 200, 300, 400)] == [
+        "unknown",
+        "green",
+        "unknown",
+        "unknown",
+    ]
     with pytest.raises(DeviceError, match="has not been taught"):
         sorter.device.request("forget", "red")
 
@@ -136,7 +147,9 @@ def test_a_voting_classifier_and_a_faulty_input_are_refused(virtual):
 def test_from_a_file_when_inputs_are_fed(virtual, tmp_path):
     push(virtual, "[inputs.t]\nrange = [0, 4095]\n[classifiers.c]\nclasses = ['warm']")
     (tmp_path / "t.csv").write_text("t\n" + "100\n104\n" * 5)
-    assert lessons.teach(virtual.device, "warm", data=[tmp_path / "t.csv"]).windows == {"t": [90, 114]}
+    assert lessons.teach(virtual.device, "warm", data=[tmp_path / "t.csv"]).windows == {
+        "t": [90, 114]
+    }
 
 
 def test_pull_appends_what_was_taught_and_it_can_be_pushed_elsewhere(sorter):
@@ -167,7 +180,11 @@ def test_a_push_keeps_what_was_taught(sorter):
 @pytest.mark.parametrize(
     ("old", "new", "reason"),
     [
-        ("pin = 27\nrange = [0, 4095]", "pin = 27\nrange = [0, 100]", "the input 'y', which has changed"),
+        (
+            "pin = 27\nrange = [0, 4095]",
+            "pin = 27\nrange = [0, 100]",
+            "the input 'y', which has changed",
+        ),
         ("pin = 27", "pin = 28", "the input 'y', which has changed"),
         ("buttons", "inputs = ['x']\nbuttons", "taught on other inputs"),
         (', "deep blue"', "", "'colour.deep blue', which this config lacks"),
@@ -192,7 +209,10 @@ def test_pushing_an_earlier_pull_loses_no_later_lesson(sorter):
 
 
 lesson = st.tuples(
-    st.sampled_from(["red", "green", "deep blue"]), st.integers(0, 600), st.integers(0, 600), st.integers(0, 150)
+    st.sampled_from(["red", "green", "deep blue"]),
+    st.integers(0, 600),
+    st.integers(0, 600),
+    st.integers(0, 150),
 )
 
 

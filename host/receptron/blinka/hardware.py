@@ -12,6 +12,7 @@ from typing import Any
 
 from receptron_fw.engine import Engine
 from receptron_fw.program import TOP_CODE, Refused
+from receptron_fw.stopwatch import worst_frame_ns
 
 from ..devices.simulated import SoftHardware
 from ..devices.wire import Wire
@@ -75,7 +76,7 @@ class BlinkaHardware(SoftHardware):
             scan_ns = self._typical_ns(lambda: self._scan(wiring))
             digital_ns = self._typical_ns(lambda: self._digital(wiring))
         # The least of three, since Linux may have run something else in the middle of one.
-        worst_ns = scan_ns + digital_ns + min(engine.worst_frame_ns(self) for _ in range(3))
+        worst_ns = scan_ns + digital_ns + min(worst_frame_ns(engine, self) for _ in range(3))
         if worst_ns + _WAKE_NS > _MOST_SHARE * engine.sampling.frame_ns:
             rate_hz = _ADVISED_SHARE * 1e9 / (worst_ns + _WAKE_NS)
             step_hz = 10.0 ** (int(f"{rate_hz:e}".partition("e")[2]) - 1)

@@ -11,6 +11,7 @@ import typer
 
 from ..errors import UserError
 from . import (
+    bench,
     board,
     configs,
     demo,
@@ -57,6 +58,7 @@ for command in (
     observe.explain,
     plot.plot,
     raster.raster,
+    bench.bench,
     emulate.emulate,
     serve.serve,
 ):

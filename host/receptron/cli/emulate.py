@@ -30,7 +30,6 @@ def emulate(
     `26 1.65` to put volts on a pin, `play FILE`, or `power` to switch it off and on.
     """
     import queue
-    import sys
     import threading
 
     from ..api import load
@@ -54,11 +53,14 @@ def emulate(
     say(f"Ready. In another terminal: receptron status --device {wire.name}")
 
     typed: queue.SimpleQueue[str] = queue.SimpleQueue()
-    # Unbuffered, since a buffered reader that is still waiting makes the interpreter's exit fail.
-    lines = iter(sys.stdin.buffer.raw.readline, b"")  # type: ignore[union-attr]
-    threading.Thread(
-        target=lambda: [typed.put(n.decode(errors="replace")) for n in lines], daemon=True
-    ).start()  # type: ignore[func-returns-value]
+
+    def read_keyboard() -> None:
+        # Unbuffered, since a buffered reader that is still waiting makes Python's exit fail.
+        with open(0, "rb", buffering=0, closefd=False) as keyboard:
+            for line in keyboard:
+                typed.put(line.decode(errors="replace"))
+
+    threading.Thread(target=read_keyboard, daemon=True).start()
     try:
         while True:
             bench.turn(wire)

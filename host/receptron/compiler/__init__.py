@@ -112,7 +112,8 @@ def _about(
     fed = {each.name: n for n, each in enumerate(plan.frame_inputs) if each.kind == "fed"}
     signals = {}
     for name in plan.decisions:
-        column, answers = found[name], plan.classes(name) or [False, True]
+        column = found[name]
+        answers: Sequence[str | bool] = plan.classes(name) or (False, True)
         assert isinstance(column, Choice)
         options: list[Any] = [[answers[n], atoms] for n, atoms in column.options.items()]
         if name not in plan.config.outputs:

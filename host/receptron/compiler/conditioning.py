@@ -66,8 +66,9 @@ def conditioning(plan: Plan, layout: Layout) -> Cells:
             ops.append([op.THRESHOLD, 4 * total, 4 * fires, signal.above, signal.up_to])
             layout.signals[name] = [(fires, 1)]
     layout.charge(48 * len(ops))
-    cells = Cells()
-    cells.records(ops)
+    cells = Cells([bool(ops)])
+    if ops:
+        cells.records(ops)
     return cells
 
 

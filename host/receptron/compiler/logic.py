@@ -86,8 +86,8 @@ def gates(plan: p.Plan, layout: Layout, networks: Networks) -> Cells:
                 layout.signals[name] = [(layout.answer_words[owner], 1 << bit)]
             case p.Invalid(of=sources):
                 layout.signals[name] = layout.any_invalid(sources)
-            case p.Spike(network=network, node=node):
-                layout.signals[name] = [networks.spikes[network][node]]
+            case p.Spike(network=owner, node=node):
+                layout.signals[name] = [networks.spikes[owner][node]]
     for name, network in plan.networks.items():
         levels = [(layout.signals[node], bit) for node, bit in networks.level_bits[name].items()]
         built.gate(

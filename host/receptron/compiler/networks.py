@@ -36,6 +36,8 @@ class Networks:
 
     def section(self) -> Cells:
         plan, layout = self._plan, self._layout
+        if not plan.networks:
+            return Cells([False])
         raw_slots = [each.name for each in plan.frame_inputs]
         watched = {(s.network, s.node) for s in plan.signals.values() if isinstance(s, Spike)}
         fields: dict[bytes, int] = {}
@@ -69,7 +71,7 @@ class Networks:
             body.words(self.signal_words[name], layout.answer_words[name])
             body.add(network.window_frames)
             body.records([[number] for number in network.contestants])
-        cells = Cells([len(fields)])
+        cells = Cells([True, len(fields)])
         for table in fields:
             cells.table(table)
             layout.charge(len(table))

@@ -2,7 +2,8 @@
 
 import time
 from base64 import b64decode, b64encode
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from types import TracebackType
 from typing import Any, Self
@@ -107,10 +108,6 @@ class Device:
         self._upload(file)
         return dict(self.request("commit"))
 
-    def worst_frame_us(self, program: Program) -> float:
-        self._upload(program.file(with_text=False))
-        return float(self.request("time")) / 1000
-
     def replay(self, program: Program, columns: Sequence[str]) -> "Replay":
         """A second engine, with no pins. The stored config and live control are left alone."""
         watch = program.watch(columns)
@@ -142,23 +139,19 @@ class Device:
 
     def stream(
         self, program: Program, columns: Sequence[str], every_frames: int
-    ) -> Iterator[Samples]:
+    ) -> Generator[Samples, None, None]:
         """Every nth live frame, until the board stops or changes its config.
 
         While nothing arrives it yields empty samples, so that the caller can look at the clock.
         """
         link, watch = self._link, program.watch(columns)
-        link.request("stream", every_frames, program.checksum, _listed(watch))
+        link.request("stream", 0)  # an earlier host's may still be running
         link.notices.clear()
+        link.request("stream", every_frames, program.checksum, _listed(watch))
         renewed_s, last, lost, turns = time.monotonic(), 0, 0, 0
         try:
             while True:
                 link.listen(0.1)
-                turns += 1  # the virtual board's clock runs ahead of ours, by up to 0.1 s a turn
-                if time.monotonic() - renewed_s > _RENEW_S or turns > 30:
-                    renewed_s, turns = time.monotonic(), 0
-                    if not link.request("renew"):
-                        link.notices.append("ended")
                 cells, ended = b"", False
                 while link.notices and not ended:
                     kind, *rest = link.notices.popleft().split(" ")
@@ -171,8 +164,16 @@ class Device:
                 yield Samples(numbers, program.read(columns, records[:, 1:]), lost)
                 if ended:
                     return
+                # The lease runs on the board's clock. A virtual one gains up to 100 frames a turn.
+                turns += 1
+                board_s = turns * 100 / program.plan.timing.rate_hz
+                if max(time.monotonic() - renewed_s, board_s) > _RENEW_S:
+                    renewed_s, turns = time.monotonic(), 0
+                    if not link.request("renew"):
+                        link.notices.append("ended")
         except GeneratorExit:
-            link.request("stream", 0)
+            with suppress(DeviceError):
+                link.request("stream", 0)
             raise
 
 
@@ -198,9 +199,9 @@ class Replay:
         per_line = _CHUNK_BYTES // (2 * rows.shape[1])
         for first in range(0, len(rows), per_line):
             text = [b64encode(rows[first : first + per_line].tobytes()).decode()]
-            done = False
-            while not done:
-                done, records = self._device.request("play", *text)
+            progress = "more"
+            while progress == "more":
+                progress, records = self._device.request("play", *text).split(" ")
                 cells.append(b64decode(records))
                 text = []
         changes = np.frombuffer(b"".join(cells), "<i4").reshape(-1, 1 + self._last.shape[1])

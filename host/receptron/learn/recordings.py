@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from receptron.config import Config, parse
+from receptron.config.schema import MAX_CLASSES
 from receptron.errors import ConfigError, UserError
 from receptron.expression import KEYWORDS
 from receptron.learn.arrays import Floats, Ints
@@ -18,7 +19,6 @@ from receptron.learn.splice import with_classifier
 from receptron.quantise import MAX_BOXES, quantise
 from receptron.readings.headers import identifiers, parse_header
 
-MAX_CLASSES = 16
 _FEW_CODES = 8
 
 

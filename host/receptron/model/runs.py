@@ -8,7 +8,8 @@ Flags = NDArray[np.bool_]
 
 def last_true(flags: Flags) -> NDArray[np.int32]:
     """For each frame, the latest frame up to it in which the flag was set, or -1."""
-    return np.maximum.accumulate(np.arange(1, len(flags) + 1, dtype=np.int32) * flags) - 1
+    numbers = np.arange(1, len(flags) + 1, dtype=np.int32) * flags
+    return np.asarray(np.maximum.accumulate(numbers) - 1)
 
 
 def flip_flop(sets: Flags, clears: Flags, before: bool) -> Flags:
@@ -26,6 +27,6 @@ def flip_flop(sets: Flags, clears: Flags, before: bool) -> Flags:
 
 
 def run_lengths(flags: Flags, before: int) -> NDArray[np.int32]:
-    """For each frame, how many in a row have had the flag set, `before` of them before the first."""
+    """For each frame, how many in a row have had the flag set, counting `before` earlier ones."""
     at = last_true(~flags)
-    return np.arange(len(flags), dtype=np.int32) - np.where(at < 0, -1 - before, at)
+    return np.asarray(np.arange(len(flags), dtype=np.int32) - np.where(at < 0, -1 - before, at))

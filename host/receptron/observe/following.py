@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -12,7 +11,7 @@ import numpy as np
 from .. import deploy
 from ..compiler import Program
 from ..devices.client import Device, Samples
-from ..errors import DeviceError, UserError
+from ..errors import UserError
 from ..plan import Plan
 from ..scale import Floats
 from ..trace import Trace
@@ -22,7 +21,6 @@ LINK_BYTES_PER_S = 50_000  # assumed of a real board's USB link, not measured
 _FRAMING_BYTES_PER_S = 100 * 24  # the checksum and the heading of a line each 10 ms
 _BYTES_PER_CELL = 4 * 4 / 3  # in base64
 _RETRY_S = 0.5
-_RENEW_S = 1.0
 
 
 @dataclass(frozen=True)
@@ -139,9 +137,8 @@ class Follower:
     def _stream(self, device: Device, started: Started) -> Iterator[News]:
         counter = _Counter(started, device.status().get("lost", 0))
         stream = device.stream(started.program, started.columns, started.every_frames)
-        assert isinstance(stream, Generator)
         origin_s, watched_before_s = None, self.watched_s
-        began_s, renewed_s = time.monotonic(), 0.0
+        began_s = time.monotonic()
         left_frames = _frames(started, self.duration_s - watched_before_s)
         try:
             for samples in stream:
@@ -168,13 +165,8 @@ class Follower:
                     time.sleep(0.02)
                 if self._done or self.stopping:
                     return
-                # The stream's lease runs on the board's clock, and a virtual one outruns the PC's.
-                if counter.elapsed_s - renewed_s > _RENEW_S or not len(samples.frame_numbers):
-                    renewed_s = counter.elapsed_s
-                    device.request("renew")
         finally:
-            with suppress(DeviceError):  # a board that has gone needs no goodbye
-                stream.close()
+            stream.close()
 
 
 def _frames(started: Started, duration_s: float) -> float:

@@ -107,14 +107,14 @@ def _feed_forward_order(key: str, entry: schema.Network) -> list[str]:
             raise ConfigError(key, f"'{name}' names two of its inputs and neurons; rename one")
     feeds: dict[str, list[str]] = {neuron: [] for neuron in entry.neurons}
     for number, synapse in enumerate(entry.synapses):
-        for field, name, choices in (
+        for field, given, choices in (
             ("from", synapse.source, names),
             ("to", synapse.target, list(entry.neurons)),
             ("field", synapse.field, list(entry.fields)),
         ):
-            if name is not None and name not in choices:
+            if given is not None and given not in choices:
                 at = f"{key}.synapses[{number}].{field}"
-                raise ConfigError(at, f"'{name}' cannot go here; {suggest(name, choices)}")
+                raise ConfigError(at, f"'{given}' cannot go here; {suggest(given, choices)}")
         feeds[synapse.target].append(synapse.source)
     try:
         layers = dict.fromkeys(entry.inputs, 0)
