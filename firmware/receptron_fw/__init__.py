@@ -8,11 +8,15 @@ _background: "Classifier | None" = None
 
 def serve(run: bool = True) -> None:
     # Runs the stored config and answers the host, until Ctrl-C. main.py calls this.
+    import gc
+
     from .pico import Pico
     from .server import Server
 
     stop()
     server = Server(Pico())
+    # Left to fill the heap, garbage scatters what is kept until a large config finds no room.
+    gc.threshold(32 * 1024)
     try:
         if run:
             server.control.start()
@@ -22,6 +26,7 @@ def serve(run: bool = True) -> None:
             server.poll()
     finally:
         server.control.stop("stopped")
+        gc.threshold(-1)
 
 
 def start() -> "Classifier":

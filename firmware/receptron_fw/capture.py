@@ -95,17 +95,27 @@ def _on_block(_dma: object) -> object:
     # The usual case at full rate, in as few cycles as can be. All else is left to _in_full.
     c = ptr32(int(_STATE))
     entered_us = ptr32(c[_CLOCK_US])[0]
-    scans = (ptr32(c[_DMA_WRITE])[0] - c[_TAIL]) * c[_PER_STRIDE] >> 16
     unusual = ptr32(c[_ADC])[_FCS] & _OVER | c[_ALWAYS_IN_FULL] | c[_TAP]
-    if (c[_SEEN_US] + c[_LAP_US] - entered_us | scans - 1) >> 31 | unusual:
+    unusual |= c[_SEEN_US] + c[_LAP_US] - entered_us >> 31
+    decide = run
+    # Last, since by now one more frame may have arrived, and need not wait for the next block.
+    scans = ptr32(c[_DMA_WRITE])[0] - c[_TAIL]
+    if scans >> 31:  # DMA has wrapped
+        scans = c[_RING_END] - c[_TAIL]
+    scans = scans * c[_PER_STRIDE] >> 16
+    if unusual or not scans:
         scans = int(_in_full(_STATE))
     else:
-        c[_SEEN_US] = entered_us
         ptr32(c[_WORDS])[_K_FRAMES] = c[_TAIL]
         ptr32(c[_WORDS])[_K_COUNT] = scans
-        run(c[_WORDS])
-        c[_TAIL] += scans * c[_STRIDE]
-        c[_FRAMES] += scans
+        decide(c[_WORDS])
+        c[_SEEN_US] = entered_us
+        c[_FRAMES] = scans + c[_FRAMES]  # `+=` on an element costs twice as much
+        c[_TAIL] = scans * c[_STRIDE] + c[_TAIL]
+        if not c[_TAIL] ^ c[_RING_END]:
+            c[_TAIL] = c[_RING]
+            _feed_watchdog(_STATE)
+            scans += int(_in_full(_STATE))
 
     if ptr32(c[_DMA_PENDING])[0] & c[_DMA_BIT]:
         # The next block is already here. Now and then it waits, so that Ctrl-C gets a turn.
@@ -128,7 +138,7 @@ def _in_full(c: ptr32) -> int:
     # Checks that the waiting scans can be trusted, decides on them, and returns their number.
     adc = ptr32(c[_ADC])
     gap_us = ptr32(c[_CLOCK_US])[0] - c[_SEEN_US]
-    c[_SEEN_US] += gap_us
+    c[_SEEN_US] = gap_us + c[_SEEN_US]
 
     # Samples carry no channel number. If one was lost, or someone else used the ADC, what is
     # waiting may be rotated, so none of it is used. At rest, the ADC shows its next channel.
@@ -164,8 +174,8 @@ def _in_full(c: ptr32) -> int:
             ptr32(c[_WORDS])[_K_COUNT] = scans
             run(c[_WORDS])
         left -= scans
-        c[_TAIL] += scans * c[_STRIDE]
-        c[_FRAMES] += frames
+        c[_TAIL] = scans * c[_STRIDE] + c[_TAIL]
+        c[_FRAMES] = frames + c[_FRAMES]
         if c[_TAP]:
             c[_TAP_LEFT] -= frames
             if not c[_TAP_LEFT]:
@@ -219,27 +229,29 @@ def _gather(c: ptr32, scans: int) -> int:
     # Averages scans into frames, adds the digital pins, and steps the engine. Returns the frames.
     address = c[_TAIL]
     frames = 0
-    sums = ptr32(c[_SUMS])
     slots = ptr16(c[_SLOTS])
     per_frame = c[_SCANS_PER_FRAME]
     while scans:
         scans -= 1
         scan = ptr16(address)
         address += c[_STRIDE]
-        c[_SCANS_LEFT] -= 1
-        slot = 0
-        while slot ^ c[_ANALOG_COUNT]:
-            if per_frame == 1:
+        slot = c[_ANALOG_COUNT]
+        if per_frame == 1:
+            while slot:
+                slot -= 1
                 slots[slot] = scan[slot]
-            else:
+        else:
+            sums = ptr32(c[_SUMS])
+            c[_SCANS_LEFT] -= 1
+            for slot in range(c[_ANALOG_COUNT]):
                 sums[slot] += scan[slot]
                 if not c[_SCANS_LEFT]:
                     slots[slot] = (sums[slot] + (per_frame >> 1)) // per_frame
                     sums[slot] = 0
-            slot += 1
-        if c[_SCANS_LEFT]:
-            continue
-        c[_SCANS_LEFT] = per_frame
+            if c[_SCANS_LEFT]:
+                continue
+            c[_SCANS_LEFT] = per_frame
+        slot = c[_ANALOG_COUNT]
         pin = ptr32(c[_DIGITAL])
         while pin[0]:
             slots[slot] = (ptr32(c[_GPIO_IN])[0] >> pin[1] & 1) * 4095

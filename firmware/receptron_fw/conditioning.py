@@ -77,7 +77,7 @@ def condition(op: ptr32) -> object:
                 fires = 1
             if fires ^ ptr32(op[_TARGET])[0]:
                 ptr32(op[_TARGET])[0] = fires
-                ptr32(op[_DIRTY])[0] = 1
+                ptr32(op[_DIRTY])[0] |= 1
         elif kind <= STUCK:
             if kind == HOLD:
                 fresh = code != _UNCHANGED

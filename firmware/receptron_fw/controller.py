@@ -193,12 +193,12 @@ class Controller:
     def hold_outputs_safe(self, held: bool) -> None:
         engine = self.live()
         engine.words[kernel.ACTIVE] = 0 if held else engine.all_outputs
-        engine.words[kernel.DIRTY] = 1
+        engine.words[kernel.DIRTY] |= kernel.FOR_LOGIC
 
     def reset_latches(self, outputs: int) -> None:
         engine = self.live()
         engine.words[kernel.UNLATCH] = outputs & engine.all_outputs
-        engine.words[kernel.DIRTY] = 1
+        engine.words[kernel.DIRTY] |= kernel.FOR_LOGIC
 
     def status(self) -> "dict[str, Any]":
         self.supervise()

@@ -57,7 +57,7 @@ def _replay(address: int, rows: ptr16, cells: int, recorder: int, most_frames: i
             most_frames -= 1
             if rows[at + 1]:
                 words[_UNLATCH] = rows[at + 1]
-                words[_DIRTY] = 1
+                words[_DIRTY] |= 1
             for i in range(width):
                 code = rows[at + 2 + i]
                 slots[i] = code if code <= 4097 else 4096
@@ -139,7 +139,7 @@ class Engine:
         words[kernel.CLEAR] = scratch
         words[kernel.LATCHED] = scratch + 4
         words[kernel.STRIDE] = 2 * sampling.width
-        words[kernel.DIRTY] = 1
+        words[kernel.DIRTY] = kernel.FOR_LOGIC | kernel.FOR_LISTS
         words[program.ONES] = -1
         for slot in range(SLOTS):
             self.set_slot(slot, UNCHANGED if slot < sampling.width else MISSING)

@@ -3,14 +3,15 @@
 #
 # Viper keeps only a function's first two locals in registers, and spills at every turn. So `r` is
 # whichever record is in hand and `i` whichever number, and look-ups go a step a line. `if x:` is
-# half the cost of a comparison, hence the counts that run down to zero.
+# half the cost of a comparison, hence the counts that run down to zero. It is one function because
+# a call costs more than a frame, and naming any global adds a microsecond to each entry.
 from .viper import const, micropython, ptr8, ptr16, ptr32, uint
 
 # The kernel's own words. The caller sets the first two.
 FRAMES = const(0)  # address of the first frame
 COUNT = const(1)
 STRIDE = const(2)  # bytes from one frame to the next
-DIRTY = const(3)  # something other than a code has changed
+DIRTY = const(3)  # FOR_LOGIC, when something other than a code has changed
 MASKS = const(4)
 SUMS = const(5)
 VOTES = const(6)
@@ -20,7 +21,7 @@ GATES = const(9)
 WAIT = const(10)  # frames until the timers are next looked at
 TIMERS = const(11)
 AGES = const(12)  # a chain: the frames that each timer will have run at that next look
-LEVELS = const(13)  # outputs -> GPIO levels, a byte at a time
+LEVELS = const(13)  # the first eight outputs -> GPIO levels
 PINS = const(14)
 SET = const(15)  # address of the register that drives pins high
 CLEAR = const(16)
@@ -39,6 +40,12 @@ PULSING = const(27)
 _WANT = const(28)
 _RESET = const(29)
 _ON = const(30)
+HIGH_LEVELS = const(31)  # the other outputs -> what they add to those
+SHORTEST = const(34)  # of the timers' durations
+
+# What has to be worked out again after a change.
+FOR_LOGIC = const(1)
+FOR_LISTS = const(2)
 
 UNKNOWN = const(1 << 16)  # a classifier's answer has one bit a class, or this
 
@@ -50,8 +57,8 @@ _SLOT = const(3)
 _INTERVALS = const(4)
 _TABLE = const(5)
 _LANE = const(3)  # fields from one input to the next
-_MATTERS = const(12)  # of a mask: whether logic reads its target
-_HELD = const(13)  # with hysteresis: the boxes that held the last frame
+_MATTERS = const(12)  # of a mask: what reads its target
+_HELD = const(13)  # 0, or with hysteresis: the boxes that held the last frame
 _WIDE = const(14)  # and three tables of the boxes widened by it
 # Votes look up each byte of a word of boxes.
 _BOXES = const(3)
@@ -75,22 +82,26 @@ _FRAMES_WHILE_ON = const(5)
 
 
 @micropython.viper
-def run(r: ptr32) -> object:
-    i = r[DIRTY]
+def run(i: int) -> object:
+    r = ptr32(i)
     s = r
-    changed = i
+    changed = r[DIRTY]
     r[DIRTY] = 0
     address = r[FRAMES]
-    frames_left = r[COUNT]
+    stride = r[STRIDE]
+    end = r[COUNT] * stride + address
+    masks = ptr32(r[MASKS])
+    voters = r[VOTERS]
     wait = r[WAIT]
-    while frames_left:
-        frames_left -= 1
+    while True:
         i = address
+        if not i ^ end:
+            break
         frame = ptr16(i)
-        address = i + s[STRIDE]
+        address = i + stride
 
         # Which boxes hold the frame, 32 boxes and three inputs at a time.
-        r = ptr32(s[MASKS])
+        r = masks
         while r[0]:
             i = r[_SLOT]
             i = frame[i]
@@ -108,7 +119,7 @@ def run(r: ptr32) -> object:
             third = i
             i = ptr32(r[_TABLE + 2 * _LANE])[i]
             i = i & word & other
-            if ptr32(r[_HELD])[0] & i ^ ptr32(r[_HELD])[0]:  # it has left a box
+            if r[_HELD] and (i | ptr32(r[_HELD])[0]) ^ i:  # it has left a box
                 word = i
                 i = first
                 first = ptr32(r[_WIDE])[i]
@@ -120,11 +131,10 @@ def run(r: ptr32) -> object:
             i &= ptr32(r[_SOURCE])[0]
             if i ^ ptr32(r[_TARGET])[0]:
                 ptr32(r[_TARGET])[0] = i
-                if r[_MATTERS]:
-                    changed = 1
+                changed |= r[_MATTERS]
             r = ptr32(r[0])
 
-        if s[VOTERS]:
+        if voters:
             # Each input's votes, then the boxes'. A word holds two classes' scores.
             r = ptr32(s[SUMS])
             while r[0]:
@@ -156,7 +166,7 @@ def run(r: ptr32) -> object:
                 i = i + word + other + third + ptr32(r[_SOURCE])[0]
                 ptr32(r[_TARGET])[0] = i
                 r = ptr32(r[0])
-            r = ptr32(s[VOTERS])
+            r = ptr32(voters)
             while r[0]:
                 i = ptr32(r[_STRAYS])[0]
                 if i & r[_STRAYS_MASK]:
@@ -174,28 +184,38 @@ def run(r: ptr32) -> object:
                     i = 1 << word
                 if i ^ ptr32(r[_TARGET])[0]:
                     ptr32(r[_TARGET])[0] = i
-                    changed = 1
+                    changed |= FOR_LOGIC
                 r = ptr32(r[0])
 
         i = wait - 1
         wait = i
-        if changed:
-            changed = 0
+        if not changed and i:
+            continue
+
+        if changed & FOR_LISTS:
             # Ordered classifiers: the first box that holds the frame.
+            changed &= FOR_LOGIC
             r = ptr32(s[LISTS])
             while r[0]:
                 word = UNKNOWN
                 i = 0
                 while i ^ r[_SIZE]:
-                    if ptr8(r[_SOURCE])[i]:
-                        other = ptr8(r[_SOURCE])[i]
-                        i = (i << 3) + ptr8(r[_LOWEST_BIT])[other]
+                    other = ptr8(r[_SOURCE])[i]
+                    if other:
+                        word = i << 3
+                        i = other
+                        i = ptr8(r[_LOWEST_BIT])[i] + word
                         word = 1 << ptr8(r[_CLASSES])[i]
                         break
                     i += 1
-                ptr32(r[_TARGET])[0] = word
+                i = word
+                if i ^ ptr32(r[_TARGET])[0]:
+                    ptr32(r[_TARGET])[0] = i
+                    changed = FOR_LOGIC
                 r = ptr32(r[0])
 
+        if changed:
+            changed = 0
             # Logic: gather bits, and look them up if the gate has a truth table.
             i = s[GATES]
             while i:
@@ -210,7 +230,7 @@ def run(r: ptr32) -> object:
                 i |= ptr32(r[_SOURCE])[0]
                 ptr32(r[_TARGET])[0] = i
                 i = r[_NEXT_GATE]
-        elif i:
+        elif wait:
             continue
 
         # All the outputs at once: delays, pulse, latch, the safe state, then the pins.
@@ -224,10 +244,28 @@ def run(r: ptr32) -> object:
         waiting = i ^ want
         started = ~r[WAITING] & waiting
         if not wait:
-            r[WAITING] &= waiting
-            word = r[WAITING]
-            _look_at_timers(r[TIMERS])
-            wait = r[WAIT]
+            # Stop the timers that have run out, and choose when to look again: at the latest
+            # after the shortest duration, so that one that starts meanwhile cannot be missed.
+            # Nothing counts upward without bound, so nothing wraps.
+            word = r[WAITING] & waiting
+            r[WAITING] = word
+            wait = r[SHORTEST]
+            r = ptr32(r[TIMERS])
+            while r[0]:
+                if ptr32(r[_SOURCE])[0] & r[_MASK]:
+                    left = r[_FRAMES_WHILE_ON] if s[DELAYED] & r[_MASK] else r[_FRAMES_WHILE_OFF]
+                    left -= ptr32(r[_AGE])[0]
+                    if left <= 0:
+                        ptr32(r[_SOURCE])[0] ^= r[_MASK]
+                    elif left < wait:
+                        wait = left
+                r = ptr32(r[0])
+            r = ptr32(s[TIMERS])
+            while r[0]:
+                if ptr32(r[_SOURCE])[0] & r[_MASK]:
+                    ptr32(r[_AGE])[0] += wait
+                r = ptr32(r[0])
+            r = s
             word ^= r[WAITING]
             i ^= word
             waiting ^= word
@@ -244,12 +282,13 @@ def run(r: ptr32) -> object:
             ptr32(r[LATCHED])[0] = i & r[LATCHES]
             r[UNLATCH] = 0
             i &= valid
-        i = ~valid & r[SAFE] | i
+        if r[SAFE]:
+            i |= ~valid & r[SAFE]
         if i ^ r[_ON]:
             r[_ON] = i
             word = ptr32(r[LEVELS])[i & 255]
-            i = (i >> 8) + 256
-            i = ptr32(r[LEVELS])[i] ^ word
+            i >>= 8
+            i = ptr32(r[HIGH_LEVELS])[i] + word
             ptr32(r[SET])[0] = i
             i ^= r[PINS]
             ptr32(r[CLEAR])[0] = i
@@ -260,31 +299,4 @@ def run(r: ptr32) -> object:
                 r[1] = wait
             i = int(uint(i) >> 1)
             r = ptr32(r[0])
-    s[WAIT] = wait
-
-
-@micropython.viper
-def _look_at_timers(timers: ptr32) -> object:
-    # Stop the timers that have run out, and choose when to look again. Nothing here counts
-    # upward without bound, so nothing wraps. `timers` holds the kernel's words, the chain, and the
-    # shortest duration: looking that often, a timer that starts meanwhile cannot be missed.
-    timer = ptr32(timers[1])
-    s = ptr32(timers[0])
-    wait = timers[2]
-    while timer[0]:
-        if ptr32(timer[_SOURCE])[0] & timer[_MASK]:
-            left = timer[_FRAMES_WHILE_OFF]
-            if s[DELAYED] & timer[_MASK]:
-                left = timer[_FRAMES_WHILE_ON]
-            left -= ptr32(timer[_AGE])[0]
-            if left <= 0:
-                ptr32(timer[_SOURCE])[0] ^= timer[_MASK]
-            elif left < wait:
-                wait = left
-        timer = ptr32(timer[0])
-    timer = ptr32(timers[1])
-    while timer[0]:
-        if ptr32(timer[_SOURCE])[0] & timer[_MASK]:
-            ptr32(timer[_AGE])[0] += wait
-        timer = ptr32(timer[0])
     s[WAIT] = wait

@@ -4,9 +4,11 @@
 # reaches its targets within the step. A synapse with a receptive field measures the interval
 # between the spikes that arrive, and holds a current of weight x field until the next spike, or
 # until its source falls silent. A synapse without a field kicks the membrane once.
+from array import array
+
 from . import kernel
 from .program import MAX_FRAMES, Reader, check
-from .viper import const, micropython, ptr8, ptr16, ptr32, zeros
+from .viper import const, micropython, ptr8, ptr16, ptr32
 
 NEURON = const(0)
 LEVEL_TRAIN = const(1)  # one rate for a false signal and another for a true one
@@ -27,34 +29,34 @@ _SIGNALS = const(2)  # what its trains follow; bit 0 is set while any of it is i
 _ANSWER = const(3)
 _DIRTY = const(4)
 _WINDOW_FRAMES = const(5)
-_CONTESTANTS = const(6)
-_WINDOW_LEFT = const(7)
-# A node
-_KIND = const(1)
-_SYNAPSES = const(2)
-_SILENCE_FRAMES = const(3)
-_SPIKES = const(4)  # the word that shows this step's spike
-_SPIKE_BIT = const(5)
-_WATCHED = const(6)  # logic depends on that bit
-_STATE = const(7)
-# then, for a neuron
-_POTENTIAL = const(8)
-_LEAK = const(9)
-_THRESHOLD = const(10)
-_RESET = const(11)
-_REFRACTORY_FRAMES = const(12)
-# or, for a train
-_INPUT = const(8)  # a mask of the network's signals, or the address of a code
-_SLOWEST = const(9)  # phase a step
-_SLOPE = const(10)  # 256 x further phase a step, for each code
-# A node's state
-_CURRENT = const(0)
-_KICK = const(1)
-_RESTING_FRAMES = const(2)
-_PHASE = const(2)
-_HEARD_FRAMES = const(3)  # frames left until its last spike is forgotten
-_COUNT = const(4)
-_STATE_CELLS = const(5)
+_WINDOW_LEFT = const(6)
+_CONTESTANTS = const(7)
+_WATCHED_FIRED = const(8)  # in the last step, a spike that logic depends on
+_SPIKE_WORDS = const(9)  # three of them, which show this step's spikes
+# A node: its state,
+_CURRENT = const(1)
+_KICK = const(2)
+_RESTING_FRAMES = const(3)
+_PHASE = const(3)
+_HEARD_FRAMES = const(4)  # frames left until its last spike is forgotten
+_COUNT = const(5)
+# its constants,
+_KIND = const(6)
+_SYNAPSES = const(7)
+_SILENCE_FRAMES = const(8)
+_SPIKE_WORD = const(9)
+_SPIKE_BIT = const(10)
+_WATCHED = const(11)
+# then, for a neuron,
+_POTENTIAL = const(12)
+_LEAK = const(13)
+_THRESHOLD = const(14)
+_RESET = const(15)
+_REFRACTORY_FRAMES = const(16)
+# or, for a train.
+_INPUT = const(12)  # a mask of the network's signals, or the address of a code
+_SLOWEST = const(13)  # phase a step
+_SLOPE = const(14)  # 256 x further phase a step, for each code
 # A synapse
 _TARGET = const(1)
 _WEIGHT = const(2)
@@ -63,157 +65,167 @@ _HELD = const(4)
 
 
 @micropython.viper
-def step_networks(network: ptr32) -> object:
-    node = network
-    state = network
-    while network[0]:
-        signals = ptr32(network[_SIGNALS])[0]
-        node = ptr32(network[_NODES])
-        while node[0]:
-            state = ptr32(node[_STATE])
-            spike = 0
-            kind = node[_KIND]
-            if signals & 1:
-                # An invalid input wipes the network, which must then earn its answer again.
-                state[_KICK] = 0
-                state[_PHASE] = 0
-                state[_COUNT] = 0
-                if state[_HEARD_FRAMES]:
-                    state[_HEARD_FRAMES] = 1
-                if not kind:
-                    ptr32(node[_POTENTIAL])[0] = 0
-            elif not kind:
-                if state[_RESTING_FRAMES]:
-                    state[_RESTING_FRAMES] -= 1
+def step_networks(r: ptr32) -> object:
+    # As in kernel.py, `r` and `i` are the two locals that have registers.
+    i = 0
+    while r[0]:
+        network = r
+        ptr32(r[_SPIKE_WORDS])[0] = 0
+        ptr32(r[_SPIKE_WORDS + 1])[0] = 0
+        ptr32(r[_SPIKE_WORDS + 2])[0] = 0
+        signals = ptr32(r[_SIGNALS])[0]
+        dirty = r[_WATCHED_FIRED]
+        r[_WATCHED_FIRED] = 0
+        r = ptr32(r[_NODES])
+
+        # An invalid input wipes the network, which must then earn its answer again.
+        while signals & 1 and r[0]:
+            for i in range(_CURRENT, _COUNT + 1):
+                r[i] = 0
+            if not r[_KIND]:
+                ptr32(r[_POTENTIAL])[0] = 0
+            synapse = ptr32(r[_SYNAPSES])
+            while synapse[0]:
+                synapse[_HELD] = 0
+                synapse = ptr32(synapse[0])
+            r = ptr32(r[0])
+
+        while r[0]:
+            fires = 0
+            if not r[_KIND]:
+                i = r[_RESTING_FRAMES]
+                if i:
+                    r[_RESTING_FRAMES] = i - 1
                 else:
-                    potential = ptr32(node[_POTENTIAL])[0]
-                    potential += (state[_CURRENT] - (potential >> LEAK_BITS)) * node[_LEAK]
-                    if state[_KICK]:
-                        potential += state[_KICK] << LEAK_BITS
-                        if potential < _FLOOR:
-                            potential = _FLOOR
-                    if potential >= node[_THRESHOLD]:
-                        spike = node[_SPIKE_BIT]
-                        potential = node[_RESET]
-                        state[_RESTING_FRAMES] = node[_REFRACTORY_FRAMES]
-                    ptr32(node[_POTENTIAL])[0] = potential
-                state[_KICK] = 0
-            elif kind == PULSE_TRAIN:
-                if ptr16(node[_INPUT])[0] & 4095:
-                    spike = node[_SPIKE_BIT]
+                    i = ptr32(r[_POTENTIAL])[0]
+                    i = ((0 - (i >> LEAK_BITS)) + r[_CURRENT]) * r[_LEAK] + i
+                    if r[_KICK]:
+                        i += r[_KICK] << LEAK_BITS
+                        if i < _FLOOR:
+                            i = _FLOOR
+                    if i >= r[_THRESHOLD]:
+                        fires = 1
+                        i = r[_RESET]
+                        r[_RESTING_FRAMES] = r[_REFRACTORY_FRAMES]
+                    ptr32(r[_POTENTIAL])[0] = i
+                r[_KICK] = 0
             else:
-                code = 0
-                if kind == ANALOG_TRAIN:
-                    code = ptr16(node[_INPUT])[0] & 4095
-                elif signals & node[_INPUT]:
-                    code = 4095
-                phase = state[_PHASE] + node[_SLOWEST] + (node[_SLOPE] * code >> 8)
-                if phase >> PHASE_BITS:
-                    spike = node[_SPIKE_BIT]
-                    phase &= (1 << PHASE_BITS) - 1
-                state[_PHASE] = phase
+                i = r[_KIND]
+                if i ^ LEVEL_TRAIN:
+                    i = ptr16(r[_INPUT])[0] & 4095
+                else:
+                    i = 4095 if signals & r[_INPUT] else 0
+                if r[_KIND] ^ PULSE_TRAIN:
+                    i = (i * r[_SLOPE] >> 8) + r[_SLOWEST] + r[_PHASE]
+                    fires = i >> PHASE_BITS
+                    r[_PHASE] = i & (1 << PHASE_BITS) - 1
+                else:
+                    fires = i
 
-            flip = ptr32(node[_SPIKES])[0] & node[_SPIKE_BIT] ^ spike
-            if flip:
-                ptr32(node[_SPIKES])[0] ^= flip
-                ptr32(network[_DIRTY])[0] |= node[_WATCHED]
-
-            heard = state[_HEARD_FRAMES]
-            news = spike
-            if heard:
-                heard -= 1
-                state[_HEARD_FRAMES] = heard
-                if not heard:
-                    news = 1
-            if news:
-                if spike:
-                    state[_HEARD_FRAMES] = node[_SILENCE_FRAMES]
-                    state[_COUNT] = state[_COUNT] + 1 & 0xFFFFF
-                synapse = ptr32(node[_SYNAPSES])
-                while synapse[0]:
-                    state = ptr32(synapse[_TARGET])
-                    if synapse[_FIELD]:
-                        current = ptr8(synapse[_FIELD])[heard] * synapse[_WEIGHT] >> 8
-                        state[_CURRENT] += current - synapse[_HELD]
-                        synapse[_HELD] = current
-                    elif spike:
-                        state[_KICK] += synapse[_WEIGHT]
-                    synapse = ptr32(synapse[0])
-            node = ptr32(node[0])
+            # Its synapses change when it fires, and when it has been silent for too long.
+            i = r[_HEARD_FRAMES]
+            if i:
+                i -= 1
+                r[_HEARD_FRAMES] = i
+                if i and not fires:
+                    r = ptr32(r[0])
+                    continue
+            elif not fires:
+                r = ptr32(r[0])
+                continue
+            heard = i
+            if fires:
+                r[_HEARD_FRAMES] = r[_SILENCE_FRAMES]
+                r[_COUNT] = r[_COUNT] + 1 & 0xFFFFF
+                i = ptr32(r[_SPIKE_WORD])[0]
+                ptr32(r[_SPIKE_WORD])[0] = i | r[_SPIKE_BIT]
+                if r[_WATCHED]:
+                    network[_WATCHED_FIRED] = dirty = 1
+            following = r[0]
+            r = ptr32(r[_SYNAPSES])
+            while r[0]:
+                if r[_FIELD]:
+                    i = heard
+                    i = ptr8(r[_FIELD])[i]
+                    held = i * r[_WEIGHT] >> 8
+                    i = ptr32(r[_TARGET])[_CURRENT]
+                    i = i + held - r[_HELD]
+                    r[_HELD] = held
+                    ptr32(r[_TARGET])[_CURRENT] = i
+                elif fires:
+                    i = ptr32(r[_TARGET])[_KICK] + r[_WEIGHT]
+                    ptr32(r[_TARGET])[_KICK] = i
+                r = ptr32(r[0])
+            r = ptr32(following)
 
         # Winner takes all: the most spikes in the window. A tie keeps the last winner if it is
         # one of the tied, and otherwise has none.
-        last = ptr32(network[_ANSWER])[0]
-        answer = last
-        network[_WINDOW_LEFT] -= 1
-        if signals & 1 or not network[_WINDOW_LEFT]:
-            network[_WINDOW_LEFT] = network[_WINDOW_FRAMES]
+        r = network
+        i = r[_WINDOW_LEFT] - 1
+        if signals & 1 or not i:
             answer = 0
             most = 1
             bit = 1
-            node = ptr32(network[_CONTESTANTS])
-            while node[0]:
-                state = ptr32(node[1])
-                if state[_COUNT] > most:
-                    most = state[_COUNT]
+            contestant = ptr32(r[_CONTESTANTS])
+            while contestant[0]:
+                i = ptr32(contestant[1])[_COUNT]
+                ptr32(contestant[1])[_COUNT] = 0
+                if i > most:
+                    most = i
                     answer = 0
-                if state[_COUNT] == most:
+                if i == most:
                     answer |= bit
-                state[_COUNT] = 0
                 bit <<= 1
-                node = ptr32(node[0])
+                contestant = ptr32(contestant[0])
             if answer & answer - 1:
-                answer &= last
-            if not answer:
-                answer = _UNKNOWN
-        if answer ^ last:
-            ptr32(network[_ANSWER])[0] = answer
-            ptr32(network[_DIRTY])[0] = 1
-        network = ptr32(network[0])
+                answer &= ptr32(r[_ANSWER])[0]
+            ptr32(r[_ANSWER])[0] = answer if answer else _UNKNOWN
+            dirty = 1
+            i = r[_WINDOW_FRAMES]
+        r[_WINDOW_LEFT] = i
+        if dirty:
+            ptr32(r[_DIRTY])[0] |= 1
+        r = ptr32(r[0])
 
 
 def load(program: Reader) -> int:
     fields = [program.table(MAX_SILENCE_FRAMES) for _ in program.each(1024)]
     addresses = [program.memory.keep(field) for field in fields]
-    networks = [_network(program, fields, addresses) for _ in program.each(64)]
-    return program.memory.chain(networks) if networks else 0
+    return program.memory.chain([_network(program, fields, addresses) for _ in program.each(64)])
 
 
 def _network(program: Reader, fields: "list[bytes]", addresses: "list[int]") -> "list[int]":
+    # Nodes are stored, and numbered, last first: each can point to all that it feeds.
     memory = program.memory
-    count = program.number(1, 96)
-    first_state = memory.keep(zeros(_STATE_CELLS * count))
-
-    def state(number: int) -> int:
-        return first_state + 4 * _STATE_CELLS * number
-
-    nodes = []
-    for number in range(count):
+    following = memory.chain([])
+    nodes: list[int] = []
+    for _ in program.each(96):
         kind = program.number(NEURON, PULSE_TRAIN)
         silence_frames = program.number(0, MAX_SILENCE_FRAMES)
         synapses = []
         for _ in program.each(512):
-            target = state(program.number(number + 1, count - 1))
+            target = nodes[program.number(0, len(nodes) - 1)]
             weight = program.number(-MAX_DRIVE, MAX_DRIVE)
             field = program.number(-1, len(fields) - 1)
             check(field < 0 or 0 < silence_frames <= len(fields[field]))
             synapses.append([target, weight, addresses[field] if field >= 0 else 0, 0])
-        node = [kind, memory.chain(synapses), silence_frames, program.target(), program.any()]
-        node += [program.number(0, 1), state(number)]
+        node = [following, 0, 0, 0, 0, 0, kind, memory.chain(synapses), silence_frames]
+        node += [program.target(), program.any(), program.any()]
         if kind == NEURON:
             node += [program.target(), program.number(0, 1 << LEAK_BITS)]
             node += [program.number(-MAX_DRIVE, MAX_DRIVE) << LEAK_BITS for _ in range(2)]
             node.append(program.number(0, MAX_FRAMES))
-            program.strain.append([state(number) + 4 * _KICK, 2 * MAX_DRIVE])
-            program.strain.append([state(number) + 4 * _RESTING_FRAMES, 0])
         else:
             node.append(program.any() if kind == LEVEL_TRAIN else program.source(2, 2))
             node += [program.number(0, 1 << PHASE_BITS), program.number(-1 << 18, 1 << 18)]
-            program.strain.append([state(number) + 4 * _PHASE, 1 << PHASE_BITS])
-        nodes.append(node)
+        following = memory.keep(array("i", node))
+        nodes.append(following)
+        program.strain.append([following + 4 * _KICK, 2 * MAX_DRIVE])
+        program.strain.append([following + 4 * _PHASE, 0 if kind == NEURON else 1 << PHASE_BITS])
     signals, answer = program.source(), program.target()
     program.words[answer - program.base >> 2] = _UNKNOWN
     window_frames = program.number(1, 0xFFFFF)
-    contestants = memory.chain([[state(program.number(0, count - 1))] for _ in program.each(16)])
-    dirty = program.base + 4 * kernel.DIRTY
-    return [memory.chain(nodes), signals, answer, dirty, window_frames, contestants, window_frames]
+    contestants = [[nodes[program.number(0, len(nodes) - 1)]] for _ in program.each(16)]
+    record = [following, signals, answer, program.base + 4 * kernel.DIRTY]
+    record += [window_frames, window_frames, memory.chain(contestants), 0]
+    return record + [program.target() for _ in range(3)]

@@ -63,6 +63,8 @@ class Pico:
     def check_speed(self, engine: "Engine") -> int:
         from .stopwatch import check_speed
 
+        # It is seldom needed, so it does not stay in memory.
+        del sys.modules["receptron_fw.stopwatch"], sys.modules["receptron_fw"].stopwatch
         return check_speed(engine, self, machine.freq() // 1_000_000)
 
     def hold_safe(self, engine: "Engine") -> None:
@@ -152,8 +154,8 @@ class Pico:
     def idle(self) -> None:
         machine.idle()
 
-    def time_ns(self, function: "Callable[..., object]", *arguments: int) -> int:
-        return 1000 * _time_us(function, arguments, self._chip["timer_raw_low"])
+    def time_ns(self, function: "Callable[[int], object]", argument: int) -> int:
+        return 1000 * _time_us(function, argument, self._chip["timer_raw_low"])
 
     def read_store(self, offset: int = 0, size: int = -1) -> "bytes | None":
         try:
@@ -200,10 +202,10 @@ class Pico:
 
 
 @micropython.viper
-def _time_us(function: object, arguments: object, clock_us: ptr32) -> int:
+def _time_us(function: object, argument: object, clock_us: ptr32) -> int:
     interrupts = machine.disable_irq()
     began_us = clock_us[0]
-    function(*arguments)  # type: ignore[operator]
+    function(argument)  # type: ignore[operator]
     taken_us = clock_us[0] - began_us
     machine.enable_irq(interrupts)
     return taken_us

@@ -17,14 +17,14 @@ MISSING = const(4096)  # the code of an input that has no value
 UNCHANGED = const(4097)  # in a fed input's slot: nothing new came during this frame
 MAX_FRAMES = const(1 << 29)  # the longest duration
 
-# All of an engine's signals are words of one array, after the kernel's own.
+# All of an engine's signals are words of one array, which kernel.py keeps its own state in too.
 WANT = const(28)  # bit n: output n's `when` holds; bit 16 + n: it is invalid
 RESET = const(29)
 ON = const(30)
-ZERO = const(31)
 ONES = const(32)
 LEVELS_SET = const(33)  # stands in for the GPIO register while an engine has no pins
-FRAME = const(34)  # 16-bit slots: the frame as it came, then the codes derived from it
+ZERO = const(35)
+FRAME = const(36)  # 16-bit slots: the frame as it came, then the codes derived from it
 SLOTS = const(48)
 FIRST_FREE = const(FRAME + SLOTS // 2)
 MAX_WORDS = const(1024)
@@ -52,8 +52,8 @@ class Reader:
             raise Refused("the program was built for other firmware; run `receptron flash`")
         check(3 <= length <= min(len(program) // 4, 0xFFFF))
         check(FIRST_FREE <= word_count <= MAX_WORDS)
-        self._cells = array("i", bytes(program[: 4 * length]))
-        self._at = 3
+        self._program = program
+        self._at, self._end = 12, 4 * length
         self.memory = Memory()
         self.words = zeros(word_count)
         self.base = self.memory.keep(self.words)
@@ -62,14 +62,15 @@ class Reader:
         self.strain: list[list[int]] = []
 
     def cells(self, count: int) -> "array[int]":
-        self._at += count
-        check(self._at <= len(self._cells))
-        return self._cells[self._at - count : self._at]
+        self._at += 4 * count
+        check(self._at <= self._end)
+        return array("i", bytes(self._program[self._at - 4 * count : self._at]))
 
     def any(self) -> int:
-        self._at += 1
-        check(self._at <= len(self._cells))
-        return self._cells[self._at - 1]
+        self._at += 4
+        check(self._at <= self._end)
+        value: int = struct.unpack_from("<i", self._program, self._at - 4)[0]
+        return value
 
     def number(self, low: int, high: int) -> int:
         value = self.any()
@@ -103,4 +104,4 @@ class Reader:
         return self.base + 4 * word
 
     def finish(self) -> None:
-        check(self._at == len(self._cells))
+        check(self._at == self._end)

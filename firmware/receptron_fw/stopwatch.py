@@ -6,7 +6,7 @@ from . import kernel
 from .engine import step
 from .kernel import run
 from .program import FIRST_FREE, FRAME, MISSING, SLOTS, Refused, check
-from .viper import Memory, const, micropython, ptr16, ptr32
+from .viper import Memory, const, micropython, ptr16, ptr32, zeros
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,11 +16,11 @@ if TYPE_CHECKING:
 _BURST_FRAMES = const(16)
 # What an interrupt costs besides the engine, at 125 MHz, and the share of time that may go to
 # the worst case. The rest keeps the link and Ctrl-C alive.
-_ENTRY_NS = const(14_000)
+_ENTRY_NS = const(12_000)
 _STAGED_ENTRY_NS = const(24_000)
 _GATHER_NS = const(4_000)
 _MOST_PERCENT = const(95)
-_BLOCK_NS = const(36_000)  # the longest block that the host asks for
+_BLOCK_NS = const(42_000)  # the longest block that the host asks for
 # As in engine.py
 _KERNEL = const(1)
 _SLOTS = const(3)
@@ -38,17 +38,19 @@ def _strain(stages: ptr32, row: ptr16) -> object:
         store = ptr32(store[0])
     for slot in range(stages[_WIDTH]):
         ptr16(stages[_SLOTS])[slot] = row[slot]
-    ptr32(stages[_KERNEL])[_DIRTY] = 1
+    ptr32(stages[_KERNEL])[_DIRTY] = 3  # for lists and logic
 
 
-def _kernel_ns(engine: "Engine", hardware: "Hardware", frames: "array[int]", width: int) -> int:
+def _kernel_ns(
+    engine: "Engine", hardware: "Hardware", frames: "array[int]", count: int, width: int
+) -> int:
     # For all the frames, less the cost of the calls.
     memory, words = Memory(), engine.words
     address, total_ns = memory.keep(frames), 0
     words[kernel.STRIDE] = 2 * width
-    for first in range(0, len(frames) // width, _BURST_FRAMES):
+    for first in range(0, count, _BURST_FRAMES):
         words[kernel.FRAMES] = address + 2 * width * first
-        words[kernel.COUNT] = min(_BURST_FRAMES, len(frames) // width - first)
+        words[kernel.COUNT] = min(_BURST_FRAMES, count - first)
         total_ns += hardware.time_ns(run, engine.base)
         words[kernel.COUNT] = 0
         total_ns -= hardware.time_ns(run, engine.base)
@@ -59,7 +61,7 @@ def worst_frame_ns(engine: "Engine", hardware: "Hardware") -> int:
     # On the two frames that differ most, turn about.
     width = engine.sampling.width
     if engine.direct:
-        return _kernel_ns(engine, hardware, array("H", engine.busiest * 48), width) // 96
+        return _kernel_ns(engine, hardware, array("H", engine.busiest * 48), 96, width) // 96
     memory, worst_ns = Memory(), 0
     frames = memory.keep(array("H", engine.busiest))
     for number in range(6):
@@ -100,13 +102,14 @@ def mean_frame_ns(engine: "Engine", hardware: "Hardware", data: bytes) -> "dict[
     count = len(data) // (2 * width)
     rows = array("H", data[: 2 * width * count])
     check(0 < count <= 128 and max(rows) <= MISSING)
-    slots, whole_ns = array("H"), 0
+    slots, whole_ns = zeros(count * SLOTS // 2), 0
     for at in range(0, len(rows), width):
         for slot in range(width):
             engine.set_slot(slot, rows[at + slot])
         whole_ns += hardware.time_ns(step, engine.stages)
-        slots += array("H", bytes(engine.words[FRAME:FIRST_FREE]))
+        first = at // width * SLOTS // 2
+        slots[first : first + SLOTS // 2] = engine.words[FRAME:FIRST_FREE]
     return {
-        "kernel": _kernel_ns(engine, hardware, slots, SLOTS) // count,
+        "kernel": _kernel_ns(engine, hardware, slots, count, SLOTS) // count,
         "whole": whole_ns // count,
     }

@@ -34,7 +34,8 @@ def load_lookups(program: Reader, taught_flips: "dict[int, list[int]]") -> None:
     masks = []
     for _ in program.each(512):
         record, narrow = [program.source(), program.target()], three()
-        record += narrow[0] + narrow[1] + narrow[2] + [program.any(), program.source()]
+        record += narrow[0] + narrow[1] + narrow[2] + [program.any()]
+        record.append(program.source() if program.any() else 0)
         for wide, plain in zip(three(), narrow):
             check(wide[1] == plain[1])  # it is indexed by the same intervals
             record.append(wide[2])
@@ -70,28 +71,26 @@ def _integrate(table: ptr32, size: int, intervals: ptr8, flips: ptr32, flip_cell
 
 
 @micropython.viper
-def _sum_subsets(table: ptr32, values: ptr32, count: int) -> object:
-    # Entry b of each run of 256 becomes the sum of the eight values that b's bits select.
+def _sum_subsets(table: ptr32, first: int, values: ptr32, count: int) -> object:
+    table[0] = first
     for n in range(count):
-        base = n >> 3 << 8
-        bit = 1 << (n & 7)
-        for i in range(base, base + bit):
+        bit = 1 << n
+        for i in range(bit):
             table[i + bit] = table[i] + values[n]
 
 
-def _byte_tables(memory: Memory, values: "array[int]", size: int) -> "tuple[array[int], int]":
-    table = zeros(size)
-    address = memory.keep(table)
-    scratch = Memory()
-    _sum_subsets(address, scratch.keep(values), len(values))
-    return table, address
+def _subset_sums(memory: Memory, values: "array[int]", first: int = 0) -> int:
+    # A table whose entry b is `first` plus the values that b's bits select.
+    table, scratch = memory.keep(zeros(1 << len(values))), Memory()
+    _sum_subsets(table, first, scratch.keep(values), len(values))
+    return table
 
 
 def load_classifiers(program: Reader, taught_classes: "dict[int, bytes]") -> None:
     memory = program.memory
     votes = []
     for _ in program.each(128):
-        tables = [_byte_tables(memory, program.cells(8), 256)[1] for _ in range(4)]
+        tables = [_subset_sums(memory, program.cells(8)) for _ in range(4)]
         votes.append([program.source(), program.target(), program.source()] + tables)
     voters = []
     for _ in program.each(128):
@@ -163,13 +162,14 @@ def load_outputs(program: Reader) -> "dict[int, int]":
             if any(frames):
                 timers.append([program.base + 4 * running, 1 << n, ages + 8 * age + 4] + frames)
                 shortest = min([shortest] + [count for count in frames if count])
-    high_byte_count = 1 << max(0, len(pin_bits) - 8)
-    levels, words[kernel.LEVELS] = _byte_tables(memory, pin_bits, 256 + high_byte_count)
-    for i in range(256, len(levels)):
-        levels[i] ^= low_when_on
+    # An active-low pin is high to begin with, so its output takes that bit away.
+    flips = array("i", (-bit if bit & low_when_on else bit for bit in pin_bits))
+    words[kernel.LEVELS] = _subset_sums(memory, flips[:8], low_when_on)
+    words[kernel.HIGH_LEVELS] = _subset_sums(memory, flips[8:])
     words[kernel.PINS] = sum(pin_bits)
     words[kernel.AGES] = ages
-    words[kernel.TIMERS] = memory.keep(array("i", (program.base, memory.chain(timers), shortest)))
+    words[kernel.TIMERS] = memory.chain(timers)
+    words[kernel.SHORTEST] = shortest
     words[kernel.WAIT] = 1
     words[ON] = words[kernel.SAFE]
     return safe_levels

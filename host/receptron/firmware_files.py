@@ -19,10 +19,10 @@ _DESCRIPTION_ONLY = "hardware.py"
 
 
 def cross_compile(source: Path) -> bytes:
-    """For armv6m, which an Arm Pico 2 loads too."""
+    """For armv6m, which an Arm Pico 2 loads too, and without line numbers, which take memory."""
     with tempfile.TemporaryDirectory() as scratch:
         output = Path(scratch, "out.mpy")
-        options = ["-march=armv6m", "-s", source.name, "-o", str(output)]
+        options = ["-march=armv6m", "-O3", "-s", source.name, "-o", str(output)]
         subprocess.run([mpy_cross.mpy_cross, *options, str(source)], check=True)
         return output.read_bytes()
 

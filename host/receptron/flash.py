@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from base64 import b64decode, b64encode
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -104,12 +105,15 @@ def identify(machine: str, version: list[int], mpy: int) -> boards.Board:
     return found
 
 
-def flash(port: str, replace_main: bool = False) -> Flashed:
+def flash(
+    port: str, replace_main: bool = False, say: Callable[[str], None] = lambda _: None
+) -> Flashed:
     """Only the firmware's own folder, its stored program and an untouched main.py are written."""
     SerialPort(port).close()  # for its better messages about a busy or forbidden port
     facts = _mpremote(port, [_SURVEY]).rpartition("facts ")[2]
     machine, version, mpy, names, main, stored = json.loads(facts)
     board = identify(machine, version, mpy)
+    say(f"Installing the firmware on the {board.title} at {port}")
 
     library = firmware_files.library(board)
     files = {f"{DIRECTORY}/{name}": data for name, data in library.items()}

@@ -189,7 +189,7 @@ def test_a_fifo_overflow_is_counted_and_realigned(pico):
 def test_a_host_that_stops_reading_delays_no_decision():
     pico = running(threshold(), [3000])
     checksum = Device(pico).status()["checksum"]
-    pico.write(seal("1", f"stream 1 {checksum} 30,34"))
+    pico.write(seal("1", f"stream 1 {checksum} 30,36"))
     pico.run(30)
     usb, held = pico.mcu.usb_ctrl, []
     ready = usb._indicate_buffer_ready

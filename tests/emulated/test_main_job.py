@@ -142,12 +142,12 @@ def test_each_single_frame_at_full_rate_is_decided():
     def blip(channel):
         if channel == 0:
             conversions.append(pico.now_us)
-            pico.codes[:3] = [2000 * (len(conversions) % 7 == 0 and len(conversions) <= 2100)] * 3
+            pico.codes[:3] = [2000 * (len(conversions) % 5 == 0 and len(conversions) <= 1500)] * 3
         convert(channel)
 
     adc.on_adc_read = blip
     changes = pico.watch(13)
-    pico.run(13)
+    pico.run(9.5)
     assert [level for _, level in changes] == [1, 0] * 300
     assert np.diff(conversions) == pytest.approx(6)
 

@@ -142,7 +142,7 @@ def test_bench():
         (["check", "nowhere.toml"], "nowhere.toml: cannot be read"),
         (["check", EXAMPLES], "cannot be read"),
         (["run", CUBE, "nowhere.csv"], "nowhere.csv"),
-        (["run", CUBE, CUBE, "--hold-ms", "nan"], "cube.toml"),
+        (["run", CUBE, CUBE], "cube.toml"),
         (["push", CUBE, "-d", "model"], "the model is not a board"),
         (["status", "-d", "no-such-port"], "there is no port no-such-port"),
         (["flash", "-d", "no-such-port"], "there is no port no-such-port"),

@@ -73,10 +73,11 @@ class Cable:
 
     def read(self, timeout_s):
         self._check()
-        while self.reads_to_lose:
+        data = self.board.read(timeout_s)
+        while self.reads_to_lose and b" samples " in data:
             self.reads_to_lose -= 1
-            self.board.read(timeout_s)
-        return self.board.read(timeout_s)
+            data = self.board.read(timeout_s)
+        return data
 
     def close(self):
         pass

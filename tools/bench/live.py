@@ -21,7 +21,7 @@ from .chip import Chip
 from .models import DataSet, Models, plan_of
 from .report import Report
 
-_LOAD_MS = 12
+_LOAD_FRAMES = 2000
 
 
 @contextmanager
@@ -108,9 +108,9 @@ def adc_to_pin(chip: Chip, models: Models, report: Report) -> None:
     ):
         plan = _push_fastest(chip, config)
         free = []
-        for frames in (data.frames(plan, data.timed), busiest_frames(plan)):
+        for frames in (data.frames(plan, data.stretches(_LOAD_FRAMES)), busiest_frames(plan)):
             with _playing(chip, frames):
-                free.append(100 - chip.interrupt_share(_LOAD_MS))
+                free.append(100 - chip.interrupt_share(plan.timing.duration_ms(_LOAD_FRAMES)))
         status = chip.device.status()
         rate_hz = 0 if status["problem"] or status["lost"] else plan.timing.rate_hz
         report.row(title, rate_hz, plan.timing.scans_per_block, *free, status["lost"])
@@ -130,7 +130,9 @@ def adc_to_pin(chip: Chip, models: Models, report: Report) -> None:
     rows = _off_and_on(data.tree.predict, data.codes[data.test])
     chip.begin(script)
     chip.pico.run_until(lambda: chip.pico.mcu.adc.busy, 1000, 0.0113)
-    report.row("a polling loop that meets a collection", _worst_delay_us(chip, rows, chip.result))
+    report.row(
+        "a polling loop that collects a nearly empty heap", _worst_delay_us(chip, rows, chip.result)
+    )
 
 
 def costs(chip: Chip, models: Models, report: Report) -> None:

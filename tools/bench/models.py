@@ -31,9 +31,12 @@ class DataSet:
         self.codes = np.rint((self.values - low) / span * 4095).astype(np.int16)
         folds = StratifiedKFold(5, shuffle=True, random_state=0)
         self.train, self.test = next(folds.split(self.values, self.labels))
-        # Eight stretches of consecutive rows, from all through the file.
-        starts = np.linspace(0, len(self.values) - _TIMED_ROWS // 8, 8).astype(int)
-        self.timed = (starts[:, None] + np.arange(_TIMED_ROWS // 8)).ravel()
+        self.timed = self.stretches(_TIMED_ROWS)
+
+    def stretches(self, count: int) -> Any:
+        """Rows in eight consecutive stretches, from all through the file."""
+        starts = np.linspace(0, len(self.values) - count // 8, 8).astype(int)
+        return (starts[:, None] + np.arange(count // 8)).ravel()
 
     def _peer(self, model: Any) -> Any:
         return model.fit(self.codes[self.train], self.labels[self.train])

@@ -24,8 +24,7 @@ def flash(
         print(f"The {device} device has the firmware built in; there is nothing to install")
         return
     port = device or the_only_board()
-    say(f"Installing the firmware on {port}")
-    done = install(port, replace_main)
+    done = install(port, replace_main, say)
     print(f"The firmware is on the {done.board.title}. {done.config_note}".strip())
     if done.backup:
         note(f"your main.py is now {done.backup}")

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from receptron_fw.kernel import FOR_LISTS, FOR_LOGIC
 from receptron_fw.teach import CAPACITY
 
 from ..plan import AnyBox, Box, Ints, Plan, RuleList, Voter
@@ -38,10 +39,12 @@ class Boxes:
         self._lists = {n: c for n, c in plan.classifiers.items() if isinstance(c, RuleList)}
 
         self._list_bits = {name: self._place_list(name, c) for name, c in self._lists.items()}
+        lists_end = len(self._bits)
         self._vote_bits = {
             name: [self._place(box) for box, _ in voter.boxes]
             for name, voter in self._voters.items()
         }
+        classifiers_end = len(self._bits)
         for name, signal in plan.signals.items():
             if isinstance(signal, AnyBox):
                 layout.signals[name] = merge(self._atom(self._place(b)) for b in signal.boxes)
@@ -50,9 +53,9 @@ class Boxes:
                 layout.invalid[name] = [self._atom(self._place(_Fault(name)))]
         layout.new_words(-(-len(self._bits) // 32))
         for at in range(0, len(self._bits), 32):
-            # A voter notices for itself when its answer changes.
-            votes_only = {bit for bits in self._vote_bits.values() for bit in bits}
-            matters = not votes_only >= set(range(at, min(at + 32, len(self._bits))))
+            # A voter needs no telling: it works out its answer for every frame.
+            end = min(at + 32, len(self._bits))
+            matters = FOR_LISTS * (at < lists_end) | FOR_LOGIC * (end > classifiers_end)
             self._add_masks(self._first_word + at // 32, self._bits[at : at + 32], matters)
         layout.answer_words |= {name: layout.new_words() for name in plan.classifiers}
 
@@ -78,7 +81,7 @@ class Boxes:
         self._bits += [_Untaught(name)] * (CAPACITY if each.teachable else 0)
         return first, first_taught, len(self._bits)
 
-    def _add_masks(self, word: int, bits: list[_Bit], matters: bool) -> None:
+    def _add_masks(self, word: int, bits: list[_Bit], matters: int) -> None:
         inputs = self._plan.inputs
         # A bit is set for the inputs that it doesn't name.
         used = sum(1 << number for number, bit in enumerate(bits) if bit is not None)

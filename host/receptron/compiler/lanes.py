@@ -41,8 +41,8 @@ class _Lookup:
     source: int
     target: int
     tables: list[Table]
-    held: int = ZERO
-    matters: bool = False
+    held: int = 0
+    matters: int = 0
 
 
 class Lookups:
@@ -51,16 +51,16 @@ class Lookups:
         self._masks: list[_Lookup] = []
         self._sums: list[_Lookup] = []
 
-    def mask(self, word: int, tables: list[Table], matters: bool) -> None:
-        """`matters` is whether a change in the word must run the logic."""
-        held = word if len(tables[0].rows) > 1 else ZERO
+    def mask(self, word: int, tables: list[Table], matters: int) -> None:
+        """`matters` says what a change in the word must run again."""
+        held = word if len(tables[0].rows) > 1 else 0
         # Partial results go elsewhere, so that only real changes are noticed.
         partial = self._layout.new_words() if len(tables) > 3 else word
         for at in range(0, len(tables), 3):
             last = at + 3 >= len(tables)
             three = (tables[at : at + 3] * 3)[:3]  # ANDing a table twice changes nothing
             source, target = partial if at else ONES, word if last else partial
-            self._masks.append(_Lookup(source, target, three, held, matters and last))
+            self._masks.append(_Lookup(source, target, three, held, matters * last))
 
     def sum(self, word: int, tables: list[Table]) -> None:
         nothing = Table(tables[-1].slot, np.zeros((1, CODE_COUNT), np.int64))
@@ -90,7 +90,8 @@ class Lookups:
         cells.add(len(self._masks))
         for mask in self._masks:
             cells.words(mask.source, mask.target)
-            cells.add(*(table.numbers[0] for table in mask.tables), mask.matters, 4 * mask.held)
+            cells.add(*(table.numbers[0] for table in mask.tables), mask.matters)
+            cells.add(*((True, 4 * mask.held) if mask.held else (False,)))
             cells.add(*(table.numbers[-1] for table in mask.tables))
         cells.add(len(self._sums))
         for each in self._sums:

@@ -118,5 +118,6 @@ def outputs(plan: p.Plan, layout: Layout) -> Cells:
             for each in plan.outputs
         ]
     )
-    layout.charge(1024 + (4 << max(0, len(plan.outputs) - 8)) + 48 * len(plan.outputs) + 400)
+    count = len(plan.outputs)
+    layout.charge((4 << min(8, count)) + (4 << max(0, count - 8)) + 48 * count + 1400)
     return cells

@@ -6,6 +6,7 @@ from receptron_fw.kernel import UNKNOWN
 from ..plan import Neuron, Plan, Spike, Train
 from .layout import Cells, Layout, slot_offset
 
+_SPIKE_WORDS = 3
 _TRAINS = {
     "level": firmware.LEVEL_TRAIN,
     "analog": firmware.ANALOG_TRAIN,
@@ -26,7 +27,7 @@ class Networks:
             self.level_bits[name] = {
                 node.name: 2 << n for n, node in nodes if getattr(node, "kind", "") == "level"
             }
-            first = layout.new_words(-(-len(nodes) // 32))
+            first = layout.new_words(_SPIKE_WORDS)
             self.spikes[name] = [(first + n // 32, 1 << n % 32) for n, _ in nodes]
             self.potential_words[name] = {
                 n: layout.new_words() for n, node in nodes if isinstance(node, Neuron)
@@ -44,7 +45,8 @@ class Networks:
         body = Cells([len(plan.networks)])
         for name, network in plan.networks.items():
             body.add(len(network.nodes))
-            for number, node in enumerate(network.nodes):
+            last = len(network.nodes) - 1  # the board numbers them from the last
+            for number, node in reversed(list(enumerate(network.nodes))):
                 kind = _TRAINS[node.kind] if isinstance(node, Train) else firmware.NEURON
                 body.add(kind, node.silence_frames, len(node.synapses))
                 for synapse in node.synapses:
@@ -52,10 +54,10 @@ class Networks:
                     if synapse.field is not None:
                         # The board counts down from the last spike, so its tables run backward.
                         field = fields.setdefault(synapse.field[:0:-1].tobytes(), len(fields))
-                    body.add(synapse.target, synapse.weight, field)
+                    body.add(last - synapse.target, synapse.weight, field)
                 word, mask = self.spikes[name][number]
                 body.add(4 * word, mask, (name, number) in watched)
-                layout.charge(20 * len(node.synapses) + 100)
+                layout.charge(20 * len(node.synapses) + 220)
                 if isinstance(node, Neuron):
                     body.words(self.potential_words[name][number])
                     body.add(node.leak, node.threshold, node.reset, node.refractory_frames)
@@ -70,7 +72,8 @@ class Networks:
                 body.add(node.slowest, node.slope_256)
             body.words(self.signal_words[name], layout.answer_words[name])
             body.add(network.window_frames)
-            body.records([[number] for number in network.contestants])
+            body.records([[last - number] for number in network.contestants])
+            body.words(*(self.spikes[name][0][0] + n for n in range(_SPIKE_WORDS)))
         cells = Cells([True, len(fields)])
         for table in fields:
             cells.table(table)

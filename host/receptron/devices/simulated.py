@@ -99,9 +99,9 @@ class SoftHardware:
     def atomically(self, action: Callable[[], Any]) -> Any:
         return action()
 
-    def time_ns(self, function: Callable[..., object], *arguments: int) -> int:
+    def time_ns(self, function: Callable[[int], object], argument: int) -> int:
         began_ns = time.perf_counter_ns()
-        function(*arguments)
+        function(argument)
         return time.perf_counter_ns() - began_ns
 
     def read_store(self, offset: int = 0, size: int = -1) -> bytes | None:

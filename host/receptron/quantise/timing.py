@@ -11,7 +11,7 @@ MIN_RATE_HZ = 0.1
 
 _FASTEST_256 = 96 << 8
 _SLOWEST_256 = 65536 << 8
-_BLOCK_S = 36e-6  # long enough to share out an interrupt's cost, short enough to answer quickly
+_BLOCK_S = 42e-6  # long enough to share out an interrupt's cost, short enough to answer quickly
 
 
 def timing(rate_hz: float | str, analog_count: int) -> Timing:
