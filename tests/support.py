@@ -1,5 +1,6 @@
 """What several test files need."""
 
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -153,3 +154,8 @@ def slow_flash(pico, erase_ms=45, page_ms=0.7):
         return shift_byte(byte)
 
     chip._apply_command, chip._shift_byte = apply_slowly, shift_slowly
+
+
+def code_blocks(page):
+    """A Markdown page's (language, text) pairs."""
+    return re.findall(r"^```(\w+)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)

@@ -57,12 +57,7 @@ def fit_recordings(
     """Fit a classifier, as a new config or as part of `config`. Nothing is written to disk."""
     if not int(rules) <= max_boxes <= MAX_BOXES:
         raise UserError(f"the number of boxes is from {int(rules)} to {MAX_BOXES}, not {max_boxes}")
-    name = name or _name_for(label or "label")
-    samples = from_config(sources, label, config) if config else from_columns(sources, label)
-    names, labels = np.unique(samples.labels, return_inverse=True)
-    classes: list[str] = names.tolist()
-    _check_classes(classes, labels, samples)
-    _check_name(name, samples, config)
+    name, samples, classes, labels = read_classes(sources, label, config, name)
 
     def config_of(model: Fitted, seen: Floats) -> Config:
         tables = classifier_text(name, classes, samples.features, model, seen)
@@ -92,9 +87,22 @@ def fit_recordings(
         used={samples.features[j].name: samples.columns[j] for j in used},
         ignored=samples.ignored | idle,
         skipped=samples.skipped,
-        notes=samples.notes + _warnings(classes, samples, confusion),
+        notes=samples.notes + warnings_for(classes, samples, confusion),
         confusion=confusion,
     )
+
+
+def read_classes(
+    sources: Sequence[str | Path], label: str | None, config: Config | None, name: str | None
+) -> tuple[str, Samples, list[str], Ints]:
+    """The unit's name, the rows, the classes, and the number of each row's class."""
+    name = name or _name_for(label or "label")
+    samples = from_config(sources, label, config) if config else from_columns(sources, label)
+    names, labels = np.unique(samples.labels, return_inverse=True)
+    classes: list[str] = names.tolist()
+    _check_classes(classes, labels, samples)
+    _check_name(name, samples, config)
+    return name, samples, classes, labels
 
 
 def _name_for(label: str) -> str:
@@ -132,7 +140,7 @@ def _check_classes(classes: list[str], labels: Ints, samples: Samples) -> None:
         )
 
 
-def _warnings(classes: list[str], samples: Samples, confusion: Ints) -> list[str]:
+def warnings_for(classes: list[str], samples: Samples, confusion: Ints) -> list[str]:
     notes = [
         f"class {name!r} has only {count} row(s), too few to learn or to test; record more"
         for name, count in zip(classes, confusion.sum(axis=1), strict=True)

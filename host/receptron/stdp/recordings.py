@@ -16,9 +16,9 @@ from ..learn.arrays import Floats, Ints, Mask
 from ..learn.choice import Progress, blocks
 from ..learn.export import inputs_text
 from ..learn.fitted import Steps, Voting
-from ..learn.recordings import Fit, _check_classes, _check_name, _name_for, _warnings
+from ..learn.recordings import Fit, read_classes, warnings_for
 from ..learn.report import report as classifier_report
-from ..learn.samples import Samples, from_columns, from_config
+from ..learn.samples import Samples
 from ..quantise import MAX_NEURONS, quantise
 from .training import HOLD_STEPS, Entry, Task, answers, train
 
@@ -53,12 +53,7 @@ def fit_network(
     progress: Progress = lambda done, total: None,
 ) -> SpikingFit:
     """Learn a network, as a new config or as part of `config`. Nothing is written to disk."""
-    name = name or _name_for(label or "label")
-    samples = from_config(sources, label, config) if config else from_columns(sources, label)
-    names, labels = np.unique(samples.labels, return_inverse=True)
-    classes: list[str] = names.tolist()
-    _check_classes(classes, labels, samples)
-    _check_name(name, samples, config)
+    name, samples, classes, labels = read_classes(sources, label, config, name)
     config = config or parse(_inputs_text(samples), "the fitted config")
     unusable = _unusable(samples, config)
     used = [j for j in range(len(samples.features)) if j not in unusable]
@@ -98,7 +93,7 @@ def fit_network(
         used={samples.features[j].name: samples.columns[j] for j in used},
         ignored=samples.ignored | {samples.columns[j]: why for j, why in unusable.items()},
         skipped=samples.skipped | ({} if rows.all() else spare),
-        notes=samples.notes + _warnings(classes, samples, confusion),
+        notes=samples.notes + warnings_for(classes, samples, confusion),
         confusion=confusion,
     )
     hold_ms = math.ceil(task.duration_ms(HOLD_STEPS))
