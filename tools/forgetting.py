@@ -75,9 +75,8 @@ def main(folder: Path) -> None:
     for name in SETS:
         found = teach_in_turn(folder / "sets" / f"{name}.csv")
         for learner, table in (("teaching", found.taught), ("MLP", found.mlp)):
-            first, last = (
-                ", ".join(f"{r:.0f}" for r in row) for row in (table.diagonal(), table[-1])
-            )
+            rows = table.diagonal(), table[-1]
+            first, last = (", ".join(f"{r:.0f}" for r in row) for row in rows)
             refused = ", ".join(found.refused) if learner == "teaching" else ""
             print(f"| {name} | {learner} | {first} | {last} | {refused} |")
 

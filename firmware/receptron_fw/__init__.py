@@ -10,6 +10,8 @@ def serve(run: bool = True) -> None:
     # Runs the stored config and answers the host, until Ctrl-C. main.py calls this.
     import gc
 
+    import micropython
+
     from .pico import Pico
     from .server import Server
 
@@ -25,7 +27,9 @@ def serve(run: bool = True) -> None:
         while True:
             server.poll()
     finally:
+        micropython.kbd_intr(-1)  # a second Ctrl-C must not cut this short
         server.control.stop("stopped")
+        micropython.kbd_intr(3)
         gc.threshold(-1)
 
 

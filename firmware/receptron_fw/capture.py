@@ -69,6 +69,7 @@ _K_COUNT = const(1)
 _K_PINS = const(14)
 _K_SET = const(15)
 _K_CLEAR = const(16)
+_K_ACTIVE = const(18)
 
 # ADC registers, as words, and their bits (pico-sdk, hardware/regs/adc.h)
 _CS = const(0)
@@ -290,10 +291,12 @@ def _feed_watchdog(c: ptr32) -> object:
 
 @micropython.viper
 def _halt(c: ptr32) -> object:
-    # With the ADC stopped, DMA has nothing to move and the handler is not called again.
+    # With the ADC stopped, DMA has nothing to move. The handler may still be called once more,
+    # so the kernel too is told that every output is to be safe.
     ptr32(c[_ADC])[_CS] = _ENABLE
     c[_RUN_CS] = 0
     words = ptr32(c[_WORDS])
+    words[_K_ACTIVE] = 0
     ptr32(words[_K_SET])[0] = c[_SAFE_LEVELS]
     ptr32(words[_K_CLEAR])[0] = c[_SAFE_LEVELS] ^ words[_K_PINS]
     ptr32(c[_WATCHDOG])[0] = 0
@@ -418,8 +421,8 @@ class Capture:
             mem32[adc + 4 * _FIFO]
 
     def stop(self) -> None:
-        self._data.irq(None)
         _halt(_STATE)
+        self._data.irq(None)
         # Disable both before aborting either, or one can restart the other (RP2350-E5).
         for channel in (self._control, self._data):
             channel.ctrl = 0

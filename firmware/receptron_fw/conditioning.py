@@ -32,6 +32,9 @@ _LIMIT_FRAMES = const(4)
 _AGE_FRAMES = const(5)
 _TOLERANCE = const(6)
 _ANCHOR = const(7)
+_FAULTS = const(8)  # a word in which its bit is set while it has no value
+_FAULT_BIT = const(9)
+_FAULT_DIRTY = const(10)
 # CURVE: segments of [first code, value there, 256 x slope], and a coarse index into them
 _ADDEND = const(4)
 _SEGMENTS = const(5)
@@ -97,6 +100,9 @@ def condition(op: ptr32) -> object:
             if op[_AGE_FRAMES] == op[_LIMIT_FRAMES]:
                 code = _MISSING
             ptr16(op[_TARGET])[0] = code
+            if (0 - (code >> 12) ^ ptr32(op[_FAULTS])[0]) & op[_FAULT_BIT]:
+                ptr32(op[_FAULTS])[0] ^= op[_FAULT_BIT]
+                ptr32(op[_FAULT_DIRTY])[0] |= 1
         else:
             window = ptr32(op[_WINDOW])
             if code < op[_LOW] or code > op[_HIGH]:
@@ -212,6 +218,7 @@ def load(program: Reader) -> int:
         elif kind <= STUCK:
             record = [program.slot_address(), program.slot_address()]
             record += [program.number(1, MAX_FRAMES), 0, program.number(0, TOP_CODE), -_MISSING]
+            record += [program.target(), program.any(), program.base + 4 * kernel.DIRTY]
         else:
             size = program.number(2, MAX_WINDOW_FRAMES)
             record = [program.slot_address(), program.slot_address(), program.source(2, 2)]

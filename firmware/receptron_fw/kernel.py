@@ -60,6 +60,8 @@ _LANE = const(3)  # fields from one input to the next
 _MATTERS = const(12)  # of a mask: what reads its target
 _HELD = const(13)  # 0, or with hysteresis: the boxes that held the last frame
 _WIDE = const(14)  # and three tables of the boxes widened by it
+_PAIRS = const(1)  # of a sum: a record for each pair of classes,
+_PAIR_TABLES = const(3)  # which has three tables of its own
 # Votes look up each byte of a word of boxes.
 _BOXES = const(3)
 _BYTE_TABLES = const(4)
@@ -140,19 +142,26 @@ def run(i: int) -> object:
             while r[0]:
                 i = r[_SLOT]
                 i = frame[i]
-                i = ptr8(r[_INTERVALS])[i]
-                word = ptr32(r[_TABLE])[i]
+                first = ptr8(r[_INTERVALS])[i]
                 i = r[_SLOT + _LANE]
                 i = frame[i]
-                i = ptr8(r[_INTERVALS + _LANE])[i]
-                other = ptr32(r[_TABLE + _LANE])[i]
+                second = ptr8(r[_INTERVALS + _LANE])[i]
                 i = r[_SLOT + 2 * _LANE]
                 i = frame[i]
-                i = ptr8(r[_INTERVALS + 2 * _LANE])[i]
-                i = ptr32(r[_TABLE + 2 * _LANE])[i]
-                i = i + word + other + ptr32(r[_SOURCE])[0]
-                ptr32(r[_TARGET])[0] = i
-                r = ptr32(r[0])
+                third = ptr8(r[_INTERVALS + 2 * _LANE])[i]
+                following = r[0]
+                r = ptr32(r[_PAIRS])
+                while r[0]:
+                    i = first
+                    word = ptr32(r[_PAIR_TABLES])[i]
+                    i = second
+                    other = ptr32(r[_PAIR_TABLES + 1])[i]
+                    i = third
+                    i = ptr32(r[_PAIR_TABLES + 2])[i]
+                    i = i + word + other + ptr32(r[_SOURCE])[0]
+                    ptr32(r[_TARGET])[0] = i
+                    r = ptr32(r[0])
+                r = ptr32(following)
             r = ptr32(s[VOTES])
             while r[0]:
                 i = ptr8(r[_BOXES])[0]

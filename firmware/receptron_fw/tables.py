@@ -31,16 +31,20 @@ def load_lookups(program: Reader, taught_flips: "dict[int, list[int]]") -> None:
     def three() -> "list[list[int]]":
         return [tables[program.number(0, len(tables) - 1)] for _ in range(3)]
 
-    masks = []
+    def three_like(others: "list[list[int]]") -> "list[int]":
+        more = three()
+        check(all(a[1] == b[1] for a, b in zip(more, others)))  # they share the others' intervals
+        return [table for _, _, table in more]
+
+    masks, sums = [], []
     for _ in program.each(512):
-        record, narrow = [program.source(), program.target()], three()
-        record += narrow[0] + narrow[1] + narrow[2] + [program.any()]
-        record.append(program.source() if program.any() else 0)
-        for wide, plain in zip(three(), narrow):
-            check(wide[1] == plain[1])  # it is indexed by the same intervals
-            record.append(wide[2])
-        masks.append(record)
-    sums = [sum(three(), [program.source(), program.target()]) for _ in program.each(512)]
+        record, lanes = [program.source(), program.target()], three()
+        record += lanes[0] + lanes[1] + lanes[2] + [program.any()]
+        masks.append(record + [program.source() if program.any() else 0] + three_like(lanes))
+    for _ in program.each(512):
+        lanes = three()
+        pairs = [[program.source(), program.target()] + three_like(lanes) for _ in program.each(9)]
+        sums.append([memory.chain(pairs), 0] + lanes[0] + lanes[1] + lanes[2])
     program.words[kernel.MASKS] = memory.chain(masks)
     program.words[kernel.SUMS] = memory.chain(sums)
 

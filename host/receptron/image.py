@@ -29,26 +29,33 @@ def board_files(board: Board, stored: bytes | None) -> dict[str, bytes]:
     return files | ({firmware_files.STORE: stored} if stored else {})
 
 
-def open_filesystem(board: Board, image: bytes | None = None) -> LittleFS:
-    """With MicroPython's parameters."""
+def _filesystem(board: Board) -> LittleFS:
+    """With MicroPython's parameters, and not yet mounted."""
     blocks = board.filesystem["blocks"]
-    filesystem = LittleFS(block_size=BLOCK_BYTES, block_count=blocks, prog_size=256, mount=False)
-    if image is None:
-        filesystem.format()
-    else:
-        filesystem.context.buffer[:] = image
-    filesystem.mount()
-    return filesystem
+    return LittleFS(block_size=BLOCK_BYTES, block_count=blocks, prog_size=256, mount=False)
 
 
 def filesystem_image(board: Board, files: dict[str, bytes]) -> bytes:
-    filesystem = open_filesystem(board)
+    filesystem = _filesystem(board)
+    filesystem.format()
+    filesystem.mount()
     for path, data in files.items():
         if "/" in path:
             filesystem.makedirs(str(PurePosixPath(path).parent), exist_ok=True)
         with filesystem.open(path, "wb") as file:
             file.write(data)
     return bytes(filesystem.context.buffer)
+
+
+def read_file(board: Board, image: bytes, path: str) -> bytes | None:
+    filesystem = _filesystem(board)  # an open file does not keep this alive, so a name must
+    filesystem.context.buffer[:] = image
+    filesystem.mount()
+    try:
+        with filesystem.open(path, "rb") as file:
+            return bytes(file.read())
+    except FileNotFoundError:
+        return None
 
 
 def read_pages(uf2: bytes) -> dict[int, bytes]:
@@ -73,10 +80,10 @@ def combine(micropython: bytes, board: Board, stored: bytes) -> bytes:
     content = b"".join(pages.values())
     if f"{board.title} with {board.machine}".encode() not in content or max(pages) >= start:
         raise UserError(f"it is not MicroPython for a {board.title}; get it from {board.download}")
-    # The boot ROM keeps track of erased sectors by block number, so the pages leave no gaps.
-    disk = filesystem_image(board, board_files(board, stored)).rstrip(b"\xff")
+    # The boot ROM keeps track of erased sectors by block number, so the pages leave no gaps. Even
+    # the file system's free blocks are written, lest an older one's records be taken for its own.
     flash = b"".join(pages.get(a, b"\xff" * _PAGE_BYTES) for a in range(FLASH_ADDRESS, start, 256))
-    flash += disk + b"\xff" * (-len(disk) % BLOCK_BYTES)
+    flash += filesystem_image(board, board_files(board, stored))
     count = len(flash) // _PAGE_BYTES
     return b"".join(
         _RECORD.pack(

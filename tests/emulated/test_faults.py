@@ -11,7 +11,7 @@ from receptron.boards import board
 from receptron.compiler import compile_plan
 from receptron.devices.client import Device
 from receptron.devices.emulator import EmulatedPico
-from receptron.image import board_files, open_filesystem
+from receptron.image import board_files, read_file
 from receptron_fw.link import seal
 from support import analog, boxes_32, heard, new_pico, push, slow_flash, stored, threshold
 
@@ -110,7 +110,7 @@ assert "log.txt" not in os.listdir(), "once only"
 classifier = receptron_fw.start()
 time.sleep_ms(3)
 with open("log.txt", "w") as file:
-    file.write("x" * 300)
+    file.write("x" * 3000)
 time.sleep_ms(3)
 print("counters", classifier._control.counters(), ";")
 time.sleep_ms(20)
@@ -260,9 +260,7 @@ def restart_from(disk):
 def test_a_power_cut_leaves_the_old_config_or_the_new(pico):
     disks = disks_during_a_save(pico)
     names = {stored(threshold(1000)): "old", stored(boxes_32(1000)): "new"}
-    found = [
-        names[open_filesystem(board("pico"), d).open("receptron.dat", "rb").read()] for d in disks
-    ]
+    found = [names[read_file(board("pico"), disk, "receptron.dat")] for disk in disks]
     assert len(found) > 10 and found == sorted(found, reverse=True)
     last_old = found.index("new") - 1
     assert [restart_from(disk) for disk in disks[last_old : last_old + 2]] == ["old", "new"]

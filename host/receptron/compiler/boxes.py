@@ -49,7 +49,7 @@ class Boxes:
             if isinstance(signal, AnyBox):
                 layout.signals[name] = merge(self._atom(self._place(b)) for b in signal.boxes)
         for name, each in plan.inputs.items():
-            if each.can_fault or any_input_can_fault:
+            if (each.can_fault or any_input_can_fault) and name not in layout.invalid:
                 layout.invalid[name] = [self._atom(self._place(_Fault(name)))]
         layout.new_words(-(-len(self._bits) // 32))
         for at in range(0, len(self._bits), 32):

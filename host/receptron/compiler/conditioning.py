@@ -42,14 +42,20 @@ def conditioning(plan: Plan, layout: Layout) -> Cells:
         layout.charge(12 * len(segments))
         layout.charge(257)
 
-    for name, each in plan.inputs.items():
+    faults = layout.new_words()
+    for number, (name, each) in enumerate(plan.inputs.items()):
+        # If having no value is its only fault, its last step can say so, which spares a look-up.
+        bit = 0
+        if each.valid == (0, TOP_CODE) and (each.kind == "fed" or each.stuck_frames):
+            layout.invalid[name] = [(faults, bit := 1 << number)]
         slot = raw_slots.get(name, 0)
         if each.measure:
             ops.append(_measure(plan, layout, each, slot, slot := next(free_slots)))
         elif each.kind == "fed":
-            ops.append([op.HOLD, slot, slot := next(free_slots), each.stale_frames, 0])
+            limits = each.stale_frames, 0, 4 * faults, 0 if each.stuck_frames else bit
+            ops.append([op.HOLD, slot, slot := next(free_slots), *limits])
         if each.stuck_frames:
-            limits = each.stuck_frames, each.stuck_codes
+            limits = each.stuck_frames, each.stuck_codes, 4 * faults, bit
             ops.append([op.STUCK, slot, slot := next(free_slots), *limits])
         layout.code_slots[name] = slot
         layout.linear_offsets[name] = slot_offset(slot)

@@ -18,11 +18,11 @@ _MOST_INTERVALS = 256
 
 @dataclass(eq=False)
 class Table:
-    """What one input contributes to one word: a mask to AND, or scores to add."""
+    """What one input contributes: a mask to AND, or scores to add."""
 
     slot: int
     rows: Ints
-    """A value for each code; with hysteresis, a second row for the widened boxes."""
+    """A value for each code. Masks have a second row for hysteresis, and sums one a word."""
     spare_edges: int = 0
     """Room for taught boxes."""
     numbers: list[int] = field(default_factory=list)
@@ -63,7 +63,8 @@ class Lookups:
             self._masks.append(_Lookup(source, target, three, held, matters * last))
 
     def sum(self, word: int, tables: list[Table]) -> None:
-        nothing = Table(tables[-1].slot, np.zeros((1, CODE_COUNT), np.int64))
+        """Row n of every table adds up in word + n."""
+        nothing = Table(tables[-1].slot, np.zeros_like(tables[-1].rows))
         for at in range(0, len(tables), 3):
             three = [*tables[at:], nothing, nothing][:3]
             self._sums.append(_Lookup(word if at else ZERO, word, three))
@@ -96,8 +97,11 @@ class Lookups:
         cells.add(len(self._sums))
         for each in self._sums:
             cells.add(*(table.numbers[0] for table in each.tables))
-            cells.words(each.source, each.target)
-        self._layout.charge(68 * len(self._masks) + 48 * len(self._sums))
+            cells.add(len(each.tables[0].rows))
+            for row, numbers in enumerate(zip(*(t.numbers for t in each.tables), strict=True)):
+                cells.words(ZERO if each.source == ZERO else each.source + row, each.target + row)
+                cells.add(*numbers)
+        self._layout.charge(68 * len(self._masks) + 200 * len(self._sums))
         return cells
 
 

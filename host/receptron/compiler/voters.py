@@ -4,8 +4,6 @@ from collections import defaultdict
 
 import numpy as np
 
-from receptron_fw.program import ZERO
-
 from ..plan import Ints, Voter
 from .lanes import CODE_COUNT, Lookups, Table
 from .layout import Atoms, Layout
@@ -41,19 +39,11 @@ def voter_record(
     for (word, mask), (_, box_votes) in zip(boxes, voter.boxes, strict=True):
         by_word[word][mask.bit_length() - 1, :pairs] = _packed(box_votes)[0]
 
-    for pair in range(width):
-        tables = [
-            Table(layout.code_slots[each], rows[None, :, pair])
-            for each, rows in by_input.items()
-            if rows[:, pair].any()
-        ]
-        if tables:
-            lookups.sum(scores + pair, tables)
-        source = scores + pair if tables else ZERO
+    lookups.sum(scores, [Table(layout.code_slots[n], rows.T) for n, rows in by_input.items()])
+    for total, pair in enumerate(range(width), scores):
         for word, rows in by_word.items():
             if rows[:, pair].any():
-                votes.append([*rows[:, pair], 4 * source, 4 * (scores + pair), 4 * word])
-                source = scores + pair
+                votes.append([*rows[:, pair], 4 * total, 4 * total, 4 * word])
                 layout.charge(4096 + 128)
     answer = layout.answer_words[name]
     mask = 0xFFFF >> shift << shift

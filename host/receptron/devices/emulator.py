@@ -12,7 +12,7 @@ from ..boards import board
 from ..errors import DeviceError
 from ..files import replace_file
 from ..firmware_files import STORE
-from ..image import BLOCK_BYTES, FLASH_ADDRESS, board_files, filesystem_image, open_filesystem
+from ..image import BLOCK_BYTES, FLASH_ADDRESS, board_files, filesystem_image, read_file
 from ..resources import cache
 
 try:
@@ -201,11 +201,7 @@ class EmulatedPico:
         return bytes(self.mcu.flash[_DISK])
 
     def file(self, path: str) -> bytes | None:
-        try:
-            with open_filesystem(_PICO, self.disk()).open(path, "rb") as file:
-                return bytes(file.read())
-        except FileNotFoundError:
-            return None
+        return read_file(_PICO, self.disk(), path)
 
     def write(self, data: bytes) -> None:
         if not self.run_until(lambda: self.connected, 2000, 5):
