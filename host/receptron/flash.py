@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
 from base64 import b64decode, b64encode
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from pathlib import Path
 
 from . import boards, firmware_files
 from .deploy import rebuild
+from .devices.client import Device
 from .devices.serial_port import SerialPort
 from .errors import DeviceError, UserError
 from .firmware_files import DIRECTORY, STORE
@@ -20,6 +22,7 @@ from .stored import Stored
 
 OLDEST_MICROPYTHON = (1, 25)
 
+_RESTART_S = 20
 _MPY_VERSION = 6 | 3 << 8
 _ARM_ARCHITECTURES = range(4, 9)  # armv6m to armv7emdp, as py/persistentcode.h numbers them
 
@@ -143,7 +146,22 @@ for name in os.listdir("/{DIRECTORY}"):
         finish += _put("main.py", ours)
     start = f"{_HELPERS}folder('/lib')\nfolder('/{DIRECTORY}')\n"
     _mpremote(port, [start, *(_put(*each) for each in files.items()), finish], "reset")
+    if not theirs or replace_main:
+        _await_restart(port)
     return Flashed(board, not theirs or replace_main, backup, config_note)
+
+
+def _await_restart(port: str) -> None:
+    """The port goes away for a moment, and the user's next command should find it back."""
+    deadline_s = time.monotonic() + _RESTART_S
+    while True:
+        time.sleep(1)
+        try:
+            Device(SerialPort(port)).close()
+            return
+        except DeviceError as error:
+            if time.monotonic() > deadline_s:
+                raise DeviceError(f"the firmware was copied, but since the reset {error}") from None
 
 
 def _put(path: str, data: bytes) -> str:

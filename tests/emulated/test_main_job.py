@@ -214,7 +214,8 @@ def test_flash_spares_the_users_files_and_keeps_the_config():
     on_port(pico, *RECEPTRON, "flash", "--replace-main", "-d", "PORT")
     assert pico.file("main.old.py") == mine["main.py"]
     pico.codes[0] = 3000
-    assert pico.run_until(lambda: pico.level(15) == 1, 1500)
+    pico.run(3)
+    assert pico.level(15) == 1
 
 
 def test_an_image_boots_into_its_config_with_no_pc(tmp_path):

@@ -55,7 +55,7 @@ class Device:
         port = self._link.port
         port.write(b"\r")
         try:
-            return self._link.request("hello", timeout_s=1, tries=2)
+            return self._link.request("hello", timeout_s=1, tries=2 if port.patience == 1 else 10)
         except Silence as silence:
             if b">>> " not in silence.heard:
                 raise DeviceError(
