@@ -215,16 +215,19 @@ class Teacher:
         return taught[-1][:2]
 
     def tick(self, elapsed_ms: int) -> None:
-        self.observe()
-        if self._lesson:
-            self._lesson.elapsed_ms += elapsed_ms
         try:
+            self.observe()
+            if self._lesson:
+                self._lesson.elapsed_ms += elapsed_ms
             if self._lesson and self._lesson.elapsed_ms > _MOST_LESSON_MS:
                 self.end(False)
                 raise Refused("the lesson was too long")
             self._watch_buttons(elapsed_ms)
         except Refused:
             self._blinks = _REFUSED
+        engine = self._control.engine
+        if not (engine and engine.buttons):
+            self._blinks = b""  # the LED may be one of the outputs
         if self._blinks:
             self._blink_ms -= elapsed_ms
             if self._blink_ms <= 0:

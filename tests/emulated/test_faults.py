@@ -74,7 +74,10 @@ def test_an_overload_or_an_error_stops_dma_and_turns_outputs_off():
     pico = running(threshold(), [3000], main=OVERLOADED)
     device = Device(pico)
     device.install(stored(threshold(rate_hz="max", stuck_ms=1000)))
+    cancel = pico.every(7.3, lambda: pico.codes.__setitem__(0, 3000 - pico.codes[0]))
     pico.run(30)
+    cancel()
+    pico.codes[0] = 3000
     assert device.status()["problem"].startswith("overload")
     assert pico.level(15) == 0
     assert not any(channel.active for channel in pico.mcu.dma.channels)

@@ -28,7 +28,7 @@ CASES = [
     ("board = 'pico3'\n" + X, "board", "did you mean"),
     ("rate_hz = 600000\n" + X, "rate_hz", "to 500000"),
     ("rate_hz = 'fast'\n" + X, "rate_hz", "a number or 'max'"),
-    ("", "inputs", "from 1 to 16"),
+    ("", "inputs", "add a section"),
     (X + "[receptrons.r]\nboxes = [{ x = [6, 4] }]", "receptrons.r.boxes[0].x", "write [4, 6]"),
     (X + "[receptrons.r]\nwindows = { x = [6, 4] }", "receptrons.r.windows.x", "write [4, 6]"),
     (X + "[receptrons.r]\nwindows.w = { x = [6, 4] }", "receptrons.r.windows.w.x", "write [4, 6]"),

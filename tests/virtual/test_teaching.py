@@ -101,6 +101,16 @@ def test_a_stuck_button_teaches_nothing_and_lets_control_go_on(sorter):
     assert sorter.device.stored().taught == []
 
 
+def test_a_lesson_whose_host_has_gone_ends_and_leaves_the_led_alone(virtual, monkeypatch):
+    push(virtual, SORTER.replace("buttons = { red = 2, green = 3 }", ""))
+    monkeypatch.setattr(virtual.hardware, "light", None)
+    virtual.device.request("lesson", "red")
+    virtual.run(59_000)
+    assert virtual.hardware.pins[14] == 0
+    virtual.run(2000)
+    assert virtual.hardware.pins[14] == 1
+
+
 def test_a_conflict_is_refused_by_name_and_an_overlap_takes_the_free_part(sorter):
     teach(sorter, "red", 1000, 1000, noise=50)
     with pytest.raises(DeviceError, match=r"'green' was not taught: 'red' already claims 100%"):

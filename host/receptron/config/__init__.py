@@ -61,7 +61,7 @@ def parse(text: str, file: str = "config") -> Config:
         document = tomllib.loads(text.removeprefix("\ufeff"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise ConfigError("", f"is not valid TOML: {error}", file) from None
-    if document.get("format", FORMAT) != FORMAT:
+    if isinstance(version := document.get("format"), int) and version != FORMAT:
         problem = f"this release reads format {FORMAT}; write format = {FORMAT}, or upgrade"
         raise ConfigError("format", problem, file)
     try:

@@ -73,9 +73,13 @@ def quantise_inputs(
 
     buttons = {output.reset_pin: name for name, output in config.outputs.items()}
     buttons.pop(None, None)
-    if not 1 <= len(config.inputs) + len(buttons) <= MAX_INPUTS or not config.inputs:
+    if not config.inputs:
+        raise ConfigError(
+            "inputs", "there are none; add a section such as [inputs.x] with pin = 26"
+        )
+    if len(config.inputs) + len(buttons) > MAX_INPUTS:
         problem = f"there are {len(config.inputs) + len(buttons)}, counting reset pins"
-        raise ConfigError("inputs", f"{problem}; a config has from 1 to {MAX_INPUTS}")
+        raise ConfigError("inputs", f"{problem}; the limit is {MAX_INPUTS}, so remove some")
     for name in config.inputs:
         visit(name, ())
     for pin, output in buttons.items():
