@@ -13,8 +13,11 @@ from uctypes import addressof
 from .engine import Engine, step
 from .kernel import run
 from .program import LEVELS_SET
-from .recorder import NUMBER_MASK, record
 from .viper import Memory, const, micropython, ptr8, ptr16, ptr32, signed, uint, zeros
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .recorder import record
 
 _BLOCKS = const(64)
 _COUNTER_MASK = const((1 << 30) - 1)
@@ -440,7 +443,7 @@ class Capture:
 
     def quiet_us(self) -> int:
         seen_us = _state[_SEEN_US]
-        return int(mem32[self._chip["timer_raw_low"]] - seen_us & NUMBER_MASK)
+        return int(mem32[self._chip["timer_raw_low"]] - seen_us & _COUNTER_MASK)
 
     def counters(self) -> "dict[str, int]":
         return {
@@ -450,6 +453,9 @@ class Capture:
         }
 
     def tap(self, address: int, every_frames: int) -> None:
+        global record
+        from .recorder import record  # only now, to save memory on a board that nobody watches
+
         _state[_TAP] = 0
         _state[_TAP_LEFT : _TAP_FRAMES + 1] = array("i", (every_frames, every_frames))
         _state[_TAP] = address

@@ -5,8 +5,7 @@ from array import array
 from . import kernel, program, tables
 from .kernel import run
 from .program import FRAME, MISSING, SLOTS, UNCHANGED, Reader, Refused, check
-from .recorder import Recorder, record
-from .viper import Memory, const, micropython, ptr16, ptr32, zeros
+from .viper import const, micropython, ptr16, ptr32, zeros
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,12 +21,9 @@ _CONDITIONING = const(0)
 _KERNEL = const(1)
 _NETWORKS = const(2)
 _SLOTS = const(3)
-_WIDTH = const(4)
 # The kernel's words that its caller sets
 _FRAMES = const(0)
 _COUNT = const(1)
-_UNLATCH = const(24)
-_DIRTY = const(3)
 
 
 @micropython.viper
@@ -41,32 +37,6 @@ def step(stages: ptr32) -> object:
     words[_FRAMES] = stages[_SLOTS]
     words[_COUNT] = 1
     run(stages[_KERNEL])
-
-
-@micropython.viper
-def _replay(address: int, rows: ptr16, cells: int, recorder: int, most_frames: int) -> int:
-    # A row is [frames, latches to reset, slots...]. Returns the cell where it had to pause.
-    stages = ptr32(address)
-    words = ptr32(stages[_KERNEL])
-    slots = ptr16(stages[_SLOTS])
-    width = stages[_WIDTH]
-    at = 0
-    while at < cells and most_frames:
-        if rows[at]:
-            rows[at] -= 1
-            most_frames -= 1
-            if rows[at + 1]:
-                words[_UNLATCH] = rows[at + 1]
-                words[_DIRTY] |= 1
-            for i in range(width):
-                code = rows[at + 2 + i]
-                slots[i] = code if code <= 4097 else 4096
-            step(address)
-            if not int(record(recorder)):
-                most_frames = 0
-        if not rows[at]:
-            at += 2 + width
-    return at
 
 
 def _load_optional_stages(reader: Reader) -> "tuple[int, int]":
@@ -163,18 +133,6 @@ class Engine:
 
     def set_slot(self, slot: int, code: int) -> None:
         _store_16(self.base + 4 * FRAME + 2 * slot, code)
-
-    def recorder(self, watch: "list[int]", every_frames: int) -> Recorder:
-        return Recorder(self.base, len(self.words), watch, every_frames)
-
-    def replay(self, rows: bytearray, at: int, recorder: Recorder, most_frames: int) -> int:
-        # Plays on from byte `at`, and returns the byte to go on from.
-        if len(rows) % (4 + 2 * self.sampling.width):
-            raise Refused("those rows do not fit the program")
-        memory = Memory()
-        address = memory.keep(rows) + at
-        cells = len(rows) - at >> 1
-        return at + 2 * _replay(self.stages, address, cells, recorder.address, most_frames)
 
 
 @micropython.viper

@@ -5,6 +5,10 @@ from array import array
 from .program import Refused
 from .viper import Memory, const, micropython, ptr32, zeros
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .engine import Engine
+
 _WATCH = const(0)
 _RING = const(1)
 _END = const(2)  # all in cells of the ring
@@ -49,14 +53,14 @@ def record(r: ptr32) -> int:
 
 
 class Recorder:
-    def __init__(self, base: int, count: int, watch: "list[int]", every_frames: int) -> None:
+    def __init__(self, engine: "Engine", watch: "list[int]", every_frames: int) -> None:
         # With every_frames = 0, it sees every frame and keeps those in which a word changed.
-        if not (len(watch) < 256 and all(0 <= word < count for word in watch)):
+        if not (len(watch) < 256 and all(0 <= word < len(engine.words) for word in watch)):
             raise Refused("those words cannot be watched")
         self._memory = memory = Memory()
         self._width = width = 1 + len(watch)
         self._ring = zeros(_RING_CELLS // width * width)
-        chain = memory.chain([[base + 4 * word, 0] for word in watch])
+        chain = memory.chain([[engine.base + 4 * word, 0] for word in watch])
         self._state = array("i", (chain, memory.keep(self._ring), len(self._ring), width, 0, 0))
         self._state += array("i", (every_frames or 1, 0, not every_frames))
         self.address = memory.keep(self._state)

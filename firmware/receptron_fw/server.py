@@ -13,17 +13,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from .engine import Engine
     from .hardware import Hardware
     from .recorder import Recorder
+    from .replay import Replay
     from .teach import Teacher
 
 # What a person may type. The rest need a checksum, since a garbled one could do harm.
 _TYPED = ("status", "restart", "reset", "undo", "forget", "teach")
 
 _SUPERVISE_MS = const(10)
-_REPLAY_BURST_FRAMES = const(32)  # native code starves USB, so it runs in short bursts
-_REPLAY_BURSTS = const(64)
 _STREAM_CELLS = const(192)
 _STREAM_LEASE_MS = const(5000)  # a host that has gone is not sent samples for ever
 
@@ -43,9 +41,7 @@ class Server:
         self._link = Link(hardware)
         self._last = ("", b"")  # a repeated request gets the same reply, and is not done twice
         self._upload = bytearray()
-        self._replay: tuple[Engine, Recorder] | None = None
-        self._rows = bytearray()
-        self._rows_at = 0
+        self._replay: Replay | None = None
         self._stream: Recorder | None = None
         self._lease_ms = 0
         self._teacher: Teacher | None = None
@@ -160,35 +156,32 @@ class Server:
         # Of the replay's program: on these frames, or on its worst.
         from . import stopwatch
 
-        engine = self._replaying()[0]
+        engine = self._replaying().engine
         if text:
             return stopwatch.mean_frame_ns(engine, self._hardware, a2b_base64(text))
         return stopwatch.worst_frame_ns(engine, self._hardware)
 
-    def _replaying(self) -> "tuple[Engine, Recorder]":
+    def _replaying(self) -> "Replay":
         if not self._replay:
             raise Refused("the replay was interrupted")
         return self._replay
 
     def do_load(self, watch: str) -> None:
+        from .replay import Replay
+
         file, self._upload = self._upload, bytearray()
-        engine = controller.load(file)
-        self._replay = engine, engine.recorder(_numbers(watch), 0)
+        self._replay = Replay(controller.load(file), _numbers(watch))
 
     def do_play(self, text: str = "") -> str:
         # With no rows, goes on with the last ones.
-        engine, recorder = self._replaying()
+        replay = self._replaying()
         if text:
-            self._rows, self._rows_at = bytearray(a2b_base64(text)), 0
-        for _ in range(_REPLAY_BURSTS):
-            if self._rows_at == len(self._rows) or recorder.full():
-                break
-            self._rows_at = engine.replay(self._rows, self._rows_at, recorder, _REPLAY_BURST_FRAMES)
-        progress = "done " if self._rows_at == len(self._rows) else "more "
-        return progress + _text(recorder.take() + recorder.take())
+            replay.add(a2b_base64(text))
+        records = _text(replay.play())
+        return ("done " if replay.done() else "more ") + records
 
     def do_unload(self) -> None:
-        self._replay, self._rows = None, bytearray()
+        self._replay = None
 
     def do_peek(self, checksum: str, watch: str) -> "list[int]":
         self.control.expect(int(checksum))
@@ -206,11 +199,13 @@ class Server:
         return [self.control.counters()["frames"], self.do_peek(checksum, watch)]
 
     def do_stream(self, every_frames: str, checksum: str = "0", watch: str = "") -> None:
+        from .recorder import Recorder
+
         self._hardware.tap(None, 0)
         self._stream = None
         if 0 < int(every_frames) < 1 << 29:
             engine = self.control.expect(int(checksum))
-            self._stream = engine.recorder(_numbers(watch), int(every_frames))
+            self._stream = Recorder(engine, _numbers(watch), int(every_frames))
             self._hardware.tap(self._stream, int(every_frames))
             self.do_renew()
 

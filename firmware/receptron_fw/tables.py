@@ -135,7 +135,6 @@ def load_gates(program: Reader) -> None:
 def load_outputs(program: Reader) -> "dict[int, int]":
     # Returns each output pin's safe level.
     memory, words = program.memory, program.words
-    ages = memory.chain([[0]] * 32)  # a delay's for each output, then a pulse's
     shortest = MAX_FRAMES
     safe_levels: dict[int, int] = {}
     pin_bits = array("i")
@@ -164,14 +163,17 @@ def load_outputs(program: Reader) -> "dict[int, int]":
             (kernel.PULSING, 16 + n, [pulse_frames, pulse_frames]),
         ):
             if any(frames):
-                timers.append([program.base + 4 * running, 1 << n, ages + 8 * age + 4] + frames)
+                timers.append([program.base + 4 * running, 1 << n, age] + frames)
                 shortest = min([shortest] + [count for count in frames if count])
     # An active-low pin is high to begin with, so its output takes that bit away.
     flips = array("i", (-bit if bit & low_when_on else bit for bit in pin_bits))
     words[kernel.LEVELS] = _subset_sums(memory, flips[:8], low_when_on)
     words[kernel.HIGH_LEVELS] = _subset_sums(memory, flips[8:])
     words[kernel.PINS] = sum(pin_bits)
-    words[kernel.AGES] = ages
+    # A delay's age for each output, and from the sixteenth on a pulse's.
+    words[kernel.AGES] = ages = memory.chain([[0]] * max([0] + [each[2] + 1 for each in timers]))
+    for timer in timers:
+        timer[2] = ages + 8 * timer[2] + 4
     words[kernel.TIMERS] = memory.chain(timers)
     words[kernel.SHORTEST] = shortest
     words[kernel.WAIT] = 1

@@ -25,20 +25,6 @@ else:
             return addressof(buffer)
 
 
-__all__ = [
-    "Memory",
-    "collect",
-    "const",
-    "micropython",
-    "ptr8",
-    "ptr16",
-    "ptr32",
-    "signed",
-    "uint",
-    "zeros",
-]
-
-
 def signed(word: int) -> int:
     return (word ^ 0x80000000) - 0x80000000
 

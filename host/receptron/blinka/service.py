@@ -10,7 +10,6 @@ from pathlib import Path
 
 from receptron_fw import controller
 from receptron_fw.program import Refused
-from receptron_fw.recorder import Recorder
 from receptron_fw.server import Server
 
 from .. import deploy
@@ -39,14 +38,13 @@ class _Server(Server):
         # On a Pico, live frames interrupt a replay. Here they take turns with its bursts.
         super().do_load(watch)
         assert self._replay
-        engine = self._replay[0]
-        burst = engine.replay
+        burst = self._replay.burst
 
-        def replay(rows: bytearray, at: int, recorder: Recorder, most_frames: int) -> int:
+        def after_live_frames() -> None:
             self._keep_up()
-            return burst(rows, at, recorder, most_frames)
+            burst()
 
-        engine.replay = replay  # type: ignore[method-assign]
+        self._replay.burst = after_live_frames  # type: ignore[method-assign]
 
 
 class Service:
