@@ -16,7 +16,7 @@ def random_plan(seed, most_inputs=6, most_boxes=12):
     for attempt in itertools.count():
         try:
             plan = loads(_Writer(f"{seed}/{attempt}", most_inputs, most_boxes).text())
-            compile_plan(plan)
+            compile_plan(plan, any_input_can_fault=True)  # the larger of its two programs
             return plan
         except ConfigError:
             if attempt > 200:

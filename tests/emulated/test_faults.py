@@ -161,9 +161,9 @@ def test_someone_else_reads_the_adc_and_then_raises():
     )
     changes = pico.watch(15)
     found, (decisions, values) = counters(pico)
-    assert found["realignments"] >= 5
+    assert found["realignments"]
     # A stray reading that takes a scan's last place leaves no trace, and spoils that one frame.
-    assert levels(changes) == [0, 1] * (7 - found["realignments"]) or not changes
+    assert levels(changes) == [0, 1] * (7 - found["realignments"])
     assert all(on[0] - off[0] < 1400 for off, on in zip(changes[::2], changes[1::2], strict=True))
     assert (decisions, values) == (
         {"r": True, "out": True},

@@ -95,7 +95,7 @@ def test_xor_of_pulses_on_two_pins(pico):
         for cancel in cancels:
             cancel()
     assert [rates_hz[name][0] / 40.95 for name in "ab"] == pytest.approx([25, 51], abs=0.3)
-    pico.run(200)
+    pico.run(250)  # as docs/spiking.md has it
     assert pico.level(15) == 0  # no pulses, so no winner
 
 

@@ -93,7 +93,9 @@ def commands(chip: Chip, models: Models, report: Report) -> None:
 
 def _write_files(folder: Path, models: Models) -> None:
     data = models["skin"]
+    label = data.rules["classifiers"]["label"]
     config = data.rules | {
+        "classifiers": {"label": label | {"rules": (label["rules"] * 32)[:32]}},
         "inputs": {name: entry | {"hysteresis": 1} for name, entry in data.rules["inputs"].items()},
         "outputs": {
             f"o{n}": {"pin": n, "when": f"label.{n % 2}", "on_delay_ms": n + 1, "off_delay_ms": 5}
