@@ -58,8 +58,7 @@ def fit(
             progress=_show_progress,
         )
         summary = report(result)
-    # Through a link, so that the link stays one.
-    replace_file(output.resolve(), result.text.encode())
+    replace_file(output, result.text.encode())
     print(summary)
     for text in result.notes:
         note(text)
