@@ -19,12 +19,12 @@ from ..errors import DeviceError
 from ..plan import Ints
 from ..stored import Stored
 from ..trace import Frames, Trace
-from .link import Link, Port, Silence
+from .greeting import greet
+from .link import Link, Port
 
 _CHUNK_BYTES = 1080
 _SLOW_S = 20.0  # loading or saving a large config while sampling takes most of the processor
 _RENEW_S = 1.0
-_SERVE = b"\r\x02import receptron_fw; receptron_fw.serve(False)\r"
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Device:
         self._link = Link(port)
         self.name = port.name
         try:
-            protocol = self._greet()["protocol"]
+            protocol = greet(self._link)["protocol"]
             if protocol != PROTOCOL:
                 mend = "run `receptron flash`" if protocol < PROTOCOL else "upgrade receptron"
                 raise DeviceError(
@@ -50,29 +50,6 @@ class Device:
         except BaseException:
             port.close()
             raise
-
-    def _greet(self) -> Any:
-        port = self._link.port
-        port.write(b"\r")
-        try:
-            return self._link.request("hello", timeout_s=1, tries=2 if port.patience == 1 else 10)
-        except Silence as silence:
-            if b">>> " not in silence.heard:
-                raise DeviceError(
-                    f"{port.name} does not answer. If it runs a program of your own, stop that "
-                    "first; if it is new, run `receptron flash`"
-                ) from None
-        # It is at the prompt, where mpremote leaves it. Serve the link, but drive no pins unasked.
-        port.write(_SERVE)
-        heard = b""
-        while b"serve(False)" not in heard and (data := port.read(2)):
-            heard += data
-        try:
-            return self._link.request("hello", timeout_s=3)
-        except Silence:
-            raise DeviceError(
-                f"{port.name} has MicroPython but no working firmware; run `receptron flash`"
-            ) from None
 
     def __enter__(self) -> Self:
         return self
