@@ -4,7 +4,6 @@ Commands import what they need when they run, so that `--help` is quick.
 """
 
 import logging
-import os
 import sys
 
 import typer
@@ -25,6 +24,8 @@ from . import (
     serve,
     teach,
 )
+from .options import say
+from .streams import guard_streams, stdout_is_optional
 
 app = typer.Typer(
     help="Turn a Raspberry Pi Pico into a teachable analog classifier.",
@@ -64,6 +65,12 @@ for command in (
 ):
     app.command()(command)
 
+# These do their job elsewhere and only report on stdout. For the others, stdout is the job.
+_REPORTING = {
+    *("emulate", "fit", "flash", "forget", "image", "push"),
+    *("reset", "restart", "serve", "teach", "undo", "verify"),
+}
+
 
 def _show_version(wanted: bool) -> None:
     if wanted:
@@ -75,24 +82,34 @@ def _show_version(wanted: bool) -> None:
 
 @app.callback()
 def _options(
+    context: typer.Context,
     version: bool = typer.Option(
         False, "--version", callback=_show_version, is_eager=True, help="Show the version."
     ),
 ) -> None:
-    pass
+    if context.invoked_subcommand in _REPORTING:
+        stdout_is_optional()
 
 
 def main() -> None:
+    guard_streams()
     logging.basicConfig(format="note: %(message)s")
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
-        app(prog_name="receptron")
-    except BrokenPipeError:
-        os._exit(0)  # the reader, such as `head`, has all that it wants
+        _run()
     except UserError as error:
-        print(f"error: {error}", file=sys.stderr)
+        say(f"error: {error}")
         sys.exit(2)
     except OSError as error:
-        print(f"error: {error.filename or ''}: {error.strerror or error}", file=sys.stderr)
+        say(f"error: {error.filename or ''}: {error.strerror or error}")
         sys.exit(2)
+    finally:
+        stdout_is_optional()  # a command that has failed keeps its own status
+
+
+def _run() -> None:
+    try:
+        app(prog_name="receptron")
+    except SystemExit as ending:
+        if ending.code:
+            raise
+    sys.stdout.flush()  # it has not succeeded until its results are written
