@@ -2,29 +2,22 @@
 
 from typing import Any
 
-import tomlkit
-
+from .config import editing, writing
 from .errors import ConfigError
 from .plan import Plan
 from .quantise.networks import written_out
 
-
-def _inline(entry: dict[str, Any]) -> Any:
-    table = tomlkit.inline_table()
-    table.update(entry)
-    return table
+_SUBTABLES = ("fields", "neurons")
 
 
-def network_table(entry: dict[str, Any]) -> Any:
-    """A written-out network, with a line for each field, neuron and synapse."""
-    table = tomlkit.table()
-    table.update({key: value for key, value in entry.items() if not isinstance(value, dict)})
-    synapses = tomlkit.array()
-    synapses.extend(map(_inline, entry["synapses"]))
-    table["synapses"] = synapses.multiline(True)
-    for key in ("fields", "neurons"):
-        table[key] = {name: _inline(each) for name, each in entry.get(key, {}).items()}
-    return table
+def with_network(text: str, name: str, entry: dict[str, Any]) -> str:
+    """A config's text with this network in it, with a line for each field, neuron and synapse."""
+    settings = {k: value for k, value in entry.items() if k not in ("synapses", *_SUBTABLES)}
+    lines = [f"[{writing.key('spiking', name)}]", *writing.pairs(settings)]
+    lines += writing.long_list("synapses", entry["synapses"])
+    for key in _SUBTABLES:
+        lines += [f"[{writing.key('spiking', name, key)}]", *writing.pairs(entry.get(key, {}))]
+    return editing.set_table(text, ("spiking", name), "\n".join(lines))
 
 
 def expansion(plan: Plan) -> str:
@@ -32,10 +25,9 @@ def expansion(plan: Plan) -> str:
     config = plan.config
     if not config.spiking:
         raise ConfigError("", "it has no [spiking.NAME] section to expand", config.file)
-    document: Any = tomlkit.parse(config.text.removeprefix("\ufeff"))
+    text = config.text
     for name, entry in config.spiking.items():
         if not entry.neurons:
             full = written_out(name, entry, plan.timing)
-            dumped = full.model_dump(by_alias=True, exclude_unset=True)
-            document["spiking"][name] = network_table(dumped)
-    return tomlkit.dumps(document)
+            text = with_network(text, name, full.model_dump(by_alias=True, exclude_unset=True))
+    return text

@@ -6,12 +6,11 @@ import numpy as np
 import pytest
 
 from receptron.config import parse
-from receptron.errors import ConfigError
+from receptron.config.editing import set_table
 from receptron.learn.boxes import Box
 from receptron.learn.export import Feature, classifier_text, inputs_text
 from receptron.learn.fitted import Rules, Steps, Voting
 from receptron.learn.ranges import scale_for
-from receptron.learn.splice import with_classifier
 from receptron.model import Model
 from receptron.quantise import quantise
 
@@ -23,6 +22,10 @@ MODELS = [
     Rules([*BOXES[1:], BOXES[0], Box.everything(1)], [0, 1, 0, 1, 0]),
 ]
 TABLES = '[classifiers.c]\nclasses = ["a", "b"]\nbias = [0, 1]\n'
+
+
+def with_classifier(config, name, tables):
+    return set_table(config.text, ("classifiers", name), tables)
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -79,6 +82,6 @@ def test_a_new_classifier_goes_after_a_last_line_with_no_line_end():
     assert list(tomllib.loads(text)["classifiers"]) == ["d", "c"]
 
 
-def test_a_classifier_written_inline_is_refused():
-    with pytest.raises(ConfigError, match=r"give it a \[classifiers.c\] line"):
-        with_classifier(parse('[classifiers]\nc = { classes = ["z"] }\n'), "c", TABLES)
+def test_a_classifier_written_inline_stays_inline():
+    text = with_classifier(parse('[classifiers]\nc = { classes = ["z"] } # it\n'), "c", TABLES)
+    assert text == '[classifiers]\nc = { classes = ["a", "b"], bias = [0, 1] } # it\n'

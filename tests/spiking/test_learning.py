@@ -129,6 +129,20 @@ def test_it_fits_into_a_user_s_config_and_refits_it(xor_file, monkeypatch):
     assert again.fit.text.strip() == first.fit.text.strip()
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_refit_keeps_the_comments_around_and_inside_the_network(xor_file, monkeypatch, newline):
+    monkeypatch.setattr(recordings, "MOST_ROWS", 24)
+    start = (
+        OWN + '\n# Learned\n[spiking.label]  # by fit\n# Both\ninputs = ["x", "y"]  # in order\n'
+    )
+    old = "[spiking.label.neurons]\nodd = { tau_ms = 5 }\n"
+    end = '\n# The fan\n[outputs.fan]\nwhen = "label.odd"\n'
+    start, old, end = (part.replace("\n", newline) for part in (start, old, end))
+    text = fit_network([xor_file], "label", config=parse(start + old + end)).fit.text
+    assert text.startswith(start) and text.endswith(end)
+    assert text.count("\n") == text.count(newline)
+
+
 @pytest.mark.parametrize(
     ("extra", "message"),
     [

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from receptron.config import Config, parse
+from receptron.config.editing import set_table
 from receptron.config.schema import MAX_CLASSES
 from receptron.errors import ConfigError, UserError
 from receptron.expression import KEYWORDS
@@ -15,7 +16,6 @@ from receptron.learn.choice import BLOCK_COUNT, DEFAULT_BOXES, Kind, Progress, f
 from receptron.learn.export import classifier_text, inputs_text
 from receptron.learn.fitted import Fitted, Voting
 from receptron.learn.samples import Samples, describe_skipped, from_columns, from_config
-from receptron.learn.splice import with_classifier
 from receptron.quantise import MAX_BOXES, quantise
 from receptron.readings.headers import identifiers, parse_header
 
@@ -62,7 +62,7 @@ def fit_recordings(
     def config_of(model: Fitted, seen: Floats) -> Config:
         tables = classifier_text(name, classes, samples.features, model, seen)
         if config:
-            return parse(with_classifier(config, name, tables), config.file)
+            return parse(set_table(config.text, ("classifiers", name), tables), config.file)
         return parse(f"{inputs_text(samples.features, model)}\n{tables}", "the fitted config")
 
     # Whatever is wrong with the rest of the config shows now, not after the wait.

@@ -4,14 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import tomlkit
 
 from ..config import Config, parse
 from ..errors import ConfigError, UserError
-from ..expansion import network_table
+from ..expansion import with_network
 from ..learn.arrays import Floats, Ints, Mask
 from ..learn.choice import Progress, blocks
 from ..learn.export import inputs_text
@@ -146,9 +144,4 @@ def _evenly_chosen(labels: Ints) -> Mask:
 
 def _with_network(config: Config, name: str, entry: Entry) -> Config:
     """The config with this network in place of any of that name, and its other lines kept."""
-    document: Any = tomlkit.parse(config.text.removeprefix("\ufeff"))
-    if isinstance(document.get("spiking"), tomlkit.items.InlineTable):
-        problem = "fit cannot add to it as it is written; give each network a [spiking.NAME] line"
-        raise ConfigError("spiking", problem, config.file)
-    document.setdefault("spiking", tomlkit.table(is_super_table=True))[name] = network_table(entry)
-    return parse(tomlkit.dumps(document), config.file)
+    return parse(with_network(config.text, name, entry), config.file)
