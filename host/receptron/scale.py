@@ -30,6 +30,9 @@ class Scale:
 
     codes: tuple[float, ...]
     values: tuple[float, ...]
+    saturates_below: bool = False
+    saturates_above: bool = False
+    """Whether the true value can pass that end, and then reads as the end."""
 
     @classmethod
     def linear(cls, low: float, high: float) -> "Scale":
@@ -39,6 +42,11 @@ class Scale:
     def limits(self) -> tuple[float, float]:
         """The least and the greatest value that it covers."""
         return min(self.values), max(self.values)
+
+    @property
+    def falls(self) -> bool:
+        """Whether higher values have lower codes."""
+        return self.values[0] > self.values[-1]
 
     @property
     def is_linear(self) -> bool:
@@ -62,7 +70,7 @@ class Scale:
         return np.clip(self.nearest(values), 0, TOP_CODE).astype(np.uint16)
 
     def window(self, low: float, high: float) -> tuple[int, int]:
-        """The first and last code of a window of values."""
+        """The codes nearest to two values, in order. A config's windows use `edges.to_codes`."""
         first, last = sorted(self.code([low, high]).tolist())
         return first, last
 

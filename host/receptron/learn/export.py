@@ -1,15 +1,14 @@
 """Writes a fitted classifier as config text, in physical units."""
 
 import math
-import re
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-import tomlkit
-
 from receptron.config import FORMAT
-from receptron.learn.arrays import CODE_COUNT, Floats
+from receptron.config.writing import key, long_list, pairs, value
+from receptron.edges import to_values
+from receptron.learn.arrays import Floats
 from receptron.learn.boxes import Box
 from receptron.learn.fitted import Fitted, Rules, Steps
 from receptron.learn.ranges import widened
@@ -17,6 +16,7 @@ from receptron.readings import Wanted
 from receptron.readings.headers import Header
 from receptron.readings.matching import best_matches
 from receptron.scale import Scale
+from receptron_fw.program import TOP_CODE
 
 _LINE_CHARS = 100
 _MAX_NAME_CHARS = 64
@@ -49,10 +49,9 @@ def inputs_text(features: Sequence[Feature], model: Fitted) -> str:
     lines = [f"format = {FORMAT}"]
     # A config needs an input, even when nothing helped.
     for feature in (features[j] for j in model.inputs or [0]):
-        lines += ["", f"[inputs.{_key(feature.name)}]", f"range = {_list(feature.scale.limits)}"]
-        for key, text in (("unit", feature.unit), ("column", feature.column)):
-            if text:
-                lines.append(f"{key} = {_text(text)}")
+        texts = {"unit": feature.unit, "column": feature.column}
+        entry = {"range": feature.scale.limits} | {k: text for k, text in texts.items() if text}
+        lines += ["", f"[{key('inputs', feature.name)}]", *pairs(entry)]
     return "\n".join(lines) + "\n"
 
 
@@ -60,89 +59,63 @@ def classifier_text(
     name: str, classes: Sequence[str], features: Sequence[Feature], model: Fitted, seen: Floats
 ) -> str:
     """The classifier's tables. `seen` are the values that it was fitted to, a row per sample."""
-    known = [
-        _window(features[j], *features[j].scale.window(*widened(seen[:, j])), open_ends=False)
-        for j in model.inputs
-    ]
-    table = f"classifiers.{_key(name)}"
-    lines = [f"[{table}]", f"classes = [{', '.join(map(_text, classes))}]"]
-    lines.append(f"known = {_inline(known)}")
+    windows = {features[j].name: _known(features[j].scale, seen[:, j]) for j in model.inputs}
+    known = {input_name: window for input_name, window in windows.items() if window}
+    lines = [f"[{key('classifiers', name)}]", *pairs({"classes": list(classes), "known": known})]
     wheres = [_where(box, features) for box in model.boxes]
     if isinstance(model, Rules):
-        heads = [f"class = {_text(classes[label])}" for label in model.classes]
-    else:
-        heads = [f"votes = {_list(votes)}" for votes in model.box_votes]
-        lines.append(f"bias = {_list(model.bias)}")
-    if heads:
-        lines.append("rules = [" if isinstance(model, Rules) else "boxes = [")
-        lines += [f"    {{ {h}, where = {w} }}," for h, w in zip(heads, wheres, strict=True)]
-        lines.append("]")
-    if not isinstance(model, Rules):
-        for j, steps in model.weights.items():
-            lines += ["", f"[{table}.weights.{_key(features[j].name)}]"]
-            lines += _steps(steps, features[j].scale)
+        labels = (classes[number] for number in model.classes)
+        rules = [{"class": c, "where": where} for c, where in zip(labels, wheres, strict=True)]
+        return "\n".join([*lines, *long_list("rules", rules), ""])
+    lines += pairs({"bias": model.bias})
+    if boxes := [{"votes": v, "where": w} for v, w in zip(model.box_votes, wheres, strict=True)]:
+        lines += long_list("boxes", boxes)
+    for j, steps in model.weights.items():
+        lines += ["", f"[{key('classifiers', name, 'weights', features[j].name)}]"]
+        lines += _steps(steps, features[j].scale)
     return "\n".join(lines) + "\n"
 
 
-def _where(box: Box, features: Sequence[Feature]) -> str:
-    return _inline(
-        [
-            _window(feature, int(box.low[j]), int(box.stop[j]) - 1, open_ends=True)
-            for j, feature in enumerate(features)
-            if box.inputs[j]
-        ]
-    )
+def _known(scale: Scale, seen: Floats) -> list[float] | None:
+    """None if that would be the whole range."""
+    first, last = scale.window(*widened(seen))
+    # A saturated reading may be any distance away, so it is known only if it was in the data.
+    least, most = scale.window(seen.min(), seen.max())
+    if scale.saturates_below:
+        first = max(first, min(1, least))
+    if scale.saturates_above:
+        last = min(last, max(TOP_CODE - 1, most))
+    lowest, highest = scale.window(*scale.limits)
+    return to_values(scale, first, last) if first > lowest or last < highest else None
 
 
-def _window(feature: Feature, first: int, last: int, *, open_ends: bool) -> str:
-    scale = feature.scale
-    beyond = -math.inf if _falls(scale) else math.inf
-    ends = [
-        -beyond if open_ends and first == 0 else scale.digits(first),
-        beyond if open_ends and last == CODE_COUNT - 1 else scale.digits(last),
-    ]
-    return f"{_key(feature.name)} = {_list(sorted(ends))}"
+def _where(box: Box, features: Sequence[Feature]) -> dict[str, list[float]]:
+    return {
+        feature.name: _open_window(feature.scale, int(box.low[j]), int(box.stop[j]) - 1)
+        for j, feature in enumerate(features)
+        if box.inputs[j]
+    }
+
+
+def _open_window(scale: Scale, first: int, last: int) -> list[float]:
+    low, high = to_values(scale, first, last)
+    open_below, open_above = (first == 0, last == TOP_CODE)[:: -1 if scale.falls else 1]
+    return [-math.inf if open_below else low, math.inf if open_above else high]
 
 
 def _steps(steps: Steps, scale: Scale) -> list[str]:
-    edges, votes = steps.edges, steps.votes
-    if _falls(scale):  # a config's edges rise in value, so each is the last code of its step
-        edges, votes = edges[::-1] - 1, votes[::-1]
+    # A config's edges rise in value, and each is the least value of the step above it.
+    order = -1 if scale.falls else 1
+    above = [(0, e - 1) if scale.falls else (e, TOP_CODE) for e in steps.edges.tolist()[::order]]
     return [
-        *_wrapped("edges", [_number(scale.digits(int(edge))) for edge in edges]),
-        *_wrapped("votes", [_list(row) for row in votes]),
+        *_wrapped("edges", [value(to_values(scale, *codes)[0]) for codes in above]),
+        *_wrapped("votes", [value(row) for row in steps.votes[::order]]),
     ]
 
 
-def _falls(scale: Scale) -> bool:
-    return scale.values[0] > scale.values[-1]
-
-
-def _wrapped(key: str, items: Sequence[str]) -> list[str]:
-    if len(line := f"{key} = [{', '.join(items)}]") <= _LINE_CHARS:
+def _wrapped(name: str, items: Sequence[str]) -> list[str]:
+    if len(line := f"{name} = [{', '.join(items)}]") <= _LINE_CHARS:
         return [line]
     unbroken = " ".join(f"{item},".replace(" ", "~") for item in items)
     rows = textwrap.wrap(unbroken, _LINE_CHARS - 4, break_long_words=False, break_on_hyphens=False)
-    return [f"{key} = [", *(f"    {row}".replace("~", " ") for row in rows), "]"]
-
-
-def _inline(entries: Sequence[str]) -> str:
-    return f"{{ {', '.join(entries)} }}" if entries else "{}"
-
-
-def _list(numbers: Iterable[float]) -> str:
-    return f"[{', '.join(map(_number, numbers))}]"
-
-
-def _number(value: float) -> str:
-    return repr(float(value) + 0.0).removesuffix(".0")
-
-
-def _text(text: str) -> str:
-    # tomlkit writes the escape character as TOML 1.1's \e, which tomllib does not read.
-    quoted = tomlkit.string(text).as_string()
-    return re.sub(r"\\.", lambda found: r"\u001b" if found[0] == r"\e" else found[0], quoted)
-
-
-def _key(name: str) -> str:
-    return name if re.fullmatch(r"\w+", name, re.ASCII) else _text(name)
+    return [f"{name} = [", *(f"    {row}".replace("~", " ") for row in rows), "]"]

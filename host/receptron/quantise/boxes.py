@@ -3,10 +3,9 @@
 import math
 from collections.abc import Iterable, Mapping
 
+from ..edges import Interval, to_codes
 from ..errors import ConfigError, suggest
 from ..plan import Box, Input, Window
-
-Interval = tuple[float, float]
 
 
 def find_input(inputs: Mapping[str, Input], name: str, key: str) -> Input:
@@ -46,11 +45,37 @@ def _window(each: Input, interval: Interval, slack: float, key: str) -> Window:
             f"[{low:g}, {high:g}] reaches outside the range of {each.name}, [{least:g}, {most:g}]; "
             "use inf or -inf for an open side, or widen the input's range",
         )
+    _check_reachable(each, interval, slack, key)
+    inner, outer = to_codes(scale, low, high), to_codes(scale, low - slack, high + slack)
+    # Hysteresis must not hold a box on at an end of the range that its window leaves out.
+    held_low = max(outer[0], min(inner[0], first + 1))
+    held_high = min(outer[1], max(inner[1], last - 1))
     lowest, highest = each.valid
+    return Window(
+        max(lowest, inner[0]),
+        min(highest, inner[1]),
+        max(lowest, held_low),
+        min(highest, held_high),
+    )
+
+
+def _check_reachable(each: Input, interval: Interval, slack: float, key: str) -> None:
+    """This goes by nearest codes, so that leaving out the code at an end never causes a refusal."""
+    scale = each.scale
+    first, last = scale.window(*scale.limits)
+    lowest, highest = each.valid
+    # An edge of `valid` that is next to an end may have been moved there, so allow it a code.
+    below, above = (int(code in (first + 1, last - 1)) for code in each.valid)
+    low, high = interval
     inner, outer = scale.window(low, high), scale.window(low - slack, high + slack)
-    if inner[0] > highest or inner[1] < lowest:
+    if inner[0] > highest + above or inner[1] < lowest - below:
         raise ConfigError(key, f"it can never switch on: {each.name} is not valid anywhere in it")
-    if (inner[0] > lowest >= outer[0]) or (inner[1] < highest <= outer[1]):
+    stays_below = outer[0] + below <= lowest < inner[0] - below
+    stays_above = inner[1] + above < highest <= outer[1] - above
+    # Beyond an end that saturates there are still readings to switch it off.
+    if (stays_below and not (scale.saturates_below and lowest == first)) or (
+        stays_above and not (scale.saturates_above and highest == last)
+    ):
         ends_valid = sorted(scale.digits(code) for code in each.valid)
         raise ConfigError(
             key,
@@ -58,9 +83,6 @@ def _window(each: Input, interval: Interval, slack: float, key: str) -> Window:
             f", and {each.name} is valid only within [{ends_valid[0]:g}, {ends_valid[1]:g}], so "
             "one side can never be reached; lower the hysteresis, or open that side with inf",
         )
-    return Window(
-        max(lowest, inner[0]), min(highest, inner[1]), max(lowest, outer[0]), min(highest, outer[1])
-    )
 
 
 def bounds(
@@ -70,7 +92,7 @@ def bounds(
     result = {}
     for name in (*names, *known):
         each = find_input(inputs, name, f"{key}.{name}")
-        low, high = each.scale.window(*known[name]) if name in known else each.valid
+        low, high = to_codes(each.scale, *known[name]) if name in known else each.valid
         low, high = max(low, each.valid[0]), min(high, each.valid[1])
         result[name] = Window(low, high, low, high)
     return result

@@ -1,14 +1,18 @@
 """Classifiers: those that vote, and ordered lists of rules and taught boxes."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
 
+from receptron_fw.program import TOP_CODE
 from receptron_fw.teach import CAPACITY
 
 from ..config import schema
+from ..edges import to_codes
 from ..errors import ConfigError, suggest
 from ..plan import Input, Ints, RuleList, Taught, Voter
+from ..scale import Scale
 from .boxes import bounds, box, find_input, within
 from .pins import Pins
 
@@ -55,10 +59,8 @@ def _voter(key: str, entry: schema.Classifier, inputs: Mapping[str, Input]) -> V
         if len(function.votes) != len(function.edges) + 1 or (np.diff(function.edges) < 0).any():
             raise ConfigError(at, "it needs rising edges, and one more row of votes than edges")
         rows = np.array([votes(row, f"{at}.votes") for row in function.votes])
-        edges = scale.code(function.edges).astype(np.int64)
-        if scale.values[0] > scale.values[-1]:  # higher values have lower codes
-            edges, rows = edges[::-1] + 1, rows[::-1]
-        steps[name] = edges, rows
+        edges = np.array([_step_code(scale, edge) for edge in function.edges], np.int64)
+        steps[name] = (edges[::-1], rows[::-1]) if scale.falls else (edges, rows)
     bias = votes(entry.bias or [0] * len(entry.classes), f"{key}.bias")
     used = [*steps, *(name for each, _ in boxes for name in each)]
     known = bounds(inputs, used, entry.known, f"{key}.known")
@@ -66,6 +68,14 @@ def _voter(key: str, entry: schema.Classifier, inputs: Mapping[str, Input]) -> V
     if (reach := voter.most_votes.max()) > MAX_SCORE:
         raise ConfigError(key, f"its votes add up to {reach}; scale them to {MAX_SCORE}")
     return voter
+
+
+def _step_code(scale: Scale, edge: float) -> int:
+    """The first code after a step. The edge itself belongs with the values above it."""
+    first, last = to_codes(scale, edge, math.inf)
+    if first > last:  # no reading gets that high
+        return 0 if scale.falls else TOP_CODE + 1
+    return last + 1 if scale.falls else first
 
 
 def _rule_list(
@@ -106,6 +116,6 @@ def _rule_list(
             raise ConfigError(
                 f"{key}.taught[{n}].where.{name}", f"'{name}' is not one of the classifier's inputs"
             )
-        windows = {name: inputs[name].scale.window(*ends) for name, ends in rule.where.items()}
+        windows = {n: to_codes(inputs[n].scale, *ends) for n, ends in rule.where.items()}
         taught.append(Taught(rule.label, windows))
     return RuleList(entry.classes, list(limits), rules, teachable, entry.buttons, taught)

@@ -11,11 +11,13 @@ from receptron_fw.program import TOP_CODE
 
 from ..boards import FULL_SCALE_VOLTS
 from ..config import Config, schema
+from ..edges import to_codes
 from ..errors import ConfigError, suggest
 from ..plan import Input, Measure, Timing
 from ..scale import Scale
 from .curves import fit_curve
 from .pins import Pins
+from .saturation import reach_of, with_saturation
 from .timing import frames
 
 MAX_INPUTS = 16
@@ -68,7 +70,7 @@ def quantise_inputs(
                     cycle = " -> ".join((*path, name, entry.source))
                     raise ConfigError(key, f"{cycle} is a cycle; derive it from another input")
                 source = visit(entry.source, (*path, name))
-            done[name] = _input(name, entry, source, timing, pins)
+            done[name] = _input(name, config, source, timing, pins)
         return done[name]
 
     buttons = {output.reset_pin: name for name, output in config.outputs.items()}
@@ -104,10 +106,8 @@ def kind_of(entry: schema.Input) -> Kind:
     return "fed" if entry.pin is None and entry.kind != "pulse" else entry.kind
 
 
-def _input(
-    name: str, entry: schema.Input, source: Input | None, timing: Timing, pins: Pins
-) -> Input:
-    key = f"inputs.{name}"
+def _input(name: str, config: Config, source: Input | None, timing: Timing, pins: Pins) -> Input:
+    key, entry = f"inputs.{name}", config.inputs[name]
     kind = kind_of(entry)
     _check_keys(key, entry, kind)
     scale = _scale(key, entry, kind)
@@ -117,13 +117,18 @@ def _input(
         pin = entry.pin if isinstance(entry.pin, int) else None
     elif entry.pin is not None:
         pin = pins.digital(entry.pin, f"{key}.pin")
+    measure = None
+    if source or kind == "pulse":
+        measure = _measure(key, entry, source, scale, timing)
+        reach = reach_of(measure, source, config.inputs.get(entry.source or ""), timing)
+        scale = with_saturation(scale, reach)
 
     valid = scale.window(*scale.limits)
     if entry.valid:
         least, most = scale.limits
         if entry.valid[0] > most or entry.valid[1] < least:
             raise ConfigError(f"{key}.valid", f"it lies outside the range, [{least:g}, {most:g}]")
-        low, high = scale.window(*entry.valid)
+        low, high = to_codes(scale, *entry.valid)
         valid = max(low, valid[0]), min(high, valid[1])
     stuck_codes = _ADC_NOISE_CODES if kind == "analog" else 0
     if entry.stuck_within is not None:
@@ -147,7 +152,7 @@ def _input(
         stale_frames=frames(timing, stale_ms, f"{key}.stale_ms") if kind == "fed" else 0,
         stuck_frames=frames(timing, entry.stuck_ms, f"{key}.stuck_ms"),
         stuck_codes=stuck_codes,
-        measure=_measure(key, entry, source, scale, timing) if source or kind == "pulse" else None,
+        measure=measure,
         linear=linear,
     )
 
