@@ -10,7 +10,7 @@ from .errors import ConfigError, DeviceError
 from .plan import Plan
 from .quantise import quantise
 from .stored import Stored
-from .taught import append_taught, carry_over, same_boxes, with_taught
+from .taught import carry_over, text_with_taught, with_taught
 
 
 @dataclass(frozen=True)
@@ -60,13 +60,14 @@ def _stored(device: Device) -> Stored:
 
 def pull(device: Device) -> str:
     """The config as its author wrote it, followed by whatever the board was taught."""
-    stored = _stored(device)
+    return pulled_text(_stored(device))
+
+
+def pulled_text(stored: Stored) -> str:
+    """A config that, when pushed, leaves a board with these same taught boxes."""
     if not stored.taught and "taught" not in stored.text:
         return stored.text
-    program = rebuild(stored)
-    if same_boxes(program.taught, stored.taught):
-        return stored.text
-    return append_taught(program.plan, stored.taught)
+    return text_with_taught(rebuild(stored), stored.taught)
 
 
 def running(device: Device) -> Program:

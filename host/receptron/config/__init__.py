@@ -1,4 +1,4 @@
-"""Reads a config file into a `Config`, or says which key is wrong and how to mend it."""
+"""Reads a config file into a `Config`, or says which key is wrong and how to fix it."""
 
 import tomllib
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ _SECTIONS: dict[str, type[schema.Section]] = {
     "classifiers.*.boxes.*": schema.VotingBox,
     "classifiers.*.weights.*": schema.Steps,
     "classifiers.*.rules.*": schema.Rule,
-    "classifiers.*.taught.*": schema.Rule,
+    "classifiers.*.taught.*": schema.TaughtBox,
     "spiking.*": schema.Network,
     "spiking.*.fields.*": schema.ReceptiveField,
     "spiking.*.neurons.*": schema.Neuron,

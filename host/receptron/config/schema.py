@@ -82,6 +82,10 @@ class Rule(Section):
     where: Where
 
 
+class TaughtBox(Rule):
+    lesson: str = ""
+
+
 class Classifier(Section):
     classes: Annotated[list[str], Field(min_length=1, max_length=MAX_CLASSES)]
     known: Where = {}
@@ -92,7 +96,7 @@ class Classifier(Section):
     teach: bool | None = None
     inputs: Annotated[list[str], Field(min_length=1)] | None = None
     buttons: dict[str, int] = {}
-    taught: list[Rule] = []
+    taught: list[TaughtBox] = []
 
 
 class ReceptiveField(Section):
