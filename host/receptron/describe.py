@@ -8,7 +8,7 @@ from receptron_fw.teach import CAPACITY
 
 from . import plan as p
 from .compiler import Program
-from .extremes import Extremes
+from .extremes import Extremes, State
 
 _MOST_OVERLAPS = 12
 
@@ -20,7 +20,7 @@ def quantity(each: p.Input, code: int) -> str:
 def _span(each: p.Input, low: int, high: int) -> str:
     """A window of codes in the input's unit, leaving out a side that is open."""
     ends = [(code, code != limit) for code, limit in zip((low, high), each.valid, strict=True)]
-    if each.scale.values[0] > each.scale.values[-1]:
+    if each.scale.falls:
         ends.reverse()
     (first, closed_below), (last, closed_above) = ends
     if low > high:
@@ -185,13 +185,35 @@ def _output(plan: p.Plan, each: p.Output) -> str:
 def _extremes(plan: p.Plan) -> Iterator[str]:
     extremes = Extremes(plan)
     for each in plan.frame_inputs:
-        if each.name not in plan.config.inputs or not plan.outputs:
-            continue
-        ends = ("0 V", "full scale") if each.kind in ("analog", "digital") else ("bottom", "top")
-        for end, code in zip(ends, (0, TOP_CODE), strict=True):
-            states = extremes.states(each.name, code)
-            words = {"either": "can be on or off", "on": "on", "off": "off"}
-            yield f"{each.name} at {end}: " + ", ".join(
-                f"{o.name} {words.get(states[o.name]) or ('off', 'on')[o.safe] + ' (fault)'}"
-                for o in plan.outputs
-            )
+        if each.name in plan.config.inputs and plan.outputs:
+            for code in (0, TOP_CODE):
+                yield _extreme(plan, each, code, extremes.states(each.name, code))
+
+
+def _extreme(plan: p.Plan, each: p.Input, code: int, states: dict[str, State]) -> str:
+    ends = ("0 V", "full scale") if each.kind in ("analog", "digital") else ("bottom", "top")
+    words = {"either": "can be on or off", "on": "on", "off": "off"}
+    return f"{each.name} at {ends[bool(code)]}: " + ", ".join(
+        f"{o.name} {words.get(states[o.name]) or ('off', 'on')[o.safe] + ' (fault)'}"
+        for o in plan.outputs
+    )
+
+
+def broken_wire_lines(plan: p.Plan) -> list[str]:
+    """Those of `check`'s lines in which a broken wire, unnoticed, switches an output on."""
+    extremes = Extremes(plan)
+    return [
+        _extreme(plan, each, code, extremes.states(each.name, code))
+        for each in plan.frame_inputs
+        for code in _broken_codes(each)
+        if each.name in plan.config.inputs and extremes.switches_on(each.name, code)
+    ]
+
+
+def _broken_codes(each: p.Input) -> tuple[int, ...]:
+    """What it can read once its wire is broken."""
+    if each.pin is None:
+        return ()
+    if each.kind == "pulse":
+        return (0,)
+    return {"down": (0,), "up": (TOP_CODE,), "none": (0, TOP_CODE)}[each.pull]

@@ -4,6 +4,7 @@ It reasons over all values of the other inputs, so "on" and "off" are certain.
 """
 
 import itertools
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -17,22 +18,38 @@ from .quantise import quantise
 
 State = Literal["on", "off", "either", "safe"]
 _EITHER = frozenset({False, True})
+_MOST_PROBES = 8  # keeps `push` quick
 
 
 class Extremes:
     def __init__(self, plan: p.Plan) -> None:
         self._plan = plan
-        measured = [name for name, each in plan.inputs.items() if each.measure]
-        self._still = quantise(plan.config, measured) if measured else plan
+
+    @cached_property
+    def _still(self) -> p.Plan:
+        """The plan with its measures given, so that one frame is enough to decide."""
+        measured = [name for name, each in self._plan.inputs.items() if each.measure]
+        return quantise(self._plan.config, measured) if measured else self._plan
+
+    def switches_on(self, name: str, code: int) -> bool:
+        """Whether this reading is no fault, and turns an output on or lets other inputs do so."""
+        here = self.states(name, code)
+        if name in self._faults:
+            return False
+        users = [o.name for o in self._plan.outputs if o.depends_on & self._codes.keys()]
+        if any(here[user] == "on" for user in users):
+            return True
+        unsure = [user for user in users if here[user] == "either"]
+        # An output that can be on or off is this input's doing if another reading holds it off.
+        inside = (box[name].low for _, box in self._plan.boxes() if name in box)
+        probes = list(dict.fromkeys([*self._plan.inputs[name].valid, *inside]))[:_MOST_PROBES]
+        others = (self.states(name, probe) for probe in probes if unsure and probe != code)
+        return any(other[user] == "off" for other in others for user in unsure)
 
     def states(self, name: str, code: int) -> dict[str, State]:
         """By output, once any delay has passed."""
         self._codes = self._steady({name: code})
         self._faults = {n for n, c in self._codes.items() if c == MISSING}
-        inputs = self._still.frame_inputs
-        frame = [[self._codes.get(each.name, sum(each.valid) // 2) for each in inputs]]
-        columns = [*self._still.signals, *self._still.classifiers]
-        self._sample = Model(self._still).run(np.array(frame, np.uint16), columns)
         self._possible: dict[str, frozenset[bool]] = {}
         for signal_name, signal in self._plan.signals.items():
             self._possible[signal_name] = self._signal(signal_name, signal)
@@ -56,6 +73,11 @@ class Extremes:
             ):
                 codes[name] = MISSING
         return codes
+
+    def _decide(self, name: str) -> bool:
+        inputs = self._still.frame_inputs
+        frame = [[self._codes.get(each.name, sum(each.valid) // 2) for each in inputs]]
+        return bool(Model(self._still).run(np.array(frame, np.uint16), [name])[name][0] == 1)
 
     def _table(self, table: TruthTable) -> frozenset[bool]:
         rows = itertools.product(*(self._possible[name] for name in table.names))
@@ -99,5 +121,5 @@ class Extremes:
                 ruled_out = not any(True in self._box(box) for box in boxes)
                 settled = all(n in self._codes for box in boxes for n in box)
                 if (ruled_out or settled) and not getattr(unit, "teachable", False):
-                    return frozenset({bool(self._sample[name][0] == 1)})
+                    return frozenset({self._decide(name)})
         return _EITHER

@@ -45,6 +45,22 @@ def test_check_prints_where_it_switches_and_what_a_broken_wire_does(write):
     )
 
 
+def test_check_names_a_key_that_has_no_effect(write):
+    text = "[inputs.roof]\npin = 26\nhysteresis = 0.1\n[receptrons.warm]\nweights = { roof = 1 }\nthreshold = 2"
+    (line,) = cli("check", write("c.toml", text)).stderr.splitlines()
+    assert line.startswith("note: inputs.roof.hysteresis has no effect: ")
+    assert line.endswith("weights and votes ignore it")
+
+
+def test_an_expansion_keeps_every_other_line(tmp_path):
+    start = b"[inputs.a]\r\npin = 26\r\n[spiking.n] # net\r\n# Why\r\ninputs=['a'] # one\r\n"
+    end = b"\r\n# The relay\r\n[outputs.o]\r\nwhen = 'n'\r\n"
+    (tmp_path / "c.toml").write_bytes(start + b"logic = 'not a' # two\r\n" + end)
+    text = subprocess.check_output([*RECEPTRON, "check", "--expand", tmp_path / "c.toml"])
+    assert text.startswith(start + b"# two\r\n") and text.endswith(end)
+    assert text.count(b"\n") == text.count(b"\r\n")
+
+
 def test_an_expanded_network_is_the_same_program(write):
     from receptron import load
     from receptron.compiler import compile_plan

@@ -17,16 +17,19 @@ def check(
     """Check a config, and say in words what switches where."""
     from ..api import load
     from ..compiler import compile_plan
+    from ..no_effect import keys_without_effect
 
     program = compile_plan(load(config))
     if expand:
         from ..expansion import expansion
 
-        print(expansion(program.plan), end="")
+        sys.stdout.buffer.write(expansion(program.plan).encode())  # with its own line ends
     else:
         from ..describe import describe
 
-        print("\n".join(describe(program)))
+        print("\n".join(describe(program)), flush=True)
+    for text in keys_without_effect(program.plan):
+        note(text)
 
 
 def vectors(config: ConfigFile, seed: Seed = 0) -> None:
