@@ -4,11 +4,12 @@ It runs only when told to, and its time is the chip's own, so every run is the s
 """
 
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ..boards import board
+from ..boards import Board, board
 from ..errors import DeviceError
 from ..files import replace_file
 from ..firmware_files import STORE
@@ -33,6 +34,7 @@ _DISK = slice(
     _PICO.filesystem["address"] - FLASH_ADDRESS + BLOCK_BYTES * _PICO.filesystem["blocks"],
 )
 _USB_PACKET_US = 50  # full-speed USB carries at most 19 packets a millisecond
+_WATCHDOG_CTRL = 0
 
 
 def micropython_image() -> Path:
@@ -68,11 +70,95 @@ class _RoundRobinADC(RPADC):
         self.cs = self.cs & ~(CS_AINSEL_MASK << CS_AINSEL_SHIFT) | channel << CS_AINSEL_SHIFT
 
 
-class EmulatedPico:
-    """A `Port`, and the pins around it."""
+class Emulator(ABC):
+    """A `Port`, and the pins around it. The tests also have one for the Pico 2."""
 
     name = "the emulator"
     patience = 200.0  # how much slower than a chip it may be
+    board: Board
+    codes: list[int]
+    """What each ADC channel reads."""
+    connected: bool
+    """Whether the chip has set up its USB port."""
+
+    @property
+    @abstractmethod
+    def now_us(self) -> float: ...
+
+    @property
+    @abstractmethod
+    def asleep(self) -> bool:
+        """Whether the processor is waiting for an interrupt."""
+
+    @abstractmethod
+    def run(self, duration_ms: float) -> None: ...
+
+    @abstractmethod
+    def level(self, pin: int) -> int | None:
+        """1 or 0 if the chip drives the pin, else None."""
+
+    @abstractmethod
+    def watch(self, pin: int) -> list[tuple[float, int | None]]:
+        """A list that grows by (time in us, level) whenever the pin's level changes."""
+
+    @abstractmethod
+    def apply(self, pin: int, level: bool) -> None:
+        """Drive the pin from outside."""
+
+    @abstractmethod
+    def release(self, pin: int) -> None:
+        """Stop driving the pin from outside, which leaves it to its pull."""
+
+    @abstractmethod
+    def every(self, period_us: float, action: Callable[[], object]) -> Callable[[], None]:
+        """Call `action` at each period of chip time. Returns what cancels it."""
+
+    @abstractmethod
+    def power_cycle(self) -> None: ...
+
+    @abstractmethod
+    def disk(self) -> bytes:
+        """The part of the flash that holds the file system."""
+
+    @abstractmethod
+    def read(self, timeout_s: float) -> bytes: ...
+
+    @abstractmethod
+    def _send(self, data: bytes) -> None: ...
+
+    def run_until(
+        self, condition: Callable[[], object], most_ms: float, step_ms: float = 1
+    ) -> bool:
+        end_us = self.now_us + 1000 * most_ms
+        while not condition() and self.now_us < end_us:
+            self.run(step_ms)
+        return bool(condition())
+
+    def boot(self) -> None:
+        """Run until MicroPython has nothing left to do but wait."""
+        naps = 0
+
+        def rested() -> bool:
+            nonlocal naps
+            naps += self.connected and self.asleep
+            return naps > 20
+
+        self.run_until(rested, 1500, 0.1013)
+
+    def file(self, path: str) -> bytes | None:
+        return read_file(self.board, self.disk(), path)
+
+    def write(self, data: bytes) -> None:
+        if not self.run_until(lambda: self.connected, 2000, 5):
+            raise DeviceError("the emulated Pico did not start; is PICO_IMAGE MicroPython?")
+        self._send(data)
+
+    def close(self) -> None:  # noqa: B027
+        """It goes on as it is, as a board does when its port is closed."""
+
+
+class EmulatedPico(Emulator):
+    board = _PICO
 
     def __init__(
         self, files: dict[str, bytes] | None = None, image: Path | None = None, disk: bytes = b""
@@ -83,14 +169,15 @@ class EmulatedPico:
         self.mcu.adc.__class__ = _RoundRobinADC
         if files is not None or disk:
             self.mcu.flash[_DISK] = disk or filesystem_image(_PICO, files or {})
-        self.codes: list[int] = self.mcu.adc.channel_values
-        """What each ADC channel reads."""
+        self.codes = self.mcu.adc.channel_values
         self.connected = False
         self._received = bytearray()
         self._to_send = bytearray()
         self._waiting_endpoint: tuple[int, int] | None = None
         self._stop_on_data = False
         self._alarm = self.mcu.clock.create_alarm(self._pause)
+        self._watchers: list[Callable[[], None]] = []
+        self.mcu.watchdog.on_watchdog_trigger = lambda: self._reset(ResetCause.WATCHDOG)
         self._wire_usb()
         self.mcu.core.pc = FLASH_ADDRESS
 
@@ -134,6 +221,10 @@ class EmulatedPico:
     def now_us(self) -> float:
         return float(self.mcu.clock.nanos) / 1000
 
+    @property
+    def asleep(self) -> bool:
+        return bool(self.mcu.core.waiting)
+
     def run(self, duration_ms: float) -> None:
         simulator = self._device.simulator
         self._alarm.schedule(duration_ms * 1e6)
@@ -142,31 +233,10 @@ class EmulatedPico:
             execute_batch(simulator, 1)
         self._alarm.cancel()
 
-    def run_until(
-        self, condition: Callable[[], object], most_ms: float, step_ms: float = 1
-    ) -> bool:
-        end_us = self.now_us + 1000 * most_ms
-        while not condition() and self.now_us < end_us:
-            self.run(step_ms)
-        return bool(condition())
-
-    def boot(self) -> None:
-        """Run until MicroPython has nothing left to do but wait."""
-        naps = 0
-
-        def rested() -> bool:
-            nonlocal naps
-            naps += self.connected and self.mcu.core.waiting
-            return naps > 20
-
-        self.run_until(rested, 1500, 0.1013)
-
     def level(self, pin: int) -> int | None:
-        """1 or 0 if the chip drives the pin, else None."""
         return {GPIOPinState.LOW: 0, GPIOPinState.HIGH: 1}.get(self.mcu.gpio[pin].value)
 
     def watch(self, pin: int) -> list[tuple[float, int | None]]:
-        """A list that grows by (time in us, level) whenever the pin's level changes."""
         changes: list[tuple[float, int | None]] = []
         start = self.level(pin)
 
@@ -175,13 +245,16 @@ class EmulatedPico:
                 changes.append((self.now_us, self.level(pin)))
 
         self.mcu.gpio[pin].add_listener(note)
+        self._watchers.append(note)
         return changes
 
     def apply(self, pin: int, level: bool) -> None:
         self.mcu.gpio[pin].set_input_value(level)
 
+    def release(self, pin: int) -> None:
+        self.mcu.gpio[pin].release_input()
+
     def every(self, period_us: float, action: Callable[[], object]) -> Callable[[], None]:
-        """Call `action` at each period of chip time. Returns what cancels it."""
         due_ns = self.mcu.clock.nanos + 1000 * period_us
 
         def fire() -> None:
@@ -195,17 +268,19 @@ class EmulatedPico:
         return lambda: alarm.cancel()
 
     def power_cycle(self) -> None:
-        self._device.hard_reset(cause=ResetCause.POWER_ON)
+        self._reset(ResetCause.POWER_ON)
+
+    def _reset(self, cause: ResetCause) -> None:
+        self._device.hard_reset(cause=cause)
+        self.mcu.watchdog.write_uint32(_WATCHDOG_CTRL, 0)  # rp2040py leaves it counting
+        # A reset lets go of every pin, and rp2040py does not tell the pins' listeners.
+        for note in self._watchers:
+            note()
 
     def disk(self) -> bytes:
         return bytes(self.mcu.flash[_DISK])
 
-    def file(self, path: str) -> bytes | None:
-        return read_file(_PICO, self.disk(), path)
-
-    def write(self, data: bytes) -> None:
-        if not self.run_until(lambda: self.connected, 2000, 5):
-            raise DeviceError("the emulated Pico did not start; is PICO_IMAGE MicroPython?")
+    def _send(self, data: bytes) -> None:
         self._to_send += data
         self._deliver()
 
@@ -218,9 +293,6 @@ class EmulatedPico:
         data = bytes(self._received)
         self._received.clear()
         return data
-
-    def close(self) -> None:
-        """It goes on as it is, as a board does when its port is closed."""
 
 
 class KeptPico(EmulatedPico):
