@@ -5,7 +5,7 @@ PYTEST := $(BIN)/pytest --numprocesses auto --dist worksteal
 # The official MicroPython image if it can be had, and otherwise one built from Debian's sources.
 WITH_IMAGE = image=$$($(BIN)/python tools/find_image.py || tools/build-pico-image) && PICO_IMAGE=$$image
 
-.PHONY: help install demo test test-long conformance lint bench papers
+.PHONY: help install demo emulators test test-long conformance lint bench papers
 
 help: ## list these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -15,10 +15,14 @@ install: .venv/installed ## set up .venv with the receptron command
 demo: .venv/installed ## run the paper's cube and the XOR network on the virtual board
 	@$(BIN)/receptron demo
 
-test: .venv/dev-installed ## every test, on the emulated Pico too
+emulators: .venv/dev-installed ## set up the tests' emulated Pico 2
+	$(BIN)/python tools/pico2/install.py
+	test -n "$(PICO2_IMAGE)" || tools/build-pico-image --board RPI_PICO2
+
+test: emulators ## every test, on the emulated Pico and Pico 2 too
 	$(WITH_IMAGE) $(PYTEST)
 
-test-long: .venv/dev-installed ## the exhaustive sweeps
+test-long: emulators ## the exhaustive sweeps
 	$(WITH_IMAGE) $(PYTEST) -m long
 
 conformance: .venv/dev-installed ## the conformance suite on your own board: DEVICE=PORT
@@ -40,7 +44,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[flash]'
 	@touch $@
 
 .venv/%-installed: pyproject.toml | $(BIN)/pip

@@ -18,6 +18,7 @@ ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
 DATA = ROOT.parent / "shared" / "data"
 RECEPTRON = [sys.executable, "-m", "receptron"]
+CHIPS = ["rp2040", "rp2350"]
 
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the public data sets are not here")
 
@@ -38,14 +39,24 @@ def stored(text):
     return compile_plan(loads(text)).file()
 
 
-def new_pico(config=None, **files):
-    """An emulated Pico with the firmware, just powered on. `main="..."` replaces main.py."""
-    from receptron.devices.emulator import EmulatedPico
+def only_on(chip):
+    """Marks a test that takes `pico`, `new_pico` or `emulator`, and is for one chip alone."""
+    return pytest.mark.parametrize("chip", [chip])
+
+
+def new_pico(config=None, *, chip="rp2040", board_name=None, files=None, **programs):
+    """An emulated board with the firmware, just powered on. The `new_pico` fixture sets `chip`.
+
+    `main="..."` replaces main.py, and `files` adds bytes by path. With `board_name`, the firmware
+    is installed as for that board, so that a Pico can stand in for a Pico W.
+    """
+    from emulators import EMULATORS
     from receptron.image import board_files
 
-    contents = board_files(board("pico"), config and stored(config))
-    contents |= {f"{name}.py": text.encode() for name, text in files.items()}
-    return EmulatedPico(contents)
+    emulator = EMULATORS[chip]
+    contents = board_files(board(board_name or emulator.board.name), config and stored(config))
+    contents |= {f"{name}.py": text.encode() for name, text in programs.items()}
+    return emulator(contents | (files or {}))
 
 
 @contextmanager
@@ -74,7 +85,7 @@ def on_port(pico, *command, status=0, stdin="", tcp_port=None):
         while not running.done():
             pico.run(0.5)
             wire.send(pico.read(0))
-            if data := wire.receive(0.001 if pico.mcu.core.waiting else 0):
+            if data := wire.receive(0.001 if pico.asleep else 0):
                 pico.write(data)
     while data := wire.receive(0):
         pico.write(data)
@@ -130,30 +141,6 @@ def heard(pico, wanted, most_s=1.5):
         text += pico.read(0.05)
     assert wanted in text, text
     return text.decode()
-
-
-def slow_flash(pico, erase_ms=45, page_ms=0.7):
-    """Make the flash chip take as long as a real one, during which interrupts are masked."""
-    from rp2040py.peripherals import ssi
-
-    chip, apply_command = pico.mcu.ssi, pico.mcu.ssi._apply_command
-    durations_ms = {ssi.CMD_SECTOR_ERASE: erase_ms, ssi.CMD_PAGE_PROGRAM: page_ms}
-
-    def apply_slowly():
-        duration_ms = durations_ms.get(chip._tx_buffer[0], 0) if chip._tx_buffer else 0
-        apply_command()
-        # The processor only polls meanwhile, so let the time pass without it.
-        waits.append(duration_ms)
-
-    waits = []
-    shift_byte = chip._shift_byte
-
-    def shift_slowly(byte):
-        while waits:
-            pico.mcu.clock.tick(1e6 * waits.pop())
-        return shift_byte(byte)
-
-    chip._apply_command, chip._shift_byte = apply_slowly, shift_slowly
 
 
 def code_blocks(page):

@@ -7,13 +7,11 @@ import pytest
 from corruptions import damage_file, damage_program, damage_stream, push_lines
 from random_configs import random_plan
 from receptron import DeviceError
-from receptron.boards import board
 from receptron.compiler import compile_plan
 from receptron.devices.client import Device
-from receptron.devices.emulator import EmulatedPico
-from receptron.image import board_files, read_file
+from receptron.image import read_file
 from receptron_fw.link import seal
-from support import analog, boxes_32, heard, new_pico, push, slow_flash, stored, threshold
+from support import analog, boxes_32, heard, push, stored, threshold
 
 ACTIVE_LOW = threshold(output="active_low = true")
 # Its pin is on only while each channel has its own value, so rotated channels would turn it off.
@@ -25,12 +23,17 @@ def levels(changes):
     return [level for _, level in changes]
 
 
-def running(config, codes, **files):
-    """A board whose GPIO 15 has just come on."""
-    pico = new_pico(config, **files)
-    pico.codes[: len(codes)] = codes
-    assert pico.run_until(lambda: pico.level(15) == 1, 1500)
-    return pico
+@pytest.fixture
+def running(new_pico):
+    """Makes a board whose GPIO 15 has just come on."""
+
+    def start(config, codes, **programs):
+        pico = new_pico(config, **programs)
+        pico.codes[: len(codes)] = codes
+        assert pico.run_until(lambda: pico.level(15) == 1, 1500)
+        return pico
+
+    return start
 
 
 def counters(pico):
@@ -38,7 +41,7 @@ def counters(pico):
     return eval(heard(pico, b";").split("counters")[1].split(";")[0])
 
 
-def test_no_glitch_at_boot_on_a_push_or_on_ctrl_c():
+def test_no_glitch_at_boot_on_a_push_or_on_ctrl_c(new_pico):
     pico = new_pico(ACTIVE_LOW)
     changes = pico.watch(15)
     pico.boot()
@@ -49,8 +52,8 @@ def test_no_glitch_at_boot_on_a_push_or_on_ctrl_c():
 
     pico.codes[0] = 3000
     pico.run(5)
-    apply_command, while_writing = pico.mcu.ssi._apply_command, set()
-    pico.mcu.ssi._apply_command = lambda: (while_writing.add(pico.level(15)), apply_command())
+    while_writing = set()
+    pico.on_flash_write(lambda: while_writing.add(pico.level(15)))
     push(pico, ACTIVE_LOW)
     pico.run(5)
     assert (while_writing, levels(changes)) == ({1}, [1, 0, 1, 0])
@@ -58,7 +61,7 @@ def test_no_glitch_at_boot_on_a_push_or_on_ctrl_c():
     pico.write(b"\3")
     pico.run(3)
     assert pico.level(15) == 1
-    assert not any(channel.active for channel in pico.mcu.dma.channels)
+    assert not pico.dma_busy()
     pico.run(2500)
     assert levels(changes) == [1, 0, 1, 0, 1]  # and the watchdog has let it be
 
@@ -70,7 +73,7 @@ serve()
 """
 
 
-def test_an_overload_or_an_error_stops_dma_and_turns_outputs_off():
+def test_an_overload_or_an_error_stops_dma_and_turns_outputs_off(running):
     pico = running(threshold(), [3000], main=OVERLOADED)
     device = Device(pico)
     device.install(stored(threshold(rate_hz="max", stuck_ms=1000)))
@@ -80,25 +83,25 @@ def test_an_overload_or_an_error_stops_dma_and_turns_outputs_off():
     pico.codes[0] = 3000
     assert device.status()["problem"].startswith("overload")
     assert pico.level(15) == 0
-    assert not any(channel.active for channel in pico.mcu.dma.channels)
+    assert not pico.dma_busy()
 
     device.install(stored(threshold()))
     pico.run(3)
     assert pico.level(15) == 1
-    pico.mcu.dma.write_uint32(0x404, 0)  # INTE0, as MicroPython leaves it if the handler raises
+    # INTE0, as MicroPython leaves it if the handler raises
+    pico.write_word(pico.board.registers["dma"] + 0x404, 0)
     pico.run(40)
     assert pico.level(15) == 0
     assert device.status()["problem"].startswith("sampling stopped")
 
 
-def test_the_watchdog_restarts_a_hung_board_and_latches_outlast_it():
+def test_the_watchdog_restarts_a_hung_board_and_latches_outlast_it(running):
     pico = running(threshold(output="latch = true"), [3000])
     pico.codes[0] = 0
     pico.run(2500)
     changes = pico.watch(15)
     assert (changes, pico.level(15)) == ([], 1)
-    pico.run_until(lambda: pico.mcu.core.waiting, 1, 0.01)
-    pico.mcu.core.enabled_interrupts = 0  # so it sleeps for good
+    pico.hang()
     assert pico.run_until(lambda: pico.level(15) is None, 2100, 10)
     pico.boot()
     assert (pico.level(15), Device(pico).status()["watchdog_restart"]) == (1, True)
@@ -121,10 +124,10 @@ machine.soft_reset()
 """
 
 
-def test_a_users_file_write_and_soft_reset():
+def test_a_users_file_write_and_soft_reset(running):
     pico = running(analog("xyz", "max") + IN_ORDER, [1000, 2000, 3000], main=WRITES_FILES)
     changes = pico.watch(15)
-    slow_flash(pico)
+    pico.slow_flash()
     found = counters(pico)
     assert found["lost"] > 7000 and changes == []
     pico.codes[0] = 0
@@ -134,7 +137,7 @@ def test_a_users_file_write_and_soft_reset():
     heard(pico, b"soft reboot")
     pico.run(1)
     assert levels(changes) == [0, 1, 0]
-    assert not any(channel.active for channel in pico.mcu.dma.channels)
+    assert not pico.dma_busy()
     heard(pico, b">>> ")
     pico.write(b"print(sum(bytearray(50_000)), 6 * 7)\r")  # nothing is writing into the new heap
     heard(pico, b"0 42")
@@ -153,7 +156,7 @@ with receptron_fw.start() as classifier:
 """
 
 
-def test_someone_else_reads_the_adc_and_then_raises():
+def test_someone_else_reads_the_adc_and_then_raises(running):
     pico = running(
         analog("xyz") + IN_ORDER,
         [1000, 2000, 3000],
@@ -177,35 +180,28 @@ def test_a_fifo_overflow_is_counted_and_realigned(pico):
     pico.codes[:3] = 1000, 2000, 3000
     push(pico, analog("xyz", 20_000) + IN_ORDER)
     pico.run(1)
-    changes, dma = pico.watch(15), pico.mcu.dma
+    changes = pico.watch(15)
     for stall_ms in (0.09, 0.11, 0.125, 0.3):
-        dma.set_dreq, set_dreq = (lambda _: None), dma.set_dreq  # the bus is too busy for DMA
-        pico.run(stall_ms)
-        dma.set_dreq = set_dreq
-        set_dreq(pico.mcu.adc.dreq)
+        pico.stall_dma(stall_ms)
         pico.run(1)
     status = pico.device.status()
     assert (changes, pico.level(15), status["realignments"]) == ([], 1, 4)
     push(pico, threshold())
 
 
-def test_a_host_that_stops_reading_delays_no_decision():
+def test_a_host_that_stops_reading_delays_no_decision(running):
     pico = running(threshold(), [3000])
     checksum = Device(pico).status()["checksum"]
     pico.write(seal("1", f"stream 1 {checksum} 30,36"))
     pico.run(30)
-    usb, held = pico.mcu.usb_ctrl, []
-    ready = usb._indicate_buffer_ready
-    usb._indicate_buffer_ready = lambda *which: ready(*which) if which[1] else held.append(which)
+    resume_reading = pico.stop_reading()
     changes, steps_us = pico.watch(15), []
     for number in range(30):
         steps_us.append(pico.now_us)
         pico.codes[0] = 3000 * (number % 2)
         pico.run(77.7)
-    assert held
     assert max(change[0] - us for change, us in zip(changes, steps_us, strict=True)) < 1100
-    usb._indicate_buffer_ready = ready
-    ready(*held[0])
+    assert resume_reading()  # some packet was held up
     assert Device(pico).status()["lost"] == 0
 
 
@@ -220,10 +216,10 @@ while True:
 """
 
 
-def test_clocks_and_counters_wrap():
+def test_clocks_and_counters_wrap(new_pico):
     pico = new_pico(threshold(output="off_delay_ms = 400"), main=NEAR_THE_WRAP)
     wrap_us = 1000 << 30  # where ticks_ms wraps, and the microsecond timer for the 250th time
-    pico.mcu.clock.tick(1000 * (wrap_us - 600_000))
+    pico.skip(wrap_us / 1000 - 600)
     pico.codes[0] = 3000
     assert pico.run_until(lambda: pico.level(15) == 1, 500)
     pico.codes[0] = 0
@@ -239,45 +235,48 @@ def test_clocks_and_counters_wrap():
 def disks_during_a_save(pico):
     """The file system as a power cut would leave it, after each operation on the flash."""
     push(pico, threshold(1000))
-    chip, disks = pico.mcu.ssi, [pico.disk()]
-    apply_command = chip._apply_command
+    disks = [pico.disk()]
 
-    def apply_and_copy():
-        apply_command()
+    def copy():
         if (disk := pico.disk()) != disks[-1]:
             disks.append(disk)
 
-    chip._apply_command = apply_and_copy
+    cancel = pico.on_flash_write(copy)
     push(pico, boxes_32(1000))
-    chip._apply_command = apply_command
+    cancel()
     return disks
 
 
-def restart_from(disk):
-    pico = EmulatedPico(disk=disk)
+def restart_from(disk, emulator):
+    pico = emulator(disk=disk)
     pico.codes[:3] = [2000] * 3
     assert pico.run_until(lambda: pico.level(15) or pico.level(10), 1500)
-    return {(1, None): "old", (None, 1): "new"}[pico.level(15), pico.level(10)]
+    found = pico.level(15), pico.level(10)
+    pico.shut_down()
+    return {(1, None): "old", (None, 1): "new"}[found]
 
 
-def test_a_power_cut_leaves_the_old_config_or_the_new(pico):
+def test_a_power_cut_leaves_the_old_config_or_the_new(pico, emulator):
     disks = disks_during_a_save(pico)
     names = {stored(threshold(1000)): "old", stored(boxes_32(1000)): "new"}
-    found = [names[read_file(board("pico"), disk, "receptron.dat")] for disk in disks]
+    found = [names[read_file(pico.board, disk, "receptron.dat")] for disk in disks]
     assert len(found) > 10 and found == sorted(found, reverse=True)
     last_old = found.index("new") - 1
-    assert [restart_from(disk) for disk in disks[last_old : last_old + 2]] == ["old", "new"]
+    assert [restart_from(disk, emulator) for disk in disks[last_old : last_old + 2]] == [
+        "old",
+        "new",
+    ]
 
 
 @pytest.mark.long
-def test_a_restart_after_every_flash_operation(pico):
-    found = [restart_from(disk) for disk in disks_during_a_save(pico)]
+def test_a_restart_after_every_flash_operation(pico, emulator):
+    found = [restart_from(disk, emulator) for disk in disks_during_a_save(pico)]
     assert found == sorted(found, reverse=True) and set(found) == {"old", "new"}
 
 
-def test_a_damaged_file_leaves_the_pins_undriven():
+def test_a_damaged_file_leaves_the_pins_undriven(new_pico):
     file = stored(ACTIVE_LOW)
-    pico = EmulatedPico(board_files(board("pico"), file[:-40] + b"\0" + file[-39:]))
+    pico = new_pico(files={"receptron.dat": file[:-40] + b"\0" + file[-39:]})
     changes = pico.watch(15)
     device = Device(pico)
     pico.run(2500)
@@ -330,7 +329,7 @@ main()
 """
 
 
-def test_every_stage_runs_with_the_heap_locked():
+def test_every_stage_runs_with_the_heap_locked(new_pico):
     text = analog("xy", hysteresis=5, stuck_ms=9) + "".join(
         f"[inputs.{kind}]\nfrom = 'x'\nmeasure = '{kind}'\nwindow_ms = 60\nrange = [0, 4000]\n"
         for kind in ("mean", "rms", "peak_to_peak", "rate")

@@ -8,24 +8,22 @@ import pytest
 from receptron import lessons
 from receptron.devices.client import Device
 from receptron.status import survey
-from support import analog, new_pico, push, threshold
+from support import analog, push, threshold
 
 
 def test_slow_frames_average_and_channels_keep_their_places(pico):
     text = "rate_hz = 50\n[inputs.chip]\npin = 'temperature'\n" + analog("ab").partition("\n")[2]
     program = push(pico, text.replace("pin = 26", "pin = 28"))
     count = program.plan.timing.scans_per_frame
-    adc, convert = pico.mcu.adc, pico.mcu.adc.on_adc_read
     noise = itertools.cycle(range(-count + 1, count, 2))
 
     def noisy(channel):
         pico.codes[channel] = {1: 1000, 2: 3000, 4: 876}[channel] + (channel == 2 and next(noise))
-        convert(channel)
 
-    adc.on_adc_read = noisy
+    cancel = pico.on_conversion(noisy)
     pico.run(60)
     found = survey(pico.device)["inputs"]
-    adc.on_adc_read = convert
+    cancel()
     assert count > 1
     assert found == {"chip": pytest.approx(27, abs=0.3), "a": 3000, "b": 1000}
 
@@ -85,7 +83,7 @@ def test_a_stream_has_every_nth_frame(pico):
     assert len(codes) > 20 and set(np.diff(codes)) == {3}
 
 
-def test_three_classes_taught_by_button_survive_a_power_cycle():
+def test_three_classes_taught_by_button_survive_a_power_cycle(new_pico):
     colours = {"red": (3000, 500, 400), "green": (600, 2800, 700), "blue": (500, 900, 3100)}
     text = analog("rgb", rate_hz=200) + f"[classifiers.colour]\nclasses = {list(colours)}\n"
     text += "buttons = { red = 2, green = 3, blue = 4 }\n"

@@ -1,6 +1,7 @@
 """From analog pins to GPIO, on real MicroPython."""
 
 import csv
+import itertools
 import json
 import sys
 
@@ -19,7 +20,6 @@ from support import (
     cli,
     heard,
     needs_data,
-    new_pico,
     on_port,
     push,
     stored,
@@ -80,9 +80,8 @@ def test_xor_of_pulses_on_two_pins(pico):
     )
 
     def train(pin, rate_hz):
-        return pico.every(
-            5e5 / rate_hz, lambda: pico.apply(pin, not pico.mcu.gpio[pin].input_value)
-        )
+        levels = itertools.cycle((True, False))
+        return pico.every(5e5 / rate_hz, lambda: pico.apply(pin, next(levels)))
 
     spikes = pico.watch(14)
     for a, b in ((1, 1), (1, 0), (0, 0), (0, 1)):
@@ -111,7 +110,7 @@ classifier.stop()
 """
 
 
-def test_every_conversion_at_full_rate_while_garbage_is_collected():
+def test_every_conversion_at_full_rate_while_garbage_is_collected(new_pico):
     pico = new_pico(boxes_32(), main=COLLECTING)
     heard(pico, b"collecting\r\n")
     changes, steps_us = pico.watch(10), []
@@ -131,28 +130,26 @@ def test_every_conversion_at_full_rate_while_garbage_is_collected():
     assert (counters["lost"], counters["realignments"]) == (0, 0)
 
 
-def test_each_single_frame_at_full_rate_is_decided():
+def test_each_single_frame_at_full_rate_is_decided(new_pico):
     """A blip of one frame, at every place in a block and across the ring's end, flips the pin."""
     pico = new_pico(boxes_32())
     assert pico.run_until(lambda: pico.level(10) == 0, 1000)
     pico.run(40)
-    adc, conversions = pico.mcu.adc, []
-    convert = adc.on_adc_read
+    conversions = []
 
     def blip(channel):
         if channel == 0:
             conversions.append(pico.now_us)
             pico.codes[:3] = [2000 * (len(conversions) % 5 == 0 and len(conversions) <= 1500)] * 3
-        convert(channel)
 
-    adc.on_adc_read = blip
+    pico.on_conversion(blip)
     changes = pico.watch(13)
     pico.run(9.5)
     assert [level for _, level in changes] == [1, 0] * 300
     assert np.diff(conversions) == pytest.approx(6)
 
 
-def test_mpremote_reaches_a_running_board_and_the_commands_carry_on(tmp_path):
+def test_mpremote_reaches_a_running_board_and_the_commands_carry_on(new_pico, tmp_path):
     pico = new_pico(threshold())
     pico.codes[0] = 3000
     pico.boot()
@@ -198,11 +195,11 @@ def test_a_refused_config_leaves_the_old_one_running(pico, tmp_path):
     push(pico, threshold())
 
 
-def test_flash_spares_the_users_files_and_keeps_the_config():
+def test_flash_spares_the_users_files_and_keeps_the_config(emulator):
     old = bytearray(stored(threshold()))
     old[-1] ^= 1  # as good as a program that an earlier release built
     mine = {"main.py": b"print('mine')", "lib/driver.py": b"x = 1", "log.csv": b"1,2"}
-    pico = EmulatedPico(mine | {"receptron.dat": bytes(old), "lib/receptron_fw/stale.py": b""})
+    pico = emulator(mine | {"receptron.dat": bytes(old), "lib/receptron_fw/stale.py": b""})
     pico.boot()
     done = on_port(pico, *RECEPTRON, "flash", "-d", "PORT")
     assert "main.py of its own" in done.stderr
