@@ -2,13 +2,14 @@
 
 import struct
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
 
-from littlefs import LittleFS
-
-from . import firmware_files
+from . import extras, firmware_files
 from .boards import Board
 from .errors import UserError
-from .resources import MAIN_PY
+
+if TYPE_CHECKING:
+    from littlefs import LittleFS
 
 BLOCK_BYTES = 4096
 FLASH_ADDRESS = 0x10000000
@@ -23,14 +24,18 @@ _PAGE_BYTES = 256
 
 def board_files(board: Board, stored: bytes | None) -> dict[str, bytes]:
     """All that a ready board has in its file system, by path."""
+    extras.require("image")
     library = firmware_files.library(board)
     files = {f"{firmware_files.DIRECTORY}/{name}": data for name, data in library.items()}
-    files["main.py"] = MAIN_PY.read_bytes()
+    files["main.py"] = firmware_files.main_py()
     return files | ({firmware_files.STORE: stored} if stored else {})
 
 
-def _filesystem(board: Board) -> LittleFS:
+def _filesystem(board: Board) -> "LittleFS":
     """With MicroPython's parameters, and not yet mounted."""
+    extras.require("image")
+    from littlefs import LittleFS
+
     blocks = board.filesystem["blocks"]
     return LittleFS(block_size=BLOCK_BYTES, block_count=blocks, prog_size=256, mount=False)
 
@@ -73,7 +78,7 @@ def read_pages(uf2: bytes) -> dict[int, bytes]:
 
 
 def combine(micropython: bytes, board: Board, stored: bytes) -> bytes:
-    if not board.filesystem:
+    if board.chip != "rp2040" or not board.filesystem:
         raise UserError(f"images are for RP2040 boards; on a {board.title}, use `receptron flash`")
     pages = read_pages(micropython)
     start = board.filesystem["address"]

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from .. import extras
 from ..errors import UserError
 from .options import ConfigFile, DeviceName, Force, note, say
 
@@ -17,14 +18,20 @@ def flash(
 ) -> None:
     """Install the firmware on a Pico that has MicroPython. Your other files are left alone."""
     from ..devices import SIMULATED
-    from ..devices.serial_port import the_only_board
+    from ..devices.serial_port import SerialPort, the_only_board
+    from ..flash import UNFINISHED
     from ..flash import flash as install
 
     if device in (*SIMULATED, "model"):
         print(f"The {device} device has the firmware built in; there is nothing to install")
         return
+    extras.require("flash")
     port = device or the_only_board()
-    done = install(port, replace_main, say)
+    try:
+        done = install(lambda: SerialPort(port), replace_main, say)
+    except KeyboardInterrupt:
+        say(f"Interrupted. {UNFINISHED}")
+        raise typer.Exit(130) from None
     print(f"The firmware is on the {done.board.title}. {done.config_note}".strip())
     if done.backup:
         note(f"your main.py is now {done.backup}")
@@ -47,6 +54,7 @@ def image(
     from ..files import write_new
     from ..image import combine
 
+    extras.require("image")
     program = compile_plan(load(config))
     try:
         combined = combine(micropython.read_bytes(), program.plan.board, program.file())

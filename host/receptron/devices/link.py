@@ -11,6 +11,8 @@ from receptron_fw.link import NO_TAG, seal, unseal
 
 from ..errors import DeviceError
 
+PROMPT = b">>> "  # MicroPython's
+
 _TRIES = 12
 _SILENT_TRIES = 4
 _LINE_START = re.compile(rb"#[0-9a-f]{8} ")
@@ -27,6 +29,14 @@ class Port(Protocol):
         """Whatever has arrived, after waiting at most this long for something to."""
 
     def close(self) -> None: ...
+
+
+def read_until(port: Port, pattern: bytes, most_s: float, heard: bytes = b"") -> bytes:
+    """`heard` and what follows it, until `pattern` is found or the host's clock runs out."""
+    deadline_s = time.monotonic() + most_s
+    while not re.search(pattern, heard) and time.monotonic() < deadline_s:
+        heard += port.read(0.01)
+    return heard
 
 
 class Silence(DeviceError):
@@ -77,7 +87,7 @@ class Link:
             reply = self._take(data, tag)
             if reply is not None:
                 return reply
-            if self._heard.endswith(b">>> ") or time.monotonic() > deadline_s:
+            if self._heard.endswith(PROMPT) or time.monotonic() > deadline_s:
                 break
         return None
 

@@ -1,8 +1,10 @@
 """Finding a Pico among the serial ports, and opening one."""
 
 import errno
+import os
 import string
 import sys
+import time
 from glob import glob
 
 import serial
@@ -12,7 +14,11 @@ from ..errors import DeviceError
 
 USB_ID = (0x2E8A, 0x0005)  # MicroPython on any Pico
 
-_EMULATED_PATIENCE = 10.0
+_EMULATED_PATIENCE = 30.0
+# On Windows a blocked read ignores Ctrl-C, and changing an open port's timeout reconfigures it,
+# which is slow and can lose data. So the timeout is short and fixed, and a long wait is many reads.
+_READ_S = 0.02
+_MOST_READ_BYTES = 65536
 _BOOT_DRIVES = ("RPI-RP2", "RP2350")
 
 
@@ -50,7 +56,7 @@ def the_only_board() -> str:
     )
 
 
-def _mend(name: str, error: Exception) -> str:
+def _why_not_open(name: str, error: Exception) -> str:
     number, text = getattr(error, "errno", None), str(error)
     # Windows reports a port that is in use as one that is denied.
     if number in (errno.EBUSY, errno.EAGAIN) or (sys.platform == "win32" and "Permission" in text):
@@ -72,11 +78,14 @@ class SerialPort:
     def __init__(self, name: str) -> None:
         self.name = name
         try:
-            self._serial = serial.serial_for_url(name, 115200, exclusive=True, write_timeout=30)
+            self._serial = serial.serial_for_url(
+                name, 115200, exclusive=True, timeout=_READ_S, write_timeout=30
+            )
         except (OSError, ValueError) as error:
-            raise DeviceError(_mend(name, error)) from None
+            raise DeviceError(_why_not_open(name, error)) from None
         # `receptron emulate` offers a socket or a pseudo-terminal, and runs far below real time.
-        emulated = name.startswith(("socket://", "/dev/pts/", "/dev/ttys"))
+        target = os.path.realpath(name) if os.path.islink(name) else name
+        emulated = target.startswith(("socket://", "/dev/pts/", "/dev/ttys"))
         self.patience = _EMULATED_PATIENCE if emulated else 1.0
 
     def write(self, data: bytes) -> None:
@@ -86,11 +95,15 @@ class SerialPort:
             raise self._gone() from None
 
     def read(self, timeout_s: float) -> bytes:
+        # Short waits are for polling, which a slow board must not make sluggish.
+        deadline_s = time.monotonic() + timeout_s * (self.patience if timeout_s > 1 else 1)
+        data = bytearray()
         try:
-            self._serial.timeout = timeout_s * (self.patience if timeout_s > 1 else 1)
-            data = self._serial.read(1)
-            self._serial.timeout = 0
-            return data + self._serial.read(65536) if data else b""
+            while not data and time.monotonic() < deadline_s:
+                data += self._serial.read(1)
+            while len(data) < _MOST_READ_BYTES and (count := self._serial.in_waiting):
+                data += self._serial.read(count)
+            return bytes(data)
         except OSError:
             raise self._gone() from None
 
