@@ -19,6 +19,11 @@ SHAPES = {
     "European": "\ufefftemp;light\r\n21,5;300\r\n-3,25;1200\r\n22;7\r\n",
     "European, no header": "21,5;300,0\n-3,25;1200,0\n22,0;7,0\n",
     "European, commas in names": "Temp, °C;Light, lx\n21,5;300\n-3,25;1200\n22,0;7\n",
+    "commas and tabs": CLEAN.replace(",", ",\t"),
+    "tabs and decimal commas": "temp\tlight\n21,5\t300\n-3,25\t1200\n22,0\t7\n",
+    "semicolons in a note": "note,temp,light\n" + "".join(f"a;b,{row}\n" for row in BODY.split()),
+    "commas in a note": "temp;light;note\n" + BODY.replace(",", ";").replace("\n", ";ok, dry\n"),
+    "European, a comma in a message": "Ready, logging\n21,5;300\n-3,25;1200\n22,0;7\n",
     "quoted decimal commas": 'temp,light\n"21,5",300\n"-3,25",1200\n22,7\n',
     "phyphox": '"Temp (°C)"\t"Light (lx)"\n2.15E1\t3.0E2\n-3.25E0\t1.2E3\n2.2E1\t7.0E0\n',
     "Arduino": "Initializing SD card...done.\nmillis,stamp,datetime,temp,light\n"

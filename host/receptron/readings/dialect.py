@@ -25,13 +25,24 @@ def find_delimiter(texts: Sequence[str]) -> str:
         return " " if usual(" ") else ","
     if len(candidates) == 1:
         return candidates[0]
-    # Importing CleverCSV takes longer than reading most files, so it waits for a real choice.
-    from clevercsv import Detector
+    # The line above the rows is likely to be their header.
+    sample = [unquoted[i][:SNIFF_CHARS] for i in [max(body[0] - 1, 0), *body]]
+    return min(candidates, key=lambda mark: _misfit(sample, mark, candidates))
 
-    sample = "\n".join(texts[i][:SNIFF_CHARS] for i in body)[:SNIFF_CHARS]
-    dialect = Detector().detect(sample.replace("\0", ""), delimiters=candidates)
-    found = dialect.delimiter if dialect else None
-    return found if found in candidates else candidates[0]
+
+def _misfit(
+    texts: Sequence[str], delimiter: str, candidates: Sequence[str]
+) -> tuple[int, int, int]:
+    """How badly a delimiter splits a header and its rows. Earlier counts matter more.
+
+    They are: cells that still hold another candidate and are not numbers, as "5;300" from
+    "21,5;300"; different row lengths; and, negated, cells that are values.
+    """
+    rows = [text.split(delimiter) for text in texts]
+    cells = [cell for row in rows[1:] for cell in row]
+    others = [cell for cell in cells if not is_value(cell) or cell.endswith(",")]
+    unsplit = sum(any(mark in cell.strip() for mark in candidates) for cell in others)
+    return unsplit, len(set(map(len, rows))), len(others) - len(cells)
 
 
 def split(texts: Sequence[str], delimiter: str) -> list[list[str]]:
