@@ -30,6 +30,9 @@ off_delay_ms = 20
 """
 FRAME_MS = 10
 ROW_FRAMES = 3
+# A pin's delay varies by some microseconds from frame to frame. This is well past that, and well
+# before the next frame's first conversion.
+SETTLE_MS = 0.3
 # Volts on pins 26 and 27, then `relay` at the row's end. Each edge is passed by 5 mV: a step of
 # the 10-bit converters and half a step of the Pico's, rounded up.
 ROWS = [
@@ -51,7 +54,7 @@ ROWS = [
 
 
 def play(apply, run_until_ms, levels, origin_ms):
-    """Changes the signal as a frame starts, and reads the pins just before the next one ends."""
+    """Changes the signal as a frame starts, and reads the pins once it has been decided."""
     seen = []
     for frame, (*volts, _) in enumerate(np.repeat(ROWS, ROW_FRAMES, axis=0).tolist()):
         apply(volts)
@@ -68,14 +71,16 @@ def on_pico(pico):
         pico.codes[:2] = [round(each / 3.3 * 4095) for each in volts]
 
     # A pin changes as a frame ends, which shows where the frames lie.
+    changes = pico.watch(15)
     for volts, level in (((3.3, 3), 1), ((0, 1.5), 0)):
         apply(volts)
         assert pico.run_until(lambda level=level: pico.level(15) == level, 50, 0.05)
+    origin_ms = changes[-1][0] / 1000 + SETTLE_MS
     return play(
         apply,
         lambda end_ms: pico.run(end_ms - pico.now_us / 1000),
         lambda: (pico.level(15), pico.level(14)),
-        pico.now_us / 1000,
+        origin_ms,
     )
 
 

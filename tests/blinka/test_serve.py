@@ -111,7 +111,8 @@ def test_nothing_is_guessed():
 def serving(*arguments):
     """A process, whose output starts with pin 15's safe level and then the port."""
     command = [sys.executable, "-m", "blinka.serve_simulated", *map(str, arguments), *PI]
-    environment = os.environ | {"PYTHONPATH": str(ROOT / "tests")}
+    paths = filter(None, [os.environ.get("PYTHONPATH"), str(ROOT / "tests")])
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout.readline() == "D15 0\n"

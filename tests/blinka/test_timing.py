@@ -8,6 +8,7 @@ import pytest
 from blinka.configs import relay
 from blinka.rigs import WIRINGS
 from receptron import ConfigError, deploy
+from receptron_fw.replay import Replay
 
 
 def test_frames_do_not_drift(rig):
@@ -102,13 +103,18 @@ def test_the_advised_rate_works(rig, kind):
 
 
 def test_live_frames_go_on_during_a_replay(rig, monkeypatch):
-    from receptron_fw import engine
-
     board = rig("mcp3008").start(relay(rate_hz=100))
-    program, step = deploy.running(board.device), engine.step
-    monkeypatch.setattr(engine, "step", lambda at: (board.world.spend(100_000), step(at)))
+    program, burst = deploy.running(board.device), Replay.burst
+
+    def slow_burst(replay):
+        board.world.spend(3_200_000)
+        burst(replay)
+
+    monkeypatch.setattr(Replay, "burst", slow_burst)
+    began_ms = board.now_ms
     with board.device.replay(program, ["relay"]) as replay:
         trace = replay.run(np.full((2000, 1), 4000, np.uint16))
+    assert board.now_ms - began_ms >= 200
     status = board.device.status()
     assert (trace["relay"].sum(), status["frames"], status["lost"]) == (2000, 20, 0)
     assert board.world.levels("D15") == [0]
