@@ -73,21 +73,36 @@ def test_random_functions_of_three_and_four_inputs(rates_hz):
         assert_computes("".join(rng.choice(["0", "1"], rows)), rates_hz, seed=1)
 
 
-@pytest.mark.parametrize("jitter", [0, 0.1])
-@pytest.mark.parametrize("grid", [4, pytest.param(20, marks=pytest.mark.long)])
-def test_xor_settles_within_200_ms_and_never_wavers(grid, jitter):
-    rng = np.random.default_rng(0)
+def xor_settling(grid, jitter, seed):
+    """The worst settling time, and (inputs changed, ms with no winner) for each lost winner."""
+    rng = np.random.default_rng(seed)
     phases = list(product(np.arange(grid) / grid, repeat=2))
-    worst_ms = gaps = 0
+    worst_ms, gaps = 0, []
     for before, after, answers in xor_changes(loads(logic_text("0110")), phases, rng, jitter):
         old, new = before[0] ^ before[1], after[0] ^ after[1]
         assert (answers[:, 0] == old).all() and (answers[:, 199:] == new).all()
-        # On the way it may have no winner, but it never gives a wrong one or goes back.
+        # On the way it never gives a wrong answer or goes back.
         left = np.maximum.accumulate(answers != old, axis=1)
         assert not (left & (answers == 1 - new)).any()
         worst_ms = max(worst_ms, 1 + np.flatnonzero((answers != new).any(axis=0)).max(initial=-1))
-        gaps += np.count_nonzero((answers < 0).any(axis=1))
-    print(f"jitter {jitter}: settled in {worst_ms} ms at worst; {gaps} changes lost the winner")
+        changed = np.count_nonzero(np.not_equal(before, after))
+        gaps += [(changed, gap_ms) for gap_ms in (answers < 0).sum(axis=1).tolist() if gap_ms]
+    print(f"jitter {jitter}: settled in {worst_ms} ms at worst; lost winners: {gaps}")
+    return worst_ms, gaps
+
+
+@pytest.mark.parametrize("jitter", [0, 0.1])
+@pytest.mark.parametrize("grid", [4, pytest.param(20, marks=pytest.mark.long)])
+def test_xor_settles_within_200_ms_and_never_wavers(grid, jitter):
+    worst_ms, gaps = xor_settling(grid, jitter, seed=0)
+    assert worst_ms <= 176 and gaps == []
+
+
+@pytest.mark.long
+def test_how_often_jitter_loses_the_winner_is_as_the_docs_say():
+    worst_ms, gaps = zip(*(xor_settling(20, 0.1, seed) for seed in range(9)), strict=True)
+    assert max(worst_ms) == 180
+    assert [gap for each in gaps for gap in each] == [(2, 40), (2, 40)]
 
 
 @pytest.mark.long
