@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from receptron import Receptron, decide, load, loads
+from receptron import Receptron, load, loads
 from receptron.compiler import compile_plan
 from receptron.equations import algebraic_or, rect
 from receptron.frames import Framer
@@ -27,14 +27,22 @@ def points():
     return cloud[(np.abs(cloud - np.rint(cloud)) > 0.01).all(axis=1)]
 
 
-def on_board(example, points):
-    return decide(load(EXAMPLES / example), dict(zip("xyz", points.T, strict=True)))
+def replayed(device, plan, names, rows):
+    """What the firmware decides on each row."""
+    with device.replay(compile_plan(plan), plan.decisions) as replay:
+        return replay.run(Framer(plan).frames(dict(zip(names, rows.T * 1.0, strict=True))))
+
+
+@pytest.fixture
+def on_board(virtual):
+    return lambda example, points: replayed(virtual.device, load(EXAMPLES / example), "xyz", points)
 
 
 def test_table_1():
     f = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
-    assert (f.sum(axis=1) + (1 - f).prod(axis=1)).tolist() == [1, 1, 1, 2]
     assert algebraic_or(f).tolist() == [0, 1, 1, 1]
+    # Between 0 and 1, Eq. 7's denominator fi + fj + (1 - fi)(1 - fj) shows in the ratio.
+    assert algebraic_or([[0.5, 0.5], [0.2, 0.5]]) == pytest.approx([1 / 1.25, 0.7 / 1.1])
 
 
 @pytest.mark.parametrize("count", range(1, 11))
@@ -43,7 +51,7 @@ def test_eq_18_is_or(count):
     assert (algebraic_or(f) == f.any(axis=1)).all()
 
 
-def test_eq_16_from_the_weights_of_eq_15(points):
+def test_eq_16_from_the_weights_of_eq_15(points, on_board):
     product = rect(points, CUBE).all(axis=1)
     literal = Receptron(lambda x: (1 - rect(x, CUBE)) / x, thresholds=(-1, 0.5))
     assert 100 < product.sum() < len(points) / 2
@@ -70,7 +78,7 @@ def test_eq_24_in_any_dimension(dimensions):
     assert (Receptron.cube(centre, sides).output(x) == inside).all()
 
 
-def test_both_readings_of_fig_5(points):
+def test_both_readings_of_fig_5(points, on_board):
     fx, fy, fz = rect(points, CUBE).T
     windows = dict(zip("xyz", CUBE, strict=True))
     found = on_board("open_domains.toml", points)
@@ -83,7 +91,7 @@ def test_both_readings_of_fig_5(points):
     assert (found["formula"] != found["text"]).any()
 
 
-def test_figs_6_and_7_agree(points):
+def test_figs_6_and_7_agree(points, on_board):
     first = np.column_stack([Receptron.box(box).output(points) for box in (CUBE, OTHER_CUBE)])
     network = Receptron([1, 1], thresholds=0).output(first)
     windows = {f"f{n}": window for n, window in enumerate(CUBE + OTHER_CUBE, 1)}
@@ -110,13 +118,18 @@ def test_a_weight_may_depend_on_the_whole_vector():
 
 
 def test_fixed_weights_reach_1882_functions():
-    def count(most):
-        weights = np.array(list(itertools.product(range(-most, most + 1), repeat=4)))
-        sums = weights @ FOUR_BITS.T
-        tables = [(sums > t) @ (1 << np.arange(16)) for t in range(-4 * most - 1, 4 * most + 1)]
-        return len(np.unique(tables))
+    def reached(most):
+        tables = set()
+        # Permuting the weights permutes the inputs, so sorted weights stand for all their orders.
+        inputs = FOUR_BITS[:, list(itertools.permutations(range(4)))].swapaxes(0, 1)
+        for weights in itertools.combinations_with_replacement(range(-most, most + 1), 4):
+            for threshold in range(-4 * most - 1, 4 * most + 1):
+                outputs = Receptron(weights, threshold).output(inputs)
+                tables.update((outputs @ (1 << np.arange(16))).tolist())
+        return tables
 
-    assert [count(2) < 1882, count(3), count(7)] == [True, 1882, 1882]
+    assert len(reached(2)) < len(reached(3)) == 1882 and reached(5) == reached(3)
+    assert 0x6996 not in reached(3)  # parity, which a receptron has below
 
 
 def realised(functions, device):
@@ -129,8 +142,7 @@ def realised(functions, device):
             f"[receptrons.f{function}]\ninputs = {list('abcd')}\ntruth_table = '{function:016b}'\n"
         )
     plan = loads(text)
-    with device.replay(compile_plan(plan), plan.decisions) as replay:
-        trace = replay.run(Framer(plan).frames(dict(zip("abcd", FOUR_BITS.T * 1.0, strict=True))))
+    trace = replayed(device, plan, "abcd", FOUR_BITS)
     return [int("".join(map(str, trace[name])), 2) for name in plan.decisions]
 
 
