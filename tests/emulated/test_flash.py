@@ -9,17 +9,18 @@ from random import Random
 
 import pytest
 
+from emulators.instruments import FILLER
+from emulators.pico import InstrumentedPico
 from receptron import DeviceError, firmware_files, image, loads
 from receptron.boards import board
 from receptron.compiler import compile_plan
 from receptron.devices.client import Device
-from receptron.devices.emulator import EmulatedPico
 from receptron.devices.virtual import VirtualBoard
 from receptron.devices.wire import Wire
 from receptron.flash import flash
 from receptron.resources import MAIN_PY
 from receptron_fw import store
-from support import RECEPTRON, analog, heard, new_pico, on_port, stored, threshold
+from support import RECEPTRON, analog, heard, on_port, only_on, stored, threshold
 
 PICO = board("pico")
 FOLDER = "lib/receptron_fw/"
@@ -42,7 +43,7 @@ OLD_STORE = outdated(NEW_STORE)
 
 def old_release(file=OLD_STORE):
     files = {FOLDER + name: data for name, data in OLD_MODULES.items()}
-    return EmulatedPico(files | {"main.py": b"# mine", "receptron.dat": file})
+    return InstrumentedPico(files | {"main.py": b"# mine", "receptron.dat": file})
 
 
 def modules(disk):
@@ -76,15 +77,8 @@ def assert_upgraded(pico):
 
 def disks_during(pico, action):
     """The file system as a power cut would leave it, after each operation on the flash."""
-    chip, disks = pico.mcu.ssi, [pico.disk()]
-    apply_command = chip._apply_command
-
-    def apply_and_copy():
-        apply_command()
-        if (disk := pico.disk()) != disks[-1]:
-            disks.append(disk)
-
-    chip._apply_command = apply_and_copy
+    disks = [pico.disk()]
+    pico.on_flash_write(lambda: disks.append(pico.disk()))
     action(pico)
     return disks
 
@@ -107,7 +101,7 @@ def test_a_power_cut_never_leaves_a_mixture(upgrade):
         )
     assert len(disks) > 30 and states == sorted(states) and set(states) == {0, 1, 2}
 
-    pico = EmulatedPico(disk=disks[states.index(2) - 1])
+    pico = InstrumentedPico(disk=disks[states.index(2) - 1])
     with pytest.raises(DeviceError, match=r"flash` did not finish.*no working firmware.*again"):
         Device(pico)
     upgrade(pico)
@@ -117,7 +111,7 @@ def test_a_power_cut_never_leaves_a_mixture(upgrade):
 @pytest.mark.long
 def test_flash_finishes_after_a_power_cut_at_every_operation(upgrade):
     for disk in disks_during(old_release(), upgrade):
-        pico = EmulatedPico(disk=disk)
+        pico = InstrumentedPico(disk=disk)
         upgrade(pico)
         assert_upgraded(pico)
 
@@ -146,13 +140,10 @@ def test_damage_on_the_way_is_not_installed(upgrade):
     assert modules(pico.disk()) == OLD_MODULES
 
 
-def filled(files, free_blocks):
-    """A board on which a log file leaves this many blocks free."""
-    filesystem = image._filesystem(PICO)
-    filesystem.context.buffer[:] = image.filesystem_image(PICO, files)
-    filesystem.mount()
-    blocks = PICO.filesystem["blocks"] - filesystem.used_block_count - free_blocks
-    return EmulatedPico(files | {"log.csv": bytes(blocks * (image.BLOCK_BYTES - 8))})
+def filled(files, spare_blocks):
+    pico = InstrumentedPico(files)
+    pico.fill_flash(spare_blocks)
+    return pico
 
 
 def test_a_full_flash_changes_nothing(upgrade):
@@ -161,8 +152,8 @@ def test_a_full_flash_changes_nothing(upgrade):
     with pytest.raises(DeviceError, match=r"is full; remove some files.*`receptron flash` again"):
         upgrade(pico)
     assert (modules(pico.disk()), pico.file("receptron.dat")) == (OLD_MODULES, OLD_STORE)
-    pico.write(b"print(os.listdir('/')); os.remove('log.csv')\4")
-    heard(pico, b"['lib', 'log.csv', 'main.py', 'receptron.dat']\r\n\4\4>")
+    pico.write(f"os.remove({FILLER!r}); print(os.listdir('/'))\4".encode())
+    heard(pico, b"['lib', 'main.py', 'receptron.dat']\r\n\4\4>")
     upgrade(pico)
     assert_upgraded(pico)
 
@@ -189,34 +180,37 @@ def test_a_config_that_no_longer_runs_is_a_failure(upgrade):
     assert (modules(pico.disk()), pico.file("receptron.dat")) == (NEW_MODULES, file)
 
 
-def flash_on_port(pico, meanwhile):
-    """Runs the command, calling `meanwhile(process, bytes sent)` as data reaches the board."""
-    wire, sent_bytes = Wire(None), 0
+def flash_on_port(pico, meanwhile=lambda process, sent: None):
+    """Runs the command, calling `meanwhile` with all that it has sent as more reaches the board."""
+    wire, sent = Wire(None), b""
     command = [*RECEPTRON, "flash", "-d", wire.name]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, process_group=0) as process:
-        while process.poll() is None:
-            pico.run(0.5)
-            wire.send(pico.read(0))
-            if data := wire.receive(0.001 if pico.mcu.core.waiting else 0):
-                sent_bytes += len(data)
-                meanwhile(process, sent_bytes)
-                pico.write(data)
+        try:
+            while process.poll() is None:
+                pico.run(0.5)
+                wire.send(pico.read(0))
+                if data := wire.receive(0.001 if pico.asleep else 0):
+                    sent += data
+                    meanwhile(process, sent)
+                    pico.write(data)
+        finally:
+            process.kill()
         return process.returncode, process.stderr.read()
 
 
 @pytest.mark.parametrize(
-    "number", [signal.SIGINT, pytest.param(signal.SIGKILL, marks=pytest.mark.long)]
+    ("chip", "number"),
+    [("rp2040", signal.SIGINT), pytest.param("rp2350", signal.SIGKILL, marks=pytest.mark.long)],
 )
-def test_an_interrupted_flash_and_another_on_a_board_that_stalls(number):
-    files = image.board_files(PICO, stored(threshold()))
-    files["main.py"] = files["main.py"].replace(b"\n", b"\r\n")
-    pico = EmulatedPico(files)
+def test_the_commands_after_an_interrupted_flash(new_pico, number):
+    crlf_main = {"main.py": MAIN_PY.read_bytes().replace(b"\n", b"\r\n")}
+    pico = new_pico(threshold(), files=crlf_main)
     pico.codes[0] = 3000
     pico.boot()
-    changes, signalled, stalled = pico.watch(15), [], []
+    changes, signalled = pico.watch(15), []
 
-    def interrupt(process, sent_bytes):
-        if sent_bytes > 2500 and not signalled:
+    def interrupt(process, sent):
+        if b".mpy" in sent and not signalled:
             signalled.append(os.killpg(process.pid, number))
 
     status, said = flash_on_port(pico, interrupt)
@@ -229,17 +223,32 @@ def test_an_interrupted_flash_and_another_on_a_board_that_stalls(number):
     assert Device(pico).request("restart")["problem"] == ""
     assert pico.run_until(lambda: pico.level(15) == 1, 10)
 
-    def stall(*_):
-        if not stalled:
-            stalled.append(time.sleep(11))  # longer than mpremote waits
-
-    status, said = flash_on_port(pico, stall)
+    status, said = flash_on_port(pico)
     assert status == 0 and "main.py of its own" not in said, said
     assert pico.run_until(lambda: pico.level(15) == 1, 10)
-    assert {path: pico.file(path) for path in files} == files
+    assert pico.file("main.py") == crlf_main["main.py"]
 
 
-def test_every_state_of_the_repl_is_left_without_running_half_sent_code():
+@pytest.mark.long
+@only_on("rp2040")
+def test_flash_waits_for_a_board_that_stalls(new_pico):
+    pico = new_pico(threshold())
+    pico.codes[0] = 3000
+    pico.boot()
+    stalls_at = [b"\3", b".mpy", b"hello"]
+
+    def stall(_, sent):
+        if stalls_at and stalls_at[0] in sent:
+            del stalls_at[0]
+            time.sleep(25)
+
+    status, said = flash_on_port(pico, stall)
+    assert (status, stalls_at) == (0, []), said
+    assert pico.run_until(lambda: pico.level(15) == 1, 10)
+
+
+@pytest.mark.parametrize("chip", ["rp2040", pytest.param("rp2350", marks=pytest.mark.long)])
+def test_every_state_of_the_repl_is_left_without_running_half_sent_code(new_pico):
     pico = new_pico(threshold(), main="")
     pico.codes[0] = 3000
     pico.boot()
