@@ -2,10 +2,10 @@
 
 import random
 from base64 import b64encode
+from dataclasses import replace
 
 import numpy as np
 
-from receptron_fw import store
 from receptron_fw.link import seal
 
 
@@ -70,5 +70,4 @@ def damage_program(program, seed):
             [r.choice(odd), cells[at] ^ 1 << r.randrange(31), cells[at] + r.choice([-4, -1, 1, 4])]
         )
     code = cells.astype("<i4").tobytes() + program.code[4 * length :]
-    file = program.file(with_text=False)
-    return b"".join(store.pack(store.part(file, store.TEXT), store.part(file, store.TAUGHT), code))
+    return replace(program, code=code).replay_file()

@@ -59,6 +59,12 @@ def new_pico(config=None, *, chip="rp2040", board_name=None, files=None, **progr
     return emulator(contents | (files or {}))
 
 
+def with_heap(heap_bytes, program=""):
+    """A main.py that leaves MicroPython only this much memory, and then serves the link."""
+    ballast = f"import gc\ngc.collect()\nballast = bytearray(gc.mem_free() - {heap_bytes})\n"
+    return f"{ballast}import receptron_fw\n{program}\nreceptron_fw.serve()\n"
+
+
 @contextmanager
 def emulate(*arguments):
     """`receptron emulate` in a process of its own, whose `port` is ready for commands."""

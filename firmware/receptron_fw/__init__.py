@@ -1,4 +1,11 @@
 # The receptron firmware. It runs on MicroPython, and under CPython as the virtual board.
+import sys
+
+if sys.implementation.name == "micropython":
+    from .adc_guard import install
+
+    install()
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .background import Classifier

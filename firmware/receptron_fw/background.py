@@ -54,12 +54,13 @@ class Classifier:
         try:
             control.start()
             control.await_frame()
-            about = control.about()
+            file = control.stored()
+            self._inputs = dict(file.notes("input"))
+            self._signals = dict(file.notes("signal"))
+            self._outputs = list(file.notes("output"))
         except BaseException:
             self.stop()
             raise
-        self._inputs, self._signals = about["inputs"], about["signals"]
-        self._outputs = about["outputs"]
 
     def __enter__(self) -> "Classifier":
         return self
@@ -113,12 +114,14 @@ class Classifier:
         # Until the next frame has been decided.
         self._control.await_frame()
 
-    def reset(self, *outputs: str) -> None:
-        # Clears these outputs' latches, or all of them.
+    def reset(self, *outputs: str) -> "list[str]":
+        # Clears these outputs' latches, or all of them. Returns those that could not be cleared.
         for name in outputs:
             if name not in self._outputs:
                 raise Refused("'%s' is not an output" % name)
-        self._control.reset_latches(sum(1 << self._outputs.index(n) for n in set(outputs)) or -1)
+        bits = sum(1 << self._outputs.index(name) for name in set(outputs))
+        left = self._control.reset_latches(bits or -1)
+        return [name for number, name in enumerate(self._outputs) if left >> number & 1]
 
     def status(self) -> "dict[str, Any]":
         return self._control.status()

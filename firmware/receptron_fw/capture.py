@@ -12,14 +12,13 @@ from uctypes import addressof
 
 from .engine import Engine, step
 from .kernel import run
-from .program import LEVELS_SET
+from .program import LEVELS_SET, RING_BLOCKS
 from .viper import Memory, const, micropython, ptr8, ptr16, ptr32, signed, uint, zeros
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .recorder import record
 
-_BLOCKS = const(64)
 _COUNTER_MASK = const((1 << 30) - 1)
 _STRIKES_TO_STOP = const(8)
 _PATIENCE_US = const(20_000_000)  # for a foreground that has promised to keep calling
@@ -59,10 +58,10 @@ _SLOTS = const(30)
 _ANALOG_COUNT = const(31)
 _SCANS_PER_FRAME = const(32)
 _GPIO_IN = const(33)
-_DIGITAL = const(34)  # chain of [pin]
+_DIGITAL = const(34)  # chain of [pin, its pad's register if that must be off between readings]
 _PULSE = const(35)  # chain of [PIO instruction register, its FIFO, last count]
 _SAFE_LEVELS = const(36)
-_SUMS = const(37)
+_SUMS = const(37)  # chain of [sum, lowest valid code, highest, a code outside them or -1]
 _SCANS_LEFT = const(38)
 _STATE_CELLS = const(39)
 
@@ -87,6 +86,12 @@ _FIFO_TO_DMA = const(1 << 24 | 1 << 3 | 1)
 _EMPTY = const(1 << 8)
 _UNDER = const(1 << 10)
 _OVER = const(1 << 11)
+
+# A pad's input buffer, and the aliases of a register that set and clear bits
+_INPUT_ENABLE = const(1 << 6)
+_SET_BITS = const(0x2000)
+_CLEAR_BITS = const(0x3000)
+_PULL_DOWN = const(2)
 
 _PIO_PUSH_X = const(0x4020)  # in x, 32
 
@@ -245,20 +250,32 @@ def _gather(c: ptr32, scans: int) -> int:
                 slot -= 1
                 slots[slot] = scan[slot]
         else:
-            sums = ptr32(c[_SUMS])
+            total = ptr32(c[_SUMS])
             c[_SCANS_LEFT] -= 1
             for slot in range(c[_ANALOG_COUNT]):
-                sums[slot] += scan[slot]
+                code = scan[slot]
+                total[1] += code
+                # Averaged with good readings, a broken wire's would pass for a value.
+                if code < total[2] or code > total[3]:
+                    total[4] = code
                 if not c[_SCANS_LEFT]:
-                    slots[slot] = (sums[slot] + (per_frame >> 1)) // per_frame
-                    sums[slot] = 0
+                    code = total[4]
+                    slots[slot] = (total[1] + (per_frame >> 1)) // per_frame if code < 0 else code
+                    total[1] = 0
+                    total[4] = -1
+                total = ptr32(total[0])
             if c[_SCANS_LEFT]:
                 continue
             c[_SCANS_LEFT] = per_frame
         slot = c[_ANALOG_COUNT]
         pin = ptr32(c[_DIGITAL])
         while pin[0]:
+            if pin[2]:
+                ptr32(pin[2] + _SET_BITS)[0] = _INPUT_ENABLE
+                code = ptr32(pin[2])[0]  # a slow read, which gives the level time to get through
             slots[slot] = (ptr32(c[_GPIO_IN])[0] >> pin[1] & 1) * 4095
+            if pin[2]:
+                ptr32(pin[2] + _CLEAR_BITS)[0] = _INPUT_ENABLE
             slot += 1
             pin = ptr32(pin[0])
         pin = ptr32(c[_PULSE])
@@ -319,23 +336,29 @@ class Capture:
         self._memory = memory = Memory()
         channels = sampling.channels or [chip["temperature_channel"]]  # a pace is still needed
         stride = 2 * len(channels)
-        ring_scans = _BLOCKS * sampling.scans_per_block
-        ring = memory.keep(bytearray(ring_scans * stride))
+        ring_scans = RING_BLOCKS * sampling.scans_per_block
+        ring = memory.keep(engine.ring)
         # DMA wraps only on a boundary of the table's own size.
-        table = memory.keep(bytearray(8 * _BLOCKS)) + 4 * _BLOCKS & -4 * _BLOCKS
-        for block in range(_BLOCKS):
+        table = memory.keep(bytearray(8 * RING_BLOCKS)) + 4 * RING_BLOCKS & -4 * RING_BLOCKS
+        for block in range(RING_BLOCKS):
             mem32[table + 4 * block] = ring + block * sampling.scans_per_block * stride
         lap_us = ring_scans * sampling.scan_ns // 1000
         self._patience_laps = _PATIENCE_US // lap_us
         pio = chip["pio0"]
         counters = [[pio + 0xD8 + 0x18 * n, pio + 0x20 + 4 * n, 0] for n in range(4)]
-        digital = memory.chain([[pin] for pin, _ in sampling.digital])
+        # An RP2350's input buffer leaks more than its pull-down can sink (erratum E9), so once
+        # high it would stay high. It leaks only while it is on.
+        pads = chip.get("leaky_pads", 0)
+        pins = [
+            [pin, pads and pull == _PULL_DOWN and pads + 4 * pin] for pin, pull in sampling.digital
+        ]
+        digital = memory.chain(pins)
         pulse = memory.chain(counters[: len(sampling.pulse)])
         rests = sampling.scans_per_block == 1  # when the handler looks, the ADC is between scans
 
-        self._data, self._control = DMA(), DMA()
+        self._data = DMA()
+        self._control = DMA()
         registers = chip["dma"] + 0x40 * self._data.channel
-        _state[:] = zeros(_STATE_CELLS)
         for cell, value in (
             (_ADC, chip["adc"]),
             (_CLOCK_US, chip["timer_raw_low"]),
@@ -347,18 +370,18 @@ class Capture:
             (_RING, ring),
             (_RING_SCANS, ring_scans),
             (_RING_END, ring + ring_scans * stride),
-            (_ALWAYS_IN_FULL, int(rests or not engine.direct)),
+            (_ALWAYS_IN_FULL, int(rests or not sampling.direct)),
             (_STRIDE, stride),
             (_PER_STRIDE, -(-65536 // stride)),
             (_LAP_US, lap_us - lap_us // 16),
             (_SCAN_256_US, sampling.scan_ns * 32 // 125),
-            (_STAGES, 0 if engine.direct else engine.stages),
+            (_STAGES, 0 if sampling.direct else engine.stages),
             (_CHANNELS, memory.keep(bytes(channels)) if rests else 0),
             (_RUN_CS, sum(1 << 16 + n for n in channels) | channels[0] << 12 | _ENABLE),
             (_LAPS_LEFT, -1),
             (_SLOTS, engine.slots),
             (_ANALOG_COUNT, len(sampling.channels)),
-            (_SUMS, memory.keep(zeros(8))),
+            (_SUMS, memory.chain([[0, low, high, -1] for low, high in sampling.valid])),
             (_SCANS_LEFT, sampling.scans_per_frame),
             (_SCANS_PER_FRAME, sampling.scans_per_frame),
             (_GPIO_IN, chip["gpio_in"]),
@@ -426,14 +449,17 @@ class Capture:
     def stop(self) -> None:
         _halt(_STATE)
         self._data.irq(None)
-        # Disable both before aborting either, or one can restart the other (RP2350-E5).
+        # Disable and unchain both before aborting either, or an abort can start another channel
+        # (RP2350-E5). A channel that chains to itself starts none.
         for channel in (self._control, self._data):
-            channel.ctrl = 0
+            channel.ctrl = channel.pack_ctrl(default=0, chain_to=channel.channel)
         for channel in (self._control, self._data):
             channel.active(False)
             mem32[self._chip["dma"] + 0x40C] = 1 << channel.channel
             channel.close()
         self._drain()
+        self._memory.release()
+        _state[:] = zeros(_STATE_CELLS)  # its addresses would keep the tables in memory
 
     def attend(self) -> None:
         _state[_LAPS_LEFT] = self._patience_laps

@@ -3,8 +3,12 @@
 from array import array
 
 from . import kernel
-from .program import MAX_FRAMES, TOP_CODE, UNCHANGED, Reader, check
-from .viper import const, micropython, ptr8, ptr16, ptr32
+from .program import MAX_FRAMES, TOP_CODE, UNCHANGED, check
+from .viper import const, micropython, ptr8, ptr16, ptr32, zeros
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .reader import Reader
 
 HOLD = const(0)
 STUCK = const(1)
@@ -59,6 +63,11 @@ _FIRST = const(2)  # RMS: squares, whole windows' worth. Peak to peak: least. Ra
 _SECOND = const(3)  # RMS: the rest of the squares. Peak to peak: most. Rate: whether there is one
 _SPAN_FRAMES = const(2)  # frequency: from the first edge counted to the last
 _QUIET_FRAMES = const(3)  # frequency: 1 + frames since the last edge, or 0 before the first
+_LAST = const(4)  # frequency: the last that was measured
+_RECORD = const(5)  # address of the window's record
+
+STOPPED_PERIODS = const(4)  # pulses that are this late have stopped
+MAX_QUIET_FRAMES = const(1 << 29)
 
 
 @micropython.viper
@@ -107,7 +116,7 @@ def condition(op: ptr32) -> object:
             window = ptr32(op[_WINDOW])
             if code < op[_LOW] or code > op[_HIGH]:
                 ptr16(op[_TARGET])[0] = _MISSING
-                for i in range(4):
+                for i in range(_RECORD):
                     window[i] = 0
             else:
                 value = ptr16(op[_VALUE])[0] & _TOP_CODE
@@ -136,7 +145,7 @@ def condition(op: ptr32) -> object:
                     window[_FIRST] += value
                 window[_SEEN] += 1
                 if window[_SEEN] >= op[_SIZE]:
-                    _close_window(op[_WINDOW] + 16)
+                    _close_window(op[_WINDOW] + 4 * _RECORD)
         op = ptr32(op[0])
 
 
@@ -184,12 +193,19 @@ def _close_window(back: ptr32) -> object:
         # Edges over the frames that they spanned, which is finer than edges over the window.
         measure = 0
         if total >> 30 - op[_EDGE_SHIFT]:
-            measure = 1 << 29
+            measure = window[_LAST] = 1 << 29
         elif window[_SPAN_FRAMES]:
-            measure = (total << op[_EDGE_SHIFT]) // window[_SPAN_FRAMES]
+            measure = window[_LAST] = (total << op[_EDGE_SHIFT]) // window[_SPAN_FRAMES]
+        elif window[_LAST]:
+            # No edge came, so the period is at least as long as the wait so far.
+            measure = (1 << op[_EDGE_SHIFT]) // (window[_QUIET_FRAMES] - 1)
+            if measure >= window[_LAST]:
+                measure = window[_LAST]
+            elif measure < window[_LAST] // STOPPED_PERIODS:
+                measure = 0
         window[_SPAN_FRAMES] = 0
-        if window[_QUIET_FRAMES] > size:
-            window[_QUIET_FRAMES] = 0
+        if window[_QUIET_FRAMES] > MAX_QUIET_FRAMES:
+            window[_QUIET_FRAMES] = window[_LAST] = 0
     window[_SEEN] = 0
     window[_SUM] = 0
 
@@ -202,7 +218,7 @@ def _close_window(back: ptr32) -> object:
     ptr16(op[_TARGET])[0] = (measure * _TOP_CODE + (span >> 1)) // span
 
 
-def load(program: Reader) -> int:
+def load(program: "Reader") -> int:
     memory = program.memory
     records = []
     windows = []
@@ -224,7 +240,7 @@ def load(program: Reader) -> int:
             record = [program.slot_address(), program.slot_address(), program.source(2, 2)]
             record += [program.any(), program.any(), size, program.number(-1 << 29, 1 << 29)]
             record += [program.number(0, 30), program.number(1, MAX_SPAN), program.number(0, 30)]
-            window = array("i", (0, 0, 0, 0, 0))
+            window = zeros(_RECORD + 1)
             record.append(memory.keep(window))
             windows.append((window, cells_before))
             program.strain.append([record[-1], size])
@@ -234,11 +250,11 @@ def load(program: Reader) -> int:
         return 0
     address = memory.chain(records)
     for window, cells in windows:
-        window[4] = address + 4 * cells
+        window[_RECORD] = address + 4 * cells
     return address
 
 
-def _curve(program: Reader) -> "list[int]":
+def _curve(program: "Reader") -> "list[int]":
     count = program.number(1, 255)
     segments = program.cells(3 * count) + array("i", (UNCHANGED + 1,))
     coarse = bytearray((UNCHANGED >> 4) + 1)

@@ -1,29 +1,22 @@
-# Live control: which config runs, and every change to that. Pins are safe whenever none does.
-import json
-from binascii import crc32
-
+# Live control: which config runs. Pins are safe whenever none does.
 from . import kernel, program, store
-from .engine import Engine
-from .program import Refused
-from .viper import collect, const
+from .program import NO_MEMORY, Refused
+from .viper import const, unload
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from .engine import Engine
     from .hardware import Hardware
+    from .taught import Taught
 
 _COUNTER_MASK = const((1 << 30) - 1)
 
 
-def load(file: "bytes | bytearray") -> Engine:
-    collect()  # so that the tables are not scattered among garbage
-    try:
-        taught = json.loads(bytes(store.part(file, store.TAUGHT)))
-        return Engine(store.part(file, store.PROGRAM), taught)
-    except (ValueError, LookupError, TypeError, AttributeError):
-        # The JSON parts have no checks of their own: they never become addresses.
-        raise Refused("the program is damaged")
+def unload_tools() -> None:
+    # The code that loads, times and installs configs takes more memory than most configs do.
+    unload("installer", "loader", "lookups", "tables", "reader", "stopwatch", "pace", "taught")
 
 
 class Controller:
@@ -32,119 +25,80 @@ class Controller:
         self.engine: Engine | None = None
         self.problem = "not started"  # why nothing runs
         self._attended = attended
-        self._header = b""
         self._checksum = 0
         self._seen: dict[str, int] = {}
         self._totals: dict[str, int] = {}
 
-    def stored(self) -> bytes:
-        file = self.hardware.read_store()
-        if file is None:
+    def stored(self) -> store.File:
+        # Its program is whole, and is the one that runs, if any does.
+        if self.hardware.read_store(0, 1) is None:
             raise Refused("no config is stored; use `receptron push`")
+        file = store.File(self.hardware.read_store).checked(store.PROGRAM)
+        if self.engine and file.parts[store.PROGRAM][1] != self._checksum:
+            raise Refused("the stored config is not the running one; use `receptron restart`")
         return file
 
-    def about(self) -> "Any":
-        return program.about(store.part(self.stored(), store.PROGRAM))
-
-    def live(self) -> Engine:
+    def live(self) -> "Engine":
         self.supervise()
         if not self.engine:
             raise Refused("the board is not running: " + self.problem)
         return self.engine
 
+    def require_running(self) -> None:
+        if not self.engine:
+            raise Refused("that was saved, but the board has stopped: " + self.problem)
+
     def checksum(self) -> "int | None":
         return self._checksum if self.engine else None
 
-    def expect(self, checksum: int) -> Engine:
+    def expect(self, checksum: int) -> "Engine":
         # Slots and words mean something only in the program that the host has in mind.
         engine = self.live()
         if checksum != self._checksum:
             raise Refused("the board's config has changed")
         return engine
 
+    def load(self, file: store.File, taught: "Taught | None" = None) -> "Engine":
+        from .loader import load
+
+        return load(file, False if self.hardware.has_spare_memory else None, taught)
+
     def start(self) -> None:
         # Runs the stored config, or leaves the reason in `problem`.
         self.stop("not started")
         try:
-            file = self.stored()
-            engine = load(file)
+            file = self.stored().checked(store.TAUGHT)
+            engine = self.load(file)
             self.hardware.check(engine)
-            self._run(engine, file)
+            self.run(engine, file)
         except Refused as error:
             self.stop(error.args[0])
         except MemoryError:
-            self.stop("the config does not fit in the board's free memory")
+            self.stop(NO_MEMORY)
+        unload_tools()
 
-    def _run(self, engine: Engine, file: "bytes | bytearray") -> None:
-        self.hardware.hold_safe(engine)
-        self._header = store.header(file)
-        self._checksum = crc32(store.part(file, store.PROGRAM))
+    def run(self, engine: "Engine", file: store.File) -> None:
+        # In place of whatever runs now. If it cannot, the reason is left in `problem`.
+        self.stop("")
+        self._checksum = file.parts[store.PROGRAM][1]
         self._seen, self._totals = {}, {}
-        self.engine, self.problem = engine, ""
-        self.hardware.start(engine, self._checksum, self._attended)
+        self.engine = engine
+        try:
+            self.hardware.hold_safe(engine)
+            engine.resume(self.hardware.kept_address, self._checksum)
+            self.hardware.start(engine, self._attended)
+        except Refused as error:
+            self.stop(error.args[0])
+        except MemoryError:
+            self.stop(NO_MEMORY)
+        except (OSError, ValueError) as error:
+            self.stop("a DMA channel or a PIO state machine is not free (%s)" % error)
 
     def stop(self, reason: str) -> None:
         self.hardware.stop()
+        if self.engine:
+            self.engine.memory.release()
         self.engine, self.problem = None, reason
-
-    def install(self, file: "bytes | bytearray") -> "dict[str, Any]":
-        # Every check comes before the first change, so a refusal leaves the old config running.
-        store.part(file, store.TEXT)
-        self.supervise()
-        if self.engine and store.header(file) == self._header and self._is_stored(file):
-            return {"changed": False}
-        was_running = bool(self.engine)
-        try:
-            try:
-                worst_ns, engine = self._try(file)
-            except MemoryError:
-                # It may still fit once the old one is out of the way.
-                self.stop("not started")
-                worst_ns, engine = self._try(file)
-            self.stop("not started")
-            self.hardware.hold_safe(engine)
-            self._save([memoryview(file)])
-        except (Refused, MemoryError):
-            if was_running and not self.engine:
-                self.start()
-            raise
-        self._run(engine, file)
-        return {"changed": True, "worst_frame_ns": worst_ns}
-
-    def _is_stored(self, file: "bytes | bytearray") -> bool:
-        return all(
-            self.hardware.read_store(at, 1024) == file[at : at + 1024]
-            for at in range(0, len(file), 1024)
-        )
-
-    def _try(self, file: "bytes | bytearray") -> "tuple[int, Engine]":
-        engine = load(file)
-        self.hardware.check(engine)
-        worst_ns = self.hardware.check_speed(engine)
-        del engine
-        return worst_ns, load(file)
-
-    def _save(self, parts: "list[bytes | memoryview]") -> None:
-        try:
-            self.hardware.write_store(parts)
-        except OSError as error:
-            raise Refused("the config could not be saved (%s); is the flash full?" % error)
-
-    def taught(self) -> "list[Any]":
-        boxes: list[Any] = json.loads(bytes(store.part(self.stored(), store.TAUGHT)))
-        return boxes
-
-    def save_taught(self, boxes: "list[Any]") -> None:
-        file = self.stored()
-        text, code = store.part(file, store.TEXT), store.part(file, store.PROGRAM)
-        was_running = bool(self.engine)
-        self.stop(self.problem or "not started")
-        try:
-            self._save(store.pack(text, json.dumps(boxes).encode(), code))
-        finally:
-            del file, text, code
-            if was_running:
-                self.start()
 
     def supervise(self) -> None:
         fault = self.hardware.fault()
@@ -195,10 +149,13 @@ class Controller:
         engine.words[kernel.ACTIVE] = 0 if held else engine.all_outputs
         engine.words[kernel.DIRTY] |= kernel.FOR_LOGIC
 
-    def reset_latches(self, outputs: int) -> None:
-        engine = self.live()
-        engine.words[kernel.UNLATCH] = outputs & engine.all_outputs
-        engine.words[kernel.DIRTY] |= kernel.FOR_LOGIC
+    def reset_latches(self, outputs: int) -> int:
+        # Returns those of them that are still latched a frame later.
+        words = self.live().words
+        words[kernel.UNLATCH] = outputs & words[kernel.LATCHES]
+        words[kernel.DIRTY] |= kernel.FOR_LOGIC
+        self.await_frame()
+        return words[kernel.LATCHED] & outputs
 
     def status(self) -> "dict[str, Any]":
         self.supervise()

@@ -1,26 +1,27 @@
-# One loaded program and its state. It touches no hardware: until it is given registers, its pins
-# and latches are scratch words, which is how a replay runs beside live control.
-from array import array
-
-from . import kernel, program, tables
+# One loaded program and its state; loader.py builds it. It touches no hardware: until it is given
+# registers, its pins and latches are scratch words, which is how a replay runs beside live control.
+from . import kernel
 from .kernel import run
-from .program import FRAME, MISSING, SLOTS, UNCHANGED, Reader, Refused, check
-from .viper import const, micropython, ptr16, ptr32, zeros
+from .program import FRAME, Refused
+from .viper import const, micropython, ptr16, ptr32
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from array import array
     from typing import Any
 
     from .conditioning import condition
+    from .lookups import Lane
     from .network import step_networks
-
-MAX_BLOCK_CONVERSIONS = const(32)
+    from .search import search
+    from .viper import Memory
 
 # The stages of a frame
 _CONDITIONING = const(0)
 _KERNEL = const(1)
 _NETWORKS = const(2)
 _SLOTS = const(3)
+_SEARCHED = const(6)
 # The kernel's words that its caller sets
 _FRAMES = const(0)
 _COUNT = const(1)
@@ -34,90 +35,59 @@ def step(stages: ptr32) -> object:
         condition(stages[_CONDITIONING])
     if stages[_NETWORKS]:
         step_networks(stages[_NETWORKS])
+    if stages[_SEARCHED]:
+        search(stages[_SEARCHED])
     words[_FRAMES] = stages[_SLOTS]
     words[_COUNT] = 1
     run(stages[_KERNEL])
 
 
-def _load_optional_stages(reader: Reader) -> "tuple[int, int]":
+def import_stages(stages: "array[int]") -> None:
     # Their code takes 10 KB of memory, so it is imported only for a program that uses it.
-    global condition, step_networks
-    ops = networks = 0
-    if reader.any():
-        from .conditioning import condition, load
-
-        ops = load(reader)
-    if reader.any():
-        from .network import load, step_networks
-
-        networks = load(reader)
-    return ops, networks
+    global condition, step_networks, search
+    if stages[_CONDITIONING]:
+        from .conditioning import condition
+    if stages[_NETWORKS]:
+        from .network import step_networks
+    if stages[_SEARCHED]:
+        from .search import search
 
 
 class Sampling:
     # How frames are made. A frame's slots are its analog inputs in channel order, then its
     # digital, pulse and fed inputs. A scan converts each channel once.
-    def __init__(self, reader: Reader) -> None:
-        self.channels = [reader.number(0, 7) for _ in reader.each(8)]
-        check(self.channels == sorted(set(self.channels)))
-        self.scan_width = scan_width = max(1, len(self.channels))
-        self.period_256 = reader.number(96 << 8, 65536 << 8)  # of a conversion, in ADC cycles
-        self.scans_per_frame = reader.number(1, 1 << 17)
-        self.scans_per_block = reader.number(1, MAX_BLOCK_CONVERSIONS // scan_width)
-        self.digital = [(reader.number(0, 29), reader.number(0, 2)) for _ in reader.each(16)]
-        self.pulse = [(reader.number(0, 29), reader.number(0, 2)) for _ in reader.each(4)]
-        self.fed_count = reader.number(0, 16)
-        self.first_fed = len(self.channels) + len(self.digital) + len(self.pulse)
-        self.width = self.first_fed + self.fed_count
-        check(1 <= self.width <= 16)
-        self.scan_ns = scan_width * self.period_256 * 125 // 1536
-        self.frame_ns = self.scan_ns * self.scans_per_frame
+    channels: "list[int]"
+    valid: "list[tuple[int, int]]"  # each channel's lowest and highest code
+    period_256: int  # of a conversion, in ADC cycles
+    scan_width: int
+    scans_per_frame: int
+    scans_per_block: int
+    scan_ns: int
+    frame_ns: int
+    digital: "list[tuple[int, int]]"  # pin and pull
+    pulse: "list[tuple[int, int]]"
+    first_fed: int
+    width: int
+    direct: bool  # with nothing to work out first, the kernel reads blocks where DMA put them
+    worst_cycles: int  # of a frame, as the compiler estimates it
+    clock_mhz: int  # of the board that the config names
 
 
 class Engine:
-    def __init__(self, code: "bytes | memoryview", taught: "list[Any]") -> None:
-        flips: dict[int, list[int]] = {}
-        classes: dict[int, bytes] = {}
-        if taught:
-            from .teach import patch
-
-            patch(program.about(code)["teach"], taught, flips, classes)
-        reader = Reader(code)
-        self._memory = memory = reader.memory
-        self.words = words = reader.words
-        self.base = reader.base
-        self.sampling = sampling = Sampling(reader)
-        ops, networks = _load_optional_stages(reader)
-        # With nothing to work out first, the kernel reads whole blocks where DMA put them.
-        staged = ops or networks or sampling.scans_per_frame > 1
-        self.direct = not staged and sampling.width == len(sampling.channels)
-        if self.direct:
-            reader.slot_count = sampling.width
-        tables.load_lookups(reader, flips)
-        tables.load_classifiers(reader, classes)
-        tables.load_gates(reader)
-        self.safe_levels = tables.load_outputs(reader)
-        # [pin, classifier, class], the last two by number
-        self.buttons = [[reader.number(0, 29), reader.any(), reader.any()] for _ in reader.each(32)]
-        self.busiest = [reader.number(0, MISSING) for _ in range(2 * sampling.width)]
-        reader.finish()
-
-        self.all_outputs = words[kernel.ACTIVE]
-        scratch = memory.keep(zeros(2))
-        words[kernel.SET] = self.base + 4 * program.LEVELS_SET
-        words[program.LEVELS_SET] = sum(level << pin for pin, level in self.safe_levels.items())
-        words[kernel.CLEAR] = scratch
-        words[kernel.LATCHED] = scratch + 4
-        words[kernel.STRIDE] = 2 * sampling.width
-        words[kernel.DIRTY] = kernel.FOR_LOGIC | kernel.FOR_LISTS
-        words[program.ONES] = -1
-        for slot in range(SLOTS):
-            self.set_slot(slot, UNCHANGED if slot < sampling.width else MISSING)
-        self.slots = self.base + 4 * FRAME
-        strain = memory.chain(reader.strain)
-        self.stages = memory.keep(
-            array("i", (ops, self.base, networks, self.slots, sampling.width, strain))
-        )
+    memory: "Memory"
+    words: "array[int]"
+    base: int  # the words' address
+    ring: "array[int]"  # for whoever runs it: samples, or a replay's records
+    slots: int
+    stages: int
+    sampling: Sampling
+    all_outputs: int
+    safe_levels: "dict[int, int]"  # by pin
+    pin_bits: "array[int]"  # by output
+    buttons: "list[list[int]]"  # pin, classifier and class, the last two by number
+    busiest: "list[int]"  # two frames
+    teachable_lanes: "list[Lane]"
+    class_tables: "list[tuple[bytearray, int]]"
 
     def check_pins(self, board: "Any") -> None:
         sampling, analog = self.sampling, board["analog"]
@@ -131,6 +101,19 @@ class Engine:
             if pin not in board["pins"] or pins.count(pin) > 1:
                 raise Refused("GPIO %d is not free on a %s" % (pin, board["name"]))
 
+    def resume(self, kept_address: int, identity: int) -> None:
+        # Takes up this program's latches, and the pulses that any program has given on its pins.
+        words = self.words
+        latched, check, pulsed_pins = (_load_30(kept_address, n) for n in range(3))
+        words[kernel.IDENTITY] = identity = identity & 0x3FFFFFFF
+        latched = latched & words[kernel.LATCHES] if latched ^ check == identity else 0
+        spent = sum(1 << n for n, bit in enumerate(self.pin_bits) if bit & pulsed_pins)
+        words[kernel.SPENT] = words[kernel.PULSED] = spent = spent & words[kernel.PULSES]
+        pulsed_pins = sum(bit for n, bit in enumerate(self.pin_bits) if spent >> n & 1)
+        words[kernel.LATCHED], words[kernel.KEPT] = latched, kept_address
+        for n, value in enumerate((latched, latched ^ identity, pulsed_pins)):
+            _store_32(kept_address, n, value)
+
     def set_slot(self, slot: int, code: int) -> None:
         _store_16(self.base + 4 * FRAME + 2 * slot, code)
 
@@ -138,3 +121,13 @@ class Engine:
 @micropython.viper
 def _store_16(cell: ptr16, value: int) -> object:
     cell[0] = value
+
+
+@micropython.viper
+def _store_32(cells: ptr32, at: int, value: int) -> object:
+    cells[at] = value
+
+
+@micropython.viper
+def _load_30(cells: ptr32, at: int) -> int:
+    return cells[at] & 0x3FFFFFFF

@@ -1,14 +1,18 @@
 # The one seam between the firmware and whatever it runs on. This file only describes it, for
 # readers and for the type checker; it is not installed on boards.
-from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from collections.abc import Callable
+from typing import Any, BinaryIO, Protocol
 
-from .engine import Engine
+from .engine import Engine, Sampling
 from .recorder import Recorder
 
 
 class Hardware(Protocol):
     name: str
+    has_spare_memory: bool
+    """Whether to build the fast tables even where the program asks for compact ones."""
+    kept_address: int
+    """Of three words that outlast everything but a power cycle."""
 
     # Sampling and pins
     def check(self, engine: Engine) -> None:
@@ -17,11 +21,14 @@ class Hardware(Protocol):
     def check_speed(self, engine: Engine) -> int:
         """Return the worst frame's time in ns, or raise Refused with a rate that would work."""
 
+    def check_estimate(self, sampling: Sampling) -> None:
+        """As `check_speed`, but going by the compiler's estimate."""
+
     def hold_safe(self, engine: Engine) -> None:
         """Drive each of the engine's pins to its safe level."""
 
-    def start(self, engine: Engine, identity: int, attended: bool) -> None:
-        """Run the engine on every frame. Latches last as long as `identity` stays the same.
+    def start(self, engine: Engine, attended: bool) -> None:
+        """Run the engine on every frame.
 
         If `attended`, the foreground promises to keep calling `fault`.
         """
@@ -57,10 +64,15 @@ class Hardware(Protocol):
     def time_ns(self, function: Callable[[int], object], argument: int) -> int: ...
 
     # Storage and memory
-    def read_store(self, offset: int = 0, size: int = -1) -> bytes | None: ...
+    def read_store(self, offset: int, size: int, draft: bool = False) -> bytes | None: ...
 
-    def write_store(self, parts: "Sequence[bytes | memoryview]") -> None:
-        """Replace the stored file, whole or not at all."""
+    def open_draft(self) -> BinaryIO:
+        """A new file, to write the next stored file in."""
+
+    def keep_draft(self) -> None:
+        """Make the draft the stored file, whole or not at all."""
+
+    def drop_draft(self) -> None: ...
 
     def describe(self) -> dict[str, Any]:
         """Facts for `status`, such as the free memory."""

@@ -25,8 +25,8 @@ LEVELS = const(13)  # the first eight outputs -> GPIO levels
 PINS = const(14)
 SET = const(15)  # address of the register that drives pins high
 CLEAR = const(16)
-LATCHED = const(17)  # address of the word that holds the latches
 # From here on, one bit an output.
+LATCHED = const(17)
 ACTIVE = const(18)  # the others are held safe
 SAFE = const(19)
 ON_AT_ONCE = const(20)
@@ -42,6 +42,14 @@ _RESET = const(29)
 _ON = const(30)
 HIGH_LEVELS = const(31)  # the other outputs -> what they add to those
 SHORTEST = const(34)  # of the timers' durations
+KEPT = const(35)  # address of three words that outlast a restart
+SPENT = const(61)  # outputs that were interrupted after their pulse, and owe no other yet
+PULSED = const(62)  # those, and all others that have given their pulse
+IDENTITY = const(63)  # of the program
+
+KEPT_LATCHES = const(0)
+KEPT_CHECK = const(1)  # the latches ^ IDENTITY, so that they mean nothing to another program
+KEPT_PULSED = const(2)  # PULSED, with a bit for each GPIO
 
 # What has to be worked out again after a change.
 FOR_LOGIC = const(1)
@@ -62,9 +70,10 @@ _HELD = const(13)  # 0, or with hysteresis: the boxes that held the last frame
 _WIDE = const(14)  # and three tables of the boxes widened by it
 _PAIRS = const(1)  # of a sum: a record for each pair of classes,
 _PAIR_TABLES = const(3)  # which has three tables of its own
-# Votes look up each byte of a word of boxes.
+# Votes look up each byte of a word of boxes or, to save memory, add them up a box at a time.
 _BOXES = const(3)
-_BYTE_TABLES = const(4)
+_BYTE_TABLES = const(4)  # 0 if there are none
+_BOX_VOTES = const(5)
 # A classifier's source is its scores or its boxes.
 _SIZE = const(3)
 _STRAYS = const(4)  # of a voter: where the inputs outside its known range are counted
@@ -164,6 +173,18 @@ def run(i: int) -> object:
                 r = ptr32(following)
             r = ptr32(s[VOTES])
             while r[0]:
+                if not r[_BYTE_TABLES]:
+                    i = ptr32(r[_BOXES])[0]
+                    word = ptr32(r[_SOURCE])[0]
+                    other = r[_BOX_VOTES]
+                    while i:
+                        if i & 1:
+                            word += ptr32(other)[0]
+                        other += 4
+                        i = int(uint(i) >> 1)
+                    ptr32(r[_TARGET])[0] = word
+                    r = ptr32(r[0])
+                    continue
                 i = ptr8(r[_BOXES])[0]
                 word = ptr32(r[_BYTE_TABLES])[i]
                 i = ptr8(r[_BOXES])[1]
@@ -282,14 +303,29 @@ def run(i: int) -> object:
         word = r[DELAYED]
         r[DELAYED] = i
         if r[PULSES]:
-            word = ~(word | r[PULSING]) & i & r[PULSES]
+            # A lesson or a restart does not earn another pulse: `when` must be seen false first.
+            other = (word & ~r[ACTIVE] | r[SPENT]) & (want | ~valid)
+            r[SPENT] = other & ~i
+            word = ~(word | other | r[PULSING]) & i & r[PULSES]
             started |= word << 16
             r[PULSING] = (word | r[PULSING]) & valid
-            i = ~r[PULSES] & i | r[PULSING]
+            word = ~r[PULSES] & i | r[PULSING]
+            i = (i | other) & r[PULSES]
+            if i ^ r[PULSED]:
+                r[PULSED] = i
+                other = ptr32(r[LEVELS])[i & 255]
+                i >>= 8
+                i = ptr32(r[HIGH_LEVELS])[i] + other
+                i ^= ptr32(r[LEVELS])[0]
+                ptr32(r[KEPT])[KEPT_PULSED] = i
+            i = word
         if r[LATCHES]:
-            i |= ~((r[_RESET] | r[UNLATCH]) & valid) & ptr32(r[LATCHED])[0] & r[LATCHES]
-            ptr32(r[LATCHED])[0] = i & r[LATCHES]
+            i |= ~((r[_RESET] | r[UNLATCH]) & valid) & r[LATCHED]
             r[UNLATCH] = 0
+            if i & r[LATCHES] ^ r[LATCHED]:
+                r[LATCHED] = i & r[LATCHES]
+                ptr32(r[KEPT])[KEPT_LATCHES] = r[LATCHED]
+                ptr32(r[KEPT])[KEPT_CHECK] = r[LATCHED] ^ r[IDENTITY]
             i &= valid
         if r[SAFE]:
             i |= ~valid & r[SAFE]

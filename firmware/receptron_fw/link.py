@@ -40,5 +40,8 @@ class Link:
             line, self._pending = self._pending[:end], self._pending[end + 1 :]
             return line
         if len(self._pending) > MAX_LINE_BYTES:
-            self._pending = b"#?"  # whatever follows, this line is now a damaged one
+            self.drop_line()
         return None
+
+    def drop_line(self) -> None:
+        self._pending = b"#?"  # whatever follows, this line is now a damaged one

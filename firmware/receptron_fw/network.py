@@ -7,8 +7,12 @@
 from array import array
 
 from . import kernel
-from .program import MAX_FRAMES, Reader, check
+from .program import MAX_FRAMES, check
 from .viper import const, micropython, ptr8, ptr16, ptr32
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .reader import Reader
 
 NEURON = const(0)
 LEVEL_TRAIN = const(1)  # one rate for a false signal and another for a true one
@@ -188,13 +192,13 @@ def step_networks(r: ptr32) -> object:
         r = ptr32(r[0])
 
 
-def load(program: Reader) -> int:
+def load(program: "Reader") -> int:
     fields = [program.table(MAX_SILENCE_FRAMES) for _ in program.each(1024)]
     addresses = [program.memory.keep(field) for field in fields]
     return program.memory.chain([_network(program, fields, addresses) for _ in program.each(64)])
 
 
-def _network(program: Reader, fields: "list[bytes]", addresses: "list[int]") -> "list[int]":
+def _network(program: "Reader", fields: "list[bytes]", addresses: "list[int]") -> "list[int]":
     # Nodes are stored, and numbered, last first: each can point to all that it feeds.
     memory = program.memory
     following = memory.chain([])

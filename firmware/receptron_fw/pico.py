@@ -10,20 +10,21 @@ import time
 import machine
 from machine import ADC, Pin, mem32
 
-from . import kernel
+from . import adc_guard, kernel
 from .capture import Capture
 from .program import Refused
 from .viper import const, micropython, ptr32, signed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-    from typing import Any
+    from collections.abc import Callable
+    from typing import Any, BinaryIO
 
-    from .engine import Engine
+    from .engine import Engine, Sampling
     from .recorder import Recorder
 
 STORE = "/receptron.dat"
+_DRAFT = STORE + ".new"
 
 _WATCHDOG_MS = const(2000)  # outlasts the slowest flash erase, and the slowest lap of the ring
 _SILENT_US = const(20_000)  # a block comes at least every 6 ms
@@ -31,12 +32,16 @@ _STALLED_MS = const(100)
 _PULLS = (None, Pin.PULL_UP, Pin.PULL_DOWN)
 
 # Watchdog registers, from its base. The scratch words outlive everything but a power cycle.
+# Words 0 to 3 are left to the user, as machine.mem_backup().
 _REASON = const(0x08)
-_IDENTITY = const(0x0C)
-_LATCHED = const(0x10)
+_ARMED = const(0x1C)  # word 4, where the SDK marks a watchdog that was armed to catch a hang
+_ARMED_MARK = const(0x6AB73121)
+_KEPT = const(0x20)  # words 5 to 7
 
 
 class Pico:
+    has_spare_memory = False
+
     def __init__(self) -> None:
         micropython.alloc_emergency_exception_buf(100)
         with open(__file__.rsplit("/", 1)[0] + "/board.json") as file:
@@ -46,9 +51,14 @@ class Pico:
         # One chip's "clear this pin" is the other's "set", so a mix-up must not get as far as that.
         if self._board["machine"] not in os.uname().machine:
             raise Refused("this firmware was installed for another chip; run `receptron flash`")
+        watchdog = self._chip["watchdog"]
+        self.kept_address: int = watchdog + _KEPT
+        # Copying a UF2 file also ends in a timed reboot, but without the mark.
+        self._hung = mem32[watchdog + _REASON] == 1 and mem32[watchdog + _ARMED] == _ARMED_MARK
         self._capture: Capture | None = None
         self._counters: list[Any] = []
         self._recorder: Recorder | None = None
+        self._reading: tuple[bool, BinaryIO] | None = None
         self._attended = False
         self._buttons: dict[int, Any] = {}
         self._last_ms = time.ticks_ms()
@@ -61,19 +71,29 @@ class Pico:
         engine.check_pins(self._board)
 
     def check_speed(self, engine: "Engine") -> int:
-        from .stopwatch import check_speed
+        from .stopwatch import worst_frame_ns
 
-        # It is seldom needed, so it does not stay in memory.
-        del sys.modules["receptron_fw.stopwatch"], sys.modules["receptron_fw"].stopwatch
-        return check_speed(engine, self, machine.freq() // 1_000_000)
+        worst_ns = worst_frame_ns(engine, self)
+        self._judge(engine.sampling, worst_ns)
+        return worst_ns
+
+    def check_estimate(self, sampling: "Sampling") -> None:
+        self._judge(sampling, sampling.worst_cycles * 1000 // (machine.freq() // 1_000_000))
+
+    def _judge(self, sampling: "Sampling", worst_ns: int) -> None:
+        from .pace import require
+
+        require(worst_ns, sampling.frame_ns, sampling.direct, machine.freq() // 1_000_000)
 
     def hold_safe(self, engine: "Engine") -> None:
         for pin, level in engine.safe_levels.items():
             Pin(pin, Pin.OUT, value=level)
 
-    def start(self, engine: "Engine", identity: int, attended: bool) -> None:
+    def start(self, engine: "Engine", attended: bool) -> None:
         chip, sampling = self._chip, engine.sampling
         self._buttons = {}
+        if engine.buttons:
+            self.light(False)  # on a W this starts the radio, which would stall the first lesson
         for channel in sampling.channels:
             pin = self._board["analog"][str(channel)]
             if pin is not None:
@@ -86,21 +106,20 @@ class Pico:
             self._counters = [count_edges(n, pin) for n, (pin, _) in enumerate(sampling.pulse)]
         time.sleep_ms(1)  # for the pulls to settle
 
-        watchdog = chip["watchdog"]
-        if (mem32[watchdog + _IDENTITY] ^ identity) & 0xFFFFFFFF:
-            mem32[watchdog + _LATCHED] = 0
-            mem32[watchdog + _IDENTITY] = identity
-        engine.words[kernel.LATCHED] = watchdog + _LATCHED
         engine.words[kernel.SET] = signed(chip["gpio_set"])
         engine.words[kernel.CLEAR] = signed(chip["gpio_clear"])
         self._attended = attended
         self._capture = Capture(engine, chip)
         machine.WDT(timeout=_WATCHDOG_MS)
+        adc_guard.ADC.taken = True
         self._capture.start(_WATCHDOG_MS)
 
     def stop(self) -> None:
         if self._capture:
             self._capture.stop()
+            adc_guard.ADC.taken = False
+            if not self._hung:
+                mem32[self._chip["watchdog"] + _ARMED] = 0
         self._capture = self._recorder = None
         while self._counters:
             self._counters.pop().active(0)
@@ -157,26 +176,44 @@ class Pico:
     def time_ns(self, function: "Callable[[int], object]", argument: int) -> int:
         return 1000 * _time_us(function, argument, self._chip["timer_raw_low"])
 
-    def read_store(self, offset: int = 0, size: int = -1) -> "bytes | None":
+    def read_store(self, offset: int, size: int, draft: bool = False) -> "bytes | None":
+        # Opening a file takes longer than reading a piece, so it stays open for the next piece.
         try:
-            with open(STORE, "rb") as file:
-                file.seek(offset)
-                return file.read(os.stat(STORE)[6] if size < 0 else size)
+            if not (offset and self._reading and self._reading[0] == draft):
+                self._stop_reading()
+                self._reading = draft, open(_DRAFT if draft else STORE, "rb")  # noqa: SIM115
+            file = self._reading[1]
+            file.seek(offset)
+            return file.read(size)
         except OSError:
             return None
 
-    def write_store(self, parts: "Sequence[bytes | memoryview]") -> None:
-        with open(STORE + ".new", "wb") as file:
-            for part in parts:
-                file.write(part)
-        os.rename(STORE + ".new", STORE)
+    def open_draft(self) -> "BinaryIO":
+        self.drop_draft()  # one that a power cut left would take up room until this one is whole
+        return open(_DRAFT, "wb")
+
+    def keep_draft(self) -> None:
+        self._stop_reading()
+        os.rename(_DRAFT, STORE)
+
+    def drop_draft(self) -> None:
+        self._stop_reading()
+        try:
+            os.remove(_DRAFT)
+        except OSError:
+            pass
+
+    def _stop_reading(self) -> None:
+        if self._reading:
+            self._reading[1].close()
+        self._reading = None
 
     def describe(self) -> "dict[str, Any]":
         gc.collect()
         return {
             "micropython": os.uname().release,
             "free_bytes": gc.mem_free(),
-            "watchdog_restart": mem32[self._chip["watchdog"] + _REASON] == 1,
+            "watchdog_restart": self._hung,
         }
 
     def receive(self, wait_ms: int) -> bytes:

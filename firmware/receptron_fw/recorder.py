@@ -3,7 +3,7 @@
 from array import array
 
 from .program import Refused
-from .viper import Memory, const, micropython, ptr32, zeros
+from .viper import Memory, const, micropython, ptr32
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ _STEP = const(6)  # frames from one call to the next
 _NUMBER = const(7)
 _CHANGES_ONLY = const(8)
 
-_RING_CELLS = const(1024)
+RING_CELLS = const(1024)
 NUMBER_MASK = const((1 << 30) - 1)
 
 
@@ -53,26 +53,28 @@ def record(r: ptr32) -> int:
 
 
 class Recorder:
-    def __init__(self, engine: "Engine", watch: "list[int]", every_frames: int) -> None:
+    def __init__(
+        self, engine: "Engine", watch: "list[int]", every_frames: int, ring: "array[int]"
+    ) -> None:
         # With every_frames = 0, it sees every frame and keeps those in which a word changed.
         if not (len(watch) < 256 and all(0 <= word < len(engine.words) for word in watch)):
             raise Refused("those words cannot be watched")
         self._memory = memory = Memory()
         self._width = width = 1 + len(watch)
-        self._ring = zeros(_RING_CELLS // width * width)
+        self._ring, self._end = ring, len(ring) // width * width
         chain = memory.chain([[engine.base + 4 * word, 0] for word in watch])
-        self._state = array("i", (chain, memory.keep(self._ring), len(self._ring), width, 0, 0))
+        self._state = array("i", (chain, memory.keep(self._ring), self._end, width, 0, 0))
         self._state += array("i", (every_frames or 1, 0, not every_frames))
         self.address = memory.keep(self._state)
 
     def full(self) -> bool:
-        return (self._state[_HEAD] + self._width) % len(self._ring) == self._state[_TAIL]
+        return (self._state[_HEAD] + self._width) % self._end == self._state[_TAIL]
 
-    def take(self, most_cells: int = _RING_CELLS) -> "array[int]":
+    def take(self, most_cells: int = RING_CELLS) -> "array[int]":
         # Whole records, oldest first. Safe against the interrupt, which only moves the head.
         tail, head = self._state[_TAIL], self._state[_HEAD]
-        end = head if head >= tail else len(self._ring)
+        end = head if head >= tail else self._end
         end = min(end, tail + max(1, most_cells // self._width) * self._width)
         cells = self._ring[tail:end]
-        self._state[_TAIL] = end % len(self._ring)
+        self._state[_TAIL] = end % self._end
         return cells

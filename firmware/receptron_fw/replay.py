@@ -1,14 +1,15 @@
 # Plays rows from the host through an engine that has no pins, and records what changes.
+from . import store
 from .engine import step
 from .program import Refused
-from .recorder import Recorder, record
+from .recorder import RING_CELLS, Recorder, record
 from .viper import Memory, const, micropython, ptr16, ptr32
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from array import array
 
-    from .engine import Engine
+    from .upload import Upload
 
 _BURST_FRAMES = const(32)  # native code starves USB, so it runs in short bursts
 _BURSTS = const(64)
@@ -47,9 +48,26 @@ def _play(address: int, rows: ptr16, cells: int, recorder: int, most_frames: int
 
 
 class Replay:
-    def __init__(self, engine: "Engine", watch: "list[int]") -> None:
-        self.engine = engine
-        self._recorder = Recorder(engine, watch, 0)
+    def __init__(self, upload: "Upload", watch: "list[int]", compact: "bool | None") -> None:
+        # With compact tables if the others do not fit beside the live ones. Both decide alike.
+        from . import loader
+        from .upload import require_spare_memory
+
+        file = store.File(upload.read).checked(store.TAUGHT, store.PROGRAM)
+        taught = loader.read_taught(file)
+        engine = None
+        if not compact:
+            try:
+                engine = loader.load(file, compact, taught, RING_CELLS)
+                require_spare_memory()
+            except MemoryError:
+                if engine:
+                    engine.memory.release()
+                engine = None
+        upload.read_once = True
+        self.engine = engine or loader.load(file, True, taught, RING_CELLS)
+        upload.drop()
+        self._recorder = Recorder(self.engine, watch, 0, self.engine.ring)
         self._rows, self._at = bytearray(), 0
 
     def add(self, rows: bytes) -> None:

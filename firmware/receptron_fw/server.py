@@ -3,11 +3,11 @@
 import json
 from binascii import a2b_base64, b2a_base64
 
-from . import controller, store
-from .controller import Controller
+from . import store
+from .controller import Controller, unload_tools
 from .link import NO_TAG, PROTOCOL, Link, seal, unseal
-from .program import Refused
-from .viper import const
+from .program import LAYOUT, NO_MEMORY, Refused
+from .viper import const, unload, zeros
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,9 +17,12 @@ if TYPE_CHECKING:
     from .recorder import Recorder
     from .replay import Replay
     from .teach import Teacher
+    from .upload import Upload
 
 # What a person may type. The rest need a checksum, since a garbled one could do harm.
 _TYPED = ("status", "restart", "reset", "undo", "forget", "teach")
+
+_FREQUENT = ("put", "play", "feed")
 
 _SUPERVISE_MS = const(10)
 _STREAM_CELLS = const(192)
@@ -40,7 +43,7 @@ class Server:
         self._hardware = hardware
         self._link = Link(hardware)
         self._last = ("", b"")  # a repeated request gets the same reply, and is not done twice
-        self._upload = bytearray()
+        self._upload: Upload | None = None
         self._replay: Replay | None = None
         self._stream: Recorder | None = None
         self._lease_ms = 0
@@ -48,7 +51,16 @@ class Server:
         self._unsupervised_ms = 0
 
     def poll(self, wait_ms: int = _SUPERVISE_MS) -> None:
-        # One turn of the main loop.
+        # One turn of the main loop. Running short of memory must not end it, and stop control.
+        try:
+            self._turn(wait_ms)
+        except MemoryError:
+            self._link.drop_line()
+            self._stream = None
+            self._hardware.tap(None, 0)
+            self.do_unload()
+
+    def _turn(self, wait_ms: int) -> None:
         line = self._link.read_line(wait_ms)
         if line:
             self._hardware.send(self._answer(line))
@@ -93,10 +105,16 @@ class Server:
         except Refused as error:
             return "error " + str(error.args[0])
         except MemoryError:
-            self._upload, self._replay = bytearray(), None
-            return "error the config does not fit in the board's free memory"
+            self.do_unload()
+            return "error " + NO_MEMORY
+        except OSError as error:
+            self.do_unload()
+            return "error it could not be saved (%s); is the flash full?" % error
         except (ValueError, TypeError, IndexError):
             return "error `%s` was given the wrong arguments" % verb
+        finally:
+            if verb not in _FREQUENT:
+                unload_tools()
 
     def _teaching(self) -> "Teacher":
         if not self._teacher:
@@ -119,38 +137,53 @@ class Server:
             self._hardware.send(seal(NO_TAG, "samples %d %s" % (lost, _text(cells))))
 
     def do_hello(self) -> "Any":
-        return {"protocol": PROTOCOL, "checksum": self.control.checksum()}
+        # A new host, so whatever the last one left unfinished is of no use.
+        self.do_unload()
+        if self._teacher:
+            self._teacher.has_host = False
+        return {"protocol": PROTOCOL, "layout": LAYOUT, "checksum": self.control.checksum()}
 
     def do_status(self) -> "Any":
-        return self.control.status()
+        facts = self.control.status()
+        facts["lesson"] = self._teacher and self._teacher.subject()
+        return facts
 
     def do_restart(self) -> "Any":
+        self.do_unload()
         self.control.start()
-        return self.control.status()
+        self.control.live()
+        return self.do_status()
 
     def do_reset(self, outputs: str = "65535") -> None:
-        self.control.reset_latches(int(outputs))
-        self.control.await_frame()
+        if self.control.reset_latches(int(outputs)):
+            raise Refused("a latch is still set: its cause is there, or a fault or lesson hides it")
 
     def do_get(self, offset: str) -> "str | None":
-        data = self._hardware.read_store(max(0, min(int(offset), 2 * store.MAX_BYTES)), 1536)
+        data = self._hardware.read_store(max(0, min(int(offset), store.MAX_BYTES)), 1080)
         return None if data is None else _text(data)
 
     def do_begin(self, size: str) -> None:
-        self._upload, self._replay = bytearray(), None
-        if not 0 <= int(size) <= store.MAX_BYTES:
-            raise Refused("the config is too large")
-        self._upload = bytearray(int(size))
+        from .upload import Upload
+
+        self.do_unload()
+        self._upload = Upload(self._hardware, int(size))
+
+    def _uploading(self) -> "Upload":
+        if not self._upload:
+            raise Refused("the upload was interrupted")
+        return self._upload
 
     def do_put(self, offset: str, text: str) -> None:
-        data, at = a2b_base64(text), int(offset)
-        if not 0 <= at <= len(self._upload) - len(data):
-            raise Refused("the upload was interrupted")
-        self._upload[at : at + len(data)] = data
+        self._uploading().put(int(offset), a2b_base64(text))
 
     def do_commit(self) -> "Any":
-        file, self._upload = self._upload, bytearray()
-        return self.control.install(file)
+        try:
+            from .installer import install
+
+            self._uploading().finish()
+            return install(self.control, self._uploading())
+        finally:
+            self.do_unload()
 
     def do_time(self, text: str = "") -> "Any":
         # Of the replay's program: on these frames, or on its worst.
@@ -166,11 +199,17 @@ class Server:
             raise Refused("the replay was interrupted")
         return self._replay
 
-    def do_load(self, watch: str) -> None:
+    def do_load(self, watch: str, form: str = "") -> None:
         from .replay import Replay
 
-        file, self._upload = self._upload, bytearray()
-        self._replay = Replay(controller.load(file), _numbers(watch))
+        try:
+            self._uploading().finish()
+            compact = {"fast": False, "compact": True}.get(form)
+            if compact is None and self._hardware.has_spare_memory:
+                compact = False
+            self._replay = Replay(self._uploading(), _numbers(watch), compact)
+        finally:
+            self._drop_upload()
 
     def do_play(self, text: str = "") -> str:
         # With no rows, goes on with the last ones.
@@ -180,8 +219,18 @@ class Server:
         records = _text(replay.play())
         return ("done " if replay.done() else "more ") + records
 
+    def _drop_upload(self) -> None:
+        if self._upload:
+            self._upload.drop()
+        self._upload = None
+        unload("upload")
+
     def do_unload(self) -> None:
+        self._drop_upload()
+        if self._replay:
+            self._replay.engine.memory.release()
         self._replay = None
+        unload("replay")
 
     def do_peek(self, checksum: str, watch: str) -> "list[int]":
         self.control.expect(int(checksum))
@@ -195,17 +244,18 @@ class Server:
         self.control.feed(dict(enumerate(_numbers(codes), first)))
         self.control.await_frame()
         if self._teacher:
+            self._teacher.renew()
             self._teacher.observe()
         return [self.control.counters()["frames"], self.do_peek(checksum, watch)]
 
     def do_stream(self, every_frames: str, checksum: str = "0", watch: str = "") -> None:
-        from .recorder import Recorder
+        from .recorder import RING_CELLS, Recorder
 
         self._hardware.tap(None, 0)
         self._stream = None
         if 0 < int(every_frames) < 1 << 29:
             engine = self.control.expect(int(checksum))
-            self._stream = Recorder(engine, _numbers(watch), int(every_frames))
+            self._stream = Recorder(engine, _numbers(watch), int(every_frames), zeros(RING_CELLS))
             self._hardware.tap(self._stream, int(every_frames))
             self.do_renew()
 
@@ -216,7 +266,7 @@ class Server:
     def do_lesson(self, *name: str) -> "Any":
         # With a class, starts one. Without, ends it.
         teacher = self._teaching()
-        return teacher.begin(teacher.find(" ".join(name))) if name else teacher.end()
+        return teacher.begin(teacher.find(" ".join(name))) if name else teacher.end(True)
 
     def do_teach(self, *name: str) -> "Any":
         self.do_lesson(*name or ("",))

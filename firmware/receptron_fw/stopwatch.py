@@ -5,7 +5,7 @@ from array import array
 from . import kernel
 from .engine import step
 from .kernel import run
-from .program import FIRST_FREE, FRAME, MISSING, SLOTS, Refused, check
+from .program import FRAME, MISSING, ZERO, check
 from .viper import Memory, const, micropython, ptr16, ptr32, zeros
 
 TYPE_CHECKING = False
@@ -14,13 +14,6 @@ if TYPE_CHECKING:
     from .hardware import Hardware
 
 _BURST_FRAMES = const(16)
-# What an interrupt costs besides the engine, at 125 MHz, and the share of time that may go to
-# the worst case. The rest keeps the link and Ctrl-C alive.
-_ENTRY_NS = const(12_000)
-_STAGED_ENTRY_NS = const(24_000)
-_GATHER_NS = const(4_000)
-_MOST_PERCENT = const(95)
-_BLOCK_NS = const(42_000)  # the longest block that the host asks for
 # As in engine.py
 _KERNEL = const(1)
 _SLOTS = const(3)
@@ -60,7 +53,7 @@ def _kernel_ns(
 def worst_frame_ns(engine: "Engine", hardware: "Hardware") -> int:
     # On the two frames that differ most, turn about.
     width = engine.sampling.width
-    if engine.direct:
+    if engine.sampling.direct:
         return _kernel_ns(engine, hardware, array("H", engine.busiest * 48), 96, width) // 96
     memory, worst_ns = Memory(), 0
     frames = memory.keep(array("H", engine.busiest))
@@ -70,46 +63,20 @@ def worst_frame_ns(engine: "Engine", hardware: "Hardware") -> int:
     return worst_ns
 
 
-def check_speed(engine: "Engine", hardware: "Hardware", clock_mhz: int) -> int:
-    # Returns the worst frame's time, or refuses with the rate that would work.
-    worst_ns = worst_frame_ns(engine, hardware)
-    entry_ns = (_ENTRY_NS if engine.direct else _STAGED_ENTRY_NS) * 125 // clock_mhz
-    frame_ns = worst_ns + (0 if engine.direct else _GATHER_NS * 125 // clock_mhz)
-
-    def keeps_up(period_ns: int) -> bool:
-        # A handler that runs late takes several blocks at a time, unless they are long.
-        block_frames = _BLOCK_NS // period_ns
-        share_ns = entry_ns // (8 * block_frames) if block_frames > 1 else entry_ns
-        return (frame_ns + share_ns) * 100 <= period_ns * _MOST_PERCENT
-
-    if keeps_up(engine.sampling.frame_ns):
-        return worst_ns
-    rate_hz = 10**9 // engine.sampling.frame_ns
-    while True:
-        step_hz = 10 ** max(0, len(str(rate_hz - 1)) - 2)
-        rate_hz = (rate_hz - 1) // step_hz * step_hz
-        # With a little to spare, and clear of the point where blocks get smaller.
-        if rate_hz <= 1 or all(keeps_up(10**7 // rate_hz * share) for share in (96, 101)):
-            raise Refused(
-                "too slow: its worst frame takes %d.%d us on this board; rate_hz = %d would work"
-                % (worst_ns // 1000, worst_ns // 100 % 10, rate_hz)
-            )
-
-
 def mean_frame_ns(engine: "Engine", hardware: "Hardware", data: bytes) -> "dict[str, int]":
     # On up to 128 given frames: the kernel alone, and every stage with a call for each frame.
     width = engine.sampling.width
     count = len(data) // (2 * width)
     rows = array("H", data[: 2 * width * count])
     check(0 < count <= 128 and max(rows) <= MISSING)
-    slots, whole_ns = zeros(count * SLOTS // 2), 0
-    for at in range(0, len(rows), width):
+    size = ZERO + 1 - FRAME  # the slots, in words
+    slots, whole_ns = zeros(count * size), 0
+    for row in range(count):
         for slot in range(width):
-            engine.set_slot(slot, rows[at + slot])
+            engine.set_slot(slot, rows[row * width + slot])
         whole_ns += hardware.time_ns(step, engine.stages)
-        first = at // width * SLOTS // 2
-        slots[first : first + SLOTS // 2] = engine.words[FRAME:FIRST_FREE]
+        slots[row * size : (row + 1) * size] = engine.words[FRAME : ZERO + 1]
     return {
-        "kernel": _kernel_ns(engine, hardware, slots, count, SLOTS) // count,
+        "kernel": _kernel_ns(engine, hardware, slots, count, 2 * size) // count,
         "whole": whole_ns // count,
     }

@@ -1,77 +1,15 @@
-# Expands a program's edges, votes and truth tables into the records that kernel.py walks.
+# Expands a program's votes, truth tables and outputs into the records that kernel.py walks.
 from array import array
 
 from . import kernel
-from .program import MAX_FRAMES, ON, UNCHANGED, Reader, check
-from .viper import Memory, micropython, ptr8, ptr32, zeros
+from .program import MAX_FRAMES, ON, check
+from .viper import Memory, micropython, ptr32, zeros
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
-def load_lookups(program: Reader, taught_flips: "dict[int, list[int]]") -> None:
-    # A table is a step function of one input's code, stored as [code, bits that flip there].
-    # The tables of one lane share the map from code to interval.
-    memory = program.memory
-    maps: dict[tuple[int, ...], int] = {}
-    tables: list[list[int]] = []
-    for _ in program.each(256):
-        slot = program.slot()
-        lane = []
-        for number in program.each(256):
-            flips = program.cells(2 * program.number(0, 1024))
-            lane.append(flips + array("i", taught_flips.get(len(tables) + number, ())))
-        edges = tuple(sorted({0} | {f[i] for f in lane for i in range(0, len(f), 2)}))
-        check(edges[0] == 0 and edges[-1] <= UNCHANGED and len(edges) <= 256)
-        if edges not in maps:
-            maps[edges] = _interval_map(memory, edges)
-        scratch = Memory()
-        for flips in lane:
-            table = memory.keep(zeros(len(edges)))
-            _integrate(table, len(edges), maps[edges], scratch.keep(flips), len(flips))
-            tables.append([slot, maps[edges], table])
-
-    def three() -> "list[list[int]]":
-        return [tables[program.number(0, len(tables) - 1)] for _ in range(3)]
-
-    def three_like(others: "list[list[int]]") -> "list[int]":
-        more = three()
-        check(all(a[1] == b[1] for a, b in zip(more, others)))  # they share the others' intervals
-        return [table for _, _, table in more]
-
-    masks, sums = [], []
-    for _ in program.each(512):
-        record, lanes = [program.source(), program.target()], three()
-        record += lanes[0] + lanes[1] + lanes[2] + [program.any()]
-        masks.append(record + [program.source() if program.any() else 0] + three_like(lanes))
-    for _ in program.each(512):
-        lanes = three()
-        pairs = [[program.source(), program.target()] + three_like(lanes) for _ in program.each(9)]
-        sums.append([memory.chain(pairs), 0] + lanes[0] + lanes[1] + lanes[2])
-    program.words[kernel.MASKS] = memory.chain(masks)
-    program.words[kernel.SUMS] = memory.chain(sums)
-
-
-def _interval_map(memory: Memory, edges: "tuple[int, ...]") -> int:
-    intervals = bytearray(UNCHANGED + 1)
-    for edge in edges[1:]:
-        intervals[edge] = 1
-    address = memory.keep(intervals)
-    _accumulate(address, len(intervals))
-    return address
-
-
-@micropython.viper
-def _accumulate(cells: ptr8, count: int) -> object:
-    total = 0
-    for i in range(count):
-        total += cells[i]
-        cells[i] = total
-
-
-@micropython.viper
-def _integrate(table: ptr32, size: int, intervals: ptr8, flips: ptr32, flip_cells: int) -> object:
-    for i in range(0, flip_cells, 2):
-        table[intervals[flips[i]]] ^= flips[i + 1]
-    for i in range(1, size):
-        table[i] ^= table[i - 1]
+    from .reader import Reader
 
 
 @micropython.viper
@@ -90,22 +28,28 @@ def _subset_sums(memory: Memory, values: "array[int]", first: int = 0) -> int:
     return table
 
 
-def load_classifiers(program: Reader, taught_classes: "dict[int, bytes]") -> None:
+def load_classifiers(program: "Reader", compact: "Iterator[int]") -> "list[tuple[bytearray, int]]":
+    # Returns each ordered classifier's classes by box, and where those of its taught boxes start.
     memory = program.memory
     votes = []
     for _ in program.each(128):
-        tables = [_subset_sums(memory, program.cells(8)) for _ in range(4)]
+        if next(compact):
+            tables = [0, memory.keep(program.cells(32))]
+        else:
+            tables = [_subset_sums(memory, program.cells(8)) for _ in range(4)]
         votes.append([program.source(), program.target(), program.source()] + tables)
     voters = []
     for _ in program.each(128):
         size = program.number(1, 16)
         scores = program.source(2 * size, 2)
         voters.append([scores, program.target(), size, program.source(), program.any()])
-    lists = []
-    for number in program.each(128):
+    lists, class_tables = [], []
+    for _ in program.each(128):
         size = program.number(1, 32)
-        classes = program.table(8 * size) + taught_classes.get(number, b"") + bytes(8 * size)
+        rules = program.table(8 * size)
+        classes = bytearray(rules + bytes(8 * size - len(rules)))
         check(max(classes) < 16)
+        class_tables.append((classes, len(rules)))
         lowest_bit = bytearray(256)
         for bit in range(1, 8):
             for byte in range(1 << bit, 256, 2 << bit):
@@ -115,9 +59,10 @@ def load_classifiers(program: Reader, taught_classes: "dict[int, bytes]") -> Non
     program.words[kernel.VOTES] = memory.chain(votes)
     program.words[kernel.VOTERS] = memory.chain(voters) if voters else 0
     program.words[kernel.LISTS] = memory.chain(lists)
+    return class_tables
 
 
-def load_gates(program: Reader) -> None:
+def load_gates(program: "Reader") -> None:
     # They are stored last first, so that each can point to the one that follows it.
     memory = program.memory
     following = 0
@@ -132,8 +77,8 @@ def load_gates(program: Reader) -> None:
     program.words[kernel.GATES] = following
 
 
-def load_outputs(program: Reader) -> "dict[int, int]":
-    # Returns each output pin's safe level.
+def load_outputs(program: "Reader") -> "tuple[dict[int, int], array[int]]":
+    # Returns each output pin's safe level, and each output's bit among the GPIOs.
     memory, words = program.memory, program.words
     shortest = MAX_FRAMES
     safe_levels: dict[int, int] = {}
@@ -178,4 +123,4 @@ def load_outputs(program: Reader) -> "dict[int, int]":
     words[kernel.SHORTEST] = shortest
     words[kernel.WAIT] = 1
     words[ON] = words[kernel.SAFE]
-    return safe_levels
+    return safe_levels, pin_bits

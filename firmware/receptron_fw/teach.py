@@ -1,51 +1,30 @@
 # Teaching: watch a signal, grow a box around it, and append the box to an ordered classifier.
 # The first box that holds a frame wins, so an appended box cannot change an earlier answer.
-#
-# A taught box is [classifier, class, {input: [low code, high code]}]. In the program's `teach`
-# list, a classifier has its name, its classes, the boxes of its rules, where its answer and its
-# taught boxes go, and for each input: [slot, lowest valid code, highest, hysteresis, table, wide
-# table].
-from .program import FRAME, Refused, check
-from .viper import const, signed
+from .program import CAPACITY, FRAME, Refused
+from .viper import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator
     from typing import Any
 
     from .controller import Controller
-
-CAPACITY = const(16)  # taught boxes in one classifier
 
 _LEAST_MARGIN_CODES = const(8)  # the RP2040's ADC has steps this wide
 _LEAST_SAMPLES = const(5)
 _SETTLE_MS = const(50)  # a press shorter than this is a bounce
 _LEAST_HOLD_MS = const(250)
 _WATCH_MS = const(200)
-_MOST_LESSON_MS = const(60_000)  # a stuck button or a lost host must not hold the outputs for ever
+_MOST_LESSON_MS = const(60_000)  # a stuck button must not hold the outputs for ever
+_LEASE_MS = const(2000)  # a lesson over the link ends this long after its host falls silent
 # The LED, a step every 100 ms
 _ACCEPTED = b"\0\1\0\1\0"
 _REFUSED = b"\0" + b"\1\0" * 6
 
 
-def patch(
-    classifiers: "Any", taught: "Any", flips: "dict[int, list[int]]", classes: "dict[int, bytes]"
-) -> None:
-    # Adds the taught boxes to the tables of a program that is being loaded.
-    by_name = {classifier["name"]: classifier for classifier in classifiers}
-    for name, label, windows in taught:
-        classifier = by_name[name]
-        earlier = classes.get(classifier["list"], b"")
-        check(len(earlier) < CAPACITY)
-        classes[classifier["list"]] = earlier + bytes((classifier["classes"].index(label),))
-        check(0 <= classifier["first_bit"] <= 32 - CAPACITY)
-        bit = signed(1 << classifier["first_bit"] + len(earlier))
-        for input_name, (_, lowest, highest, hysteresis, *tables) in classifier["inputs"].items():
-            low, high = windows.get(input_name, (lowest, highest))
-            for table, slack in zip(tables, (0, hysteresis)):
-                first, last = max(lowest, low - slack), min(highest, high + slack)
-                if max(lowest, low) <= min(highest, high):
-                    check(first >= 0 and last < 4096)
-                    flips[table] = flips.get(table, []) + [first, bit, last + 1, bit]
+def _chain(*parts: "Iterable[Any]") -> "Iterator[Any]":
+    for part in parts:
+        yield from part
 
 
 class _Lesson:
@@ -53,15 +32,16 @@ class _Lesson:
         self.classifier = classifier
         self.label = label
         self.elapsed_ms = 0
-        self.samples = 0
+        self.looks = self.samples = 0  # frames seen, and those of them that had no fault
         self.faults: dict[str, int] = {}
         self.claimed: dict[str, int] = {}
         # For each input: least, most, last, the sum of its changes, and their number.
         self.seen: dict[str, list[int]] = {}
 
     def observe(self, words: "Any") -> None:
+        self.looks += 1
         codes = {}
-        for name, (slot, lowest, highest, *_) in self.classifier["inputs"].items():
+        for name, slot, lowest, highest, *_ in self.classifier["inputs"]:
             codes[name] = code = words[FRAME + (slot >> 1)] >> 16 * (slot & 1) & 0xFFFF
             if not lowest <= code <= highest:
                 self.faults[name] = self.faults.get(name, 0) + 1
@@ -98,12 +78,12 @@ class _Lesson:
             for name, margin in self.margins().items()
         }
 
-    def report(self, others: "list[Any]") -> "dict[str, Any]":
+    def report(self, others: "Iterable[Any]") -> "dict[str, Any]":
         # Separation is the gap to the nearest other class, in margins, along the best input.
         margins = self.margins()
         nearest = None
-        for label, windows in others:
-            if label != self.label:
+        for owner, label, windows in others:
+            if owner == self.classifier["name"] and label != self.label:
                 gaps = [
                     100 * max(low - self.seen[name][1], self.seen[name][0] - high) // margins[name]
                     for name, (low, high) in windows.items()
@@ -126,62 +106,89 @@ class Teacher:
         self._control = control
         self._lesson: _Lesson | None = None
         self._engine: object = None  # a lesson does not outlive the engine that it began on
+        self._by_button = False
+        self._lease_ms = 0
+        self.has_host = False  # whether the link still belongs to the host that began the lesson
         self._frames = 0
         self._button: int | None = None
         self._held_ms = 0
         self._blinks = b""
         self._blink_ms = 0
 
+    def subject(self) -> "str | None":
+        # What is being taught now.
+        self._drop_if_stale()
+        lesson = self._lesson
+        return lesson.classifier["name"] + "." + lesson.label if lesson else None
+
     def find(self, name: str) -> "tuple[Any, str]":
-        about = self._control.about()
-        found = [
-            (classifier, label)
-            for classifier in about["teach"]
-            for label in classifier["classes"]
-            if name in (label, classifier["name"] + "." + label)
-        ]
+        file = self._control.stored()
+        found, labels = [], []
+        for classifier in file.notes("teach"):
+            labels += classifier["classes"]
+            for label in classifier["classes"]:
+                if name in (label, classifier["name"] + "." + label):
+                    found.append((classifier, label))
         if len(found) == 1:
             return found[0]
         if found:
             raise Refused("more than one classifier has that class; write CLASSIFIER." + name)
-        for classifier, (votes, labels) in about["fixed"].items():
-            if name in labels or name.startswith(classifier + "."):
+        for classifier, votes, classes in file.notes("fixed"):
+            if name in classes or name.startswith(classifier + "."):
                 if votes:
                     raise Refused("'%s' votes, so teaching could change its answers" % classifier)
                 raise Refused("to teach '%s', give it `teach = true` and push" % classifier)
-        labels = [label for classifier in about["teach"] for label in classifier["classes"]]
         raise Refused("'%s' is not a class that can be taught (%s)" % (name, ", ".join(labels)))
 
-    def begin(self, subject: "tuple[Any, str]") -> None:
-        classifier = subject[0]
-        if sum(box[0] == classifier["name"] for box in self._control.taught()) >= CAPACITY:
-            raise Refused("'%s' has no room for more; forget a class" % classifier["name"])
-        self._control.hold_outputs_safe(True)
-        self._lesson, self._engine = _Lesson(*subject), self._control.engine
+    def _boxes(self) -> "Iterator[Any]":
+        from .store import TAUGHT
+        from .taught import boxes
 
-    def observe(self) -> None:
+        return boxes(self._control.stored().checked(TAUGHT))
+
+    def _save(self, boxes: "Callable[[], Iterable[Any]]") -> None:
+        from .installer import save_taught
+
+        save_taught(self._control, boxes)
+
+    def begin(self, subject: "tuple[Any, str]", by_button: bool = False) -> None:
+        classifier = subject[0]
+        if self.subject() and by_button != self._by_button:
+            raise Refused("'%s' is being taught; wait for that to end" % self.subject())
+        if sum(box[0] == classifier["name"] for box in self._boxes()) >= CAPACITY:
+            raise Refused("'%s' has no room for more; forget a class" % classifier["name"])
+        self._lesson, self._engine = _Lesson(*subject), self._control.live()
+        self._by_button, self.has_host, self._lease_ms = by_button, not by_button, _LEASE_MS
+        self._control.hold_outputs_safe(True)
+
+    def _drop_if_stale(self) -> None:
         if self._engine is not self._control.engine:
             self._lesson = self._engine = None
+
+    def renew(self) -> None:
+        if self.has_host:
+            self._lease_ms = _LEASE_MS
+
+    def observe(self) -> None:
+        self._drop_if_stale()
         frames = self._control.counters().get("frames", 0)
         if self._lesson and frames != self._frames:
             self._frames = frames
             self._lesson.observe(self._control.snapshot())
 
-    def end(self, keep: bool = True) -> "Any":
+    def end(self, keep: bool, by_button: bool = False) -> "Any":
         self.observe()
-        lesson, self._lesson, self._engine = self._lesson, None, None
-        if not lesson:
+        lesson = self._lesson
+        if not lesson or by_button != self._by_button:
             raise Refused("the lesson was interrupted")
+        self._lesson = self._engine = None
         try:
             if not keep:
                 return None
-            name = lesson.classifier["name"]
-            box = [name, lesson.label, lesson.box()]
-            taught = self._control.taught()
-            others = lesson.classifier["rules"] + [old[1:] for old in taught if old[0] == name]
-            report = lesson.report(others)
+            box = [lesson.classifier["name"], lesson.label, lesson.box()]
+            report = lesson.report(_chain(self._control.stored().notes("rule"), self._boxes()))
             report["windows"] = box[2]
-            self._control.save_taught(taught + [box])
+            self._save(lambda: _chain(self._boxes(), [box]))
             return report
         finally:
             if self._control.engine:
@@ -191,39 +198,47 @@ class Teacher:
         # Observes as many frames as it can for a short while. Returns how many went by.
         control = self._control
         control.live()
-        first, watched_ms = control.counters()["frames"], 0
-        while control.counters()["frames"] - first < most_frames and watched_ms < _WATCH_MS:
+        self.renew()
+        first, watched_ms, count = control.counters()["frames"], 0, 0
+        while count < most_frames and watched_ms < _WATCH_MS:
             control.await_frame()
             self.observe()
             watched_ms += control.hardware.elapsed_ms()
-        return control.counters()["frames"] - first
+            count = control.counters()["frames"] - first
+            if self._lesson and self._lesson.looks < _LEAST_SAMPLES:
+                count = min(count, most_frames - 1)  # a busy board must still see enough of them
+        return count
 
-    def forget(self, name: str) -> "Any":
+    def forget(self, name: str) -> int:
         classifier, label = self.find(name)
-        taught = self._control.taught()
-        kept = [box for box in taught if box[:2] != [classifier["name"], label]]
-        if len(kept) == len(taught):
+        unwanted = [classifier["name"], label]
+        count: int = sum(box[:2] == unwanted for box in self._boxes())
+        if not count:
             raise Refused("'%s' has not been taught" % label)
-        self._control.save_taught(kept)
-        return len(taught) - len(kept)
+        self._save(lambda: (box for box in self._boxes() if box[:2] != unwanted))
+        return count
 
     def undo(self) -> "Any":
-        taught = self._control.taught()
-        if not taught:
+        count, newest = 0, None
+        for box in self._boxes():
+            count, newest = count + 1, box[:2]
+        if not count:
             raise Refused("nothing has been taught")
-        self._control.save_taught(taught[:-1])
-        return taught[-1][:2]
+        self._save(lambda: (box for _, box in zip(range(count - 1), self._boxes())))
+        return newest
 
     def tick(self, elapsed_ms: int) -> None:
         try:
             self.observe()
             if self._lesson:
                 self._lesson.elapsed_ms += elapsed_ms
-            if self._lesson and self._lesson.elapsed_ms > _MOST_LESSON_MS:
-                self.end(False)
-                raise Refused("the lesson was too long")
+                if not self._by_button:
+                    self._lease_ms -= min(elapsed_ms, 100)  # a long request is not silence
+                if self._lesson.elapsed_ms > _MOST_LESSON_MS or self._lease_ms < 0:
+                    self.end(False, self._by_button)
+                    self._blinks = _REFUSED
             self._watch_buttons(elapsed_ms)
-        except Refused:
+        except (Refused, OSError, MemoryError):
             self._blinks = _REFUSED
         engine = self._control.engine
         if not (engine and engine.buttons):
@@ -240,17 +255,17 @@ class Teacher:
         down = [button for button in buttons if control.hardware.pressed(button[0])]
         pin = down[0][0] if down else None
         if pin != self._button:
-            was_teaching = self._held_ms >= _SETTLE_MS and self._lesson
+            was_teaching = self._lesson and self._by_button
             keep = self._held_ms >= _LEAST_HOLD_MS
             self._button, self._held_ms = pin, 0
             if was_teaching:
                 self._blinks = _REFUSED
-                if self.end(keep):
+                if self.end(keep, True):
                     self._blinks = _ACCEPTED
         elif down and self._held_ms < _MOST_LESSON_MS:
             settled = self._held_ms < _SETTLE_MS <= self._held_ms + elapsed_ms
             self._held_ms += elapsed_ms
             if settled:
-                classifier = control.about()["teach"][down[0][1]]
-                self.begin((classifier, classifier["classes"][down[0][2]]))
+                classifier = list(control.stored().notes("teach"))[down[0][1]]
+                self.begin((classifier, classifier["classes"][down[0][2]]), True)
                 self._blinks = b"\1"

@@ -6,7 +6,18 @@ from array import array
 TYPE_CHECKING = False
 
 if TYPE_CHECKING or sys.implementation.name != "micropython":
-    from receptron.shim import Buffers, collect, const, micropython, ptr8, ptr16, ptr32, uint
+    from receptron.shim import (
+        Buffers,
+        collect,
+        const,
+        micropython,
+        ptr8,
+        ptr16,
+        ptr32,
+        uint,
+        unload,
+        zeros,
+    )
 else:
     from gc import collect
 
@@ -24,13 +35,33 @@ else:
             self._buffers.append(buffer)
             return addressof(buffer)
 
+        def release(self):
+            # The collector takes any word that looks like an address for one. The buffers point
+            # at each other, so unless they are wiped, one stale word would keep them all.
+            while self._buffers:
+                buffer = self._buffers.pop()
+                if isinstance(buffer, array):
+                    _wipe(buffer, len(buffer))
+
+    @micropython.viper
+    def _wipe(cells: ptr32, count: int):
+        for i in range(count):
+            cells[i] = 0
+
+    def zeros(count):
+        cells = array("i", range(count))  # from bytes, it would need twice the memory
+        _wipe(cells, count)
+        return cells
+
+    def unload(*names):
+        # Code that is seldom needed does not stay in memory.
+        for name in names:
+            if sys.modules.pop("receptron_fw." + name, None):
+                delattr(sys.modules["receptron_fw"], name)
+
 
 def signed(word: int) -> int:
     return (word ^ 0x80000000) - 0x80000000
-
-
-def zeros(count: int) -> "array[int]":
-    return array("i", bytes(4 * count))
 
 
 class Memory(Buffers):
@@ -39,7 +70,9 @@ class Memory(Buffers):
     def chain(self, records: "list[list[int]]", tail: "list[int] | None" = None) -> int:
         # Viper cannot add to a pointer, so each record starts with the address of the next.
         # A record that starts with 0 ends the chain, and may have fields of its own.
-        cells = zeros(sum(len(record) + 1 for record in records) + 1) + array("i", tail or ())
+        size = sum(len(record) + 1 for record in records) + 1
+        cells = zeros(size + len(tail or ()))
+        cells[size:] = array("i", tail or ())
         address = self.keep(cells)
         at = 0
         for record in records:

@@ -34,7 +34,7 @@ class Times:
 def time_program(device: Device, program: Program, frames: Frames) -> Times:
     per_line = min(_MOST_FRAMES, _LINE_BYTES // (2 * frames.shape[1]))
     parts = [frames[at : at + per_line].astype("<u2") for at in range(0, len(frames), per_line)]
-    with device.replay(program, []):
+    with device.replay(program, [], "fast"):
         found = [device.request("time", b64encode(part.tobytes()).decode()) for part in parts]
         worst_ns = device.request("time")
     counts = [len(part) for part in parts]

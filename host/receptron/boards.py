@@ -21,7 +21,9 @@ class Board:
     adc_channels: dict[str, int]
     """By GPIO number, or "temperature"."""
     machine: str
-    table_bytes: int
+    clock_mhz: int
+    heap_bytes: int
+    """What MicroPython has free before anything is imported."""
     registers: dict[str, int]
     led_pin: int | None = None
     filesystem: dict[str, int] = field(default_factory=dict)

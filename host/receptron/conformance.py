@@ -9,7 +9,7 @@ from receptron_fw.program import MISSING, UNCHANGED
 
 from . import trace
 from .compiler import Program, compile_plan
-from .devices.client import Device
+from .devices.client import Device, Tables
 from .model import Model
 from .plan import Plan
 from .quantise import quantise
@@ -60,12 +60,13 @@ def compare(
     device: Device,
     chunks: Iterable[tuple[Frames, Frames | None]],
     columns: list[str] | None = None,
+    tables: Tables = "own",
 ) -> Verdict:
     """`chunks` are frames, each with the latches that commands reset in them."""
     plan = program.plan
     columns = columns or compared_columns(plan)
     model, verdict = Model(plan), Verdict()
-    with device.replay(program, columns) as replay:
+    with device.replay(program, columns, tables) as replay:
         for frames, resets in chunks:
             expected, found = model.run(frames, columns, resets), replay.run(frames, resets)
             wrong = np.array([expected[name] != found[name] for name in columns])

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from . import config
+from . import boards, config, limits
 from .compiler import Program, compile_plan
 from .devices.client import Device
 from .devices.link import Silence
@@ -10,7 +10,7 @@ from .errors import ConfigError, DeviceError
 from .plan import Plan
 from .quantise import quantise
 from .stored import Stored
-from .taught import carry_over, text_with_taught, with_taught
+from .taught import carry_over, text_with_taught
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class Pushed:
     taught_count: int
     worst_frame_us: float
     """As the board timed it, or 0."""
+    notes: list[str]
 
 
 def rebuild(stored: Stored) -> Program:
@@ -28,8 +29,12 @@ def rebuild(stored: Stored) -> Program:
 
 def push(plan: Plan, device: Device, discard_taught: bool = False) -> Pushed:
     """Store and run a config. If it is refused, the board goes on with its old one."""
-    program = compile_plan(plan)
-    taught = program.taught
+    return push_program(compile_plan(plan), device, discard_taught)
+
+
+def push_program(program: Program, device: Device, discard_taught: bool = False) -> Pushed:
+    plan, taught = program.plan, program.taught
+    notes = _judge(program, device.status()["board"])
     stored = None if discard_taught else device.stored()
     if stored and stored.has_taught:
         try:
@@ -44,11 +49,32 @@ def push(plan: Plan, device: Device, discard_taught: bool = False) -> Pushed:
     except Silence:
         raise
     except DeviceError as error:
+        if str(error).startswith("that was saved"):
+            raise
         key = "rate_hz" if str(error).startswith("too slow") else ""
         raise ConfigError(
             key, f"{error}. The board keeps its old config", plan.config.file
         ) from None
-    return Pushed(reply["changed"], len(taught), reply.get("worst_frame_ns", 0) / 1000)
+    return Pushed(reply["changed"], len(taught), reply.get("worst_frame_ns", 0) / 1000, notes)
+
+
+def _judge(program: Program, board_name: str) -> list[str]:
+    """By the board that answered, whichever the config names. The board itself judges the time."""
+    if board_name == "virtual":
+        limits.require_pins(program.plan, program.plan.board)
+        limits.require_memory(program, program.plan.board)
+    elif board_name in boards.names():
+        board = boards.board(board_name)
+        limits.require_pins(program.plan, board)
+        try:
+            limits.require_memory(program, board)
+        except ConfigError:
+            if not limits.may_run(program, board):
+                raise
+            return [
+                f"it leaves a {board.title} little memory, so `verify` and `teach` may be refused"
+            ]
+    return []
 
 
 def _stored(device: Device) -> Stored:
@@ -81,4 +107,4 @@ def running(device: Device) -> Program:
         raise DeviceError(
             f"the program on {device.name} was built by another release; run `receptron flash`"
         )
-    return replace(program, plan=with_taught(program.plan, stored.taught))
+    return replace(program, plan=program.plan.with_taught(stored.taught))

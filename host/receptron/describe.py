@@ -3,9 +3,9 @@
 import itertools
 from collections.abc import Iterator
 
-from receptron_fw.program import TOP_CODE
-from receptron_fw.teach import CAPACITY
+from receptron_fw.program import CAPACITY, TOP_CODE
 
+from . import limits
 from . import plan as p
 from .compiler import Program
 from .extremes import Extremes, State
@@ -71,10 +71,7 @@ def describe(program: Program) -> Iterator[str]:
         if lines:
             yield from ("", title, *(f"  {line}" for line in lines))
     yield ""
-    yield (
-        f"Memory: about {program.table_bytes:,} bytes of the {plan.board.table_bytes:,} that the "
-        f"board has for tables; {len(program.file()):,} bytes stored"
-    )
+    yield from limits.in_words(program)
 
 
 def _input(plan: p.Plan, each: p.Input) -> Iterator[str]:

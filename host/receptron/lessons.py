@@ -1,7 +1,8 @@
 """Asks a board to learn a class, and puts its report into words. The learning is the board's."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from .errors import DeviceError, UserError
 from .taught import in_units
 
 _LEAST_FRAMES = 8
+_RENEW_S = 0.5
 
 
 @dataclass(frozen=True)
@@ -47,15 +49,35 @@ def one_line(name: str) -> str:
     return name
 
 
+@contextmanager
+def _kept_alive(device: Device) -> Iterator[None]:
+    """A board ends the lesson of a host that falls silent, and a stream's rows may be far apart."""
+    done = threading.Event()
+
+    def renew() -> None:
+        with suppress(DeviceError):  # the next row meets the same error
+            while not done.wait(_RENEW_S):
+                device.request("observe", 0)
+
+    thread = threading.Thread(target=renew, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+
+
 def teach(device: Device, name: str, seconds: float = 1, data: Sequence[str | Path] = ()) -> Lesson:
     """Watches the live signal for `seconds`, or for as long as `data` takes to feed."""
     program = deploy.running(device)
     plan = program.plan
-    device.request("lesson", one_line(name))
     try:
+        device.request("lesson", one_line(name))
         if data:
-            for _ in feeding.feed(device, program, data):
-                pass
+            with _kept_alive(device):
+                for _ in feeding.feed(device, program, data):
+                    pass
         else:
             frames = max(_LEAST_FRAMES, plan.timing.frames(1000 * seconds))
             seen = 0

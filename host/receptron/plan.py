@@ -17,6 +17,8 @@ ADC_CLOCK_HZ = 48_000_000
 UNKNOWN_BIT = 16
 
 Ints = NDArray[np.int64]
+TaughtBoxes = list[tuple[str, str, dict[str, tuple[int, int]]]]
+"""As a board stores them, oldest first: classifier, class, and windows of codes."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,11 @@ class Timing:
     @property
     def rate_hz(self) -> float:
         return ADC_CLOCK_HZ * 256 / (self.period_256 * self.channel_count * self.scans_per_frame)
+
+    @property
+    def frame_ns(self) -> int:
+        """Rounded as the board rounds it."""
+        return self.channel_count * self.period_256 * 125 // 1536 * self.scans_per_frame
 
     def frames(self, duration_ms: float) -> int:
         """Rounded up, but not for the last digits of a rate that the ADC only nearly achieves."""
@@ -297,6 +304,16 @@ class Plan:
         ]
         return replace(self, outputs=outputs)
 
+    def with_taught(self, boxes: TaughtBoxes) -> "Plan":
+        """As a board that has learned these boxes runs it."""
+        classifiers = {
+            name: replace(each, taught=[Taught(c, w) for owner, c, w in boxes if owner == name])
+            if isinstance(each, RuleList)
+            else each
+            for name, each in self.classifiers.items()
+        }
+        return replace(self, classifiers=classifiers)
+
     def taught_box(self, classifier: RuleList, taught: Taught) -> Box:
         box = {}
         for name in classifier.inputs:
@@ -306,8 +323,9 @@ class Plan:
             box[name] = Window(
                 max(lowest, low),
                 min(highest, high),
-                max(lowest, low - slack),
-                min(highest, high + slack),
+                # Hysteresis does not hold it on at an end that it leaves out.
+                max(lowest + (low > lowest), low - slack),
+                min(highest - (high < highest), high + slack),
             )
         return box
 

@@ -64,6 +64,14 @@ def collect() -> None:
     """CPython frees buffers as soon as they are dropped."""
 
 
+def zeros(count: int) -> "array[int]":
+    return array("i", bytes(4 * count))
+
+
+def unload(*names: str) -> None:
+    """CPython has the memory to keep every module."""
+
+
 def const(value: int) -> int:
     return value
 
@@ -99,11 +107,14 @@ class Buffers:
         self._regions.append(region)
         return region << _REGION_BITS
 
-    def __del__(self) -> None:
-        if _POINTERS is None:  # the interpreter is shutting down
-            return
+    def release(self) -> None:
         for region in self._regions:
             for pointers in _POINTERS:
                 pointers.forget(region)
             del _regions[region]
         _unused_regions.extend(self._regions)
+        self._regions = []
+
+    def __del__(self) -> None:
+        if _POINTERS is not None:  # or else the interpreter is shutting down
+            self.release()

@@ -19,11 +19,13 @@ def survey(device: Device) -> dict[str, Any]:
     except UserError as error:  # it is running, but what it runs cannot be named
         return facts | {"note": str(error)}
     plan = program.plan
-    trace = device.peek(program, [*plan.config.inputs, *plan.decisions])
+    latches = {each.name: f"{each.name}.latched" for each in plan.outputs if each.latch}
+    trace = device.peek(program, [*plan.config.inputs, *plan.decisions, *latches.values()])
     now = {name: int(column[0]) for name, column in trace.items()}
     faults = [name for name in plan.config.inputs if now[name] == MISSING]
     units = [name for name in plan.decisions if name not in plan.config.outputs]
     invalid = {*faults, *(name for name in plan.networks if now.get(name, 0) < 0)}
+    lesson = ["the lesson"] if facts["lesson"] else []
     return facts | {
         "rate_hz": plan.timing.rate_hz,
         "inputs": {
@@ -35,10 +37,11 @@ def survey(device: Device) -> dict[str, Any]:
         "units": {n: [*(plan.classes(n) or (0, 1)), "unknown"][now[n]] for n in units},
         "outputs": {each.name: now[each.name] for each in plan.outputs},
         "held_safe": {
-            each.name: sorted(each.depends_on & invalid)
+            each.name: causes
             for each in plan.outputs
-            if each.depends_on & invalid
+            if (causes := lesson + sorted(each.depends_on & invalid))
         },
+        "latched": [name for name, column in latches.items() if now[column]],
         "taught": [
             f"{name}.{box.label}"
             for name, each in plan.classifiers.items()
@@ -62,6 +65,8 @@ def in_words(facts: dict[str, Any]) -> Iterator[str]:
         f"  running{rate}: {facts['frames']:,} decided, {facts['lost']:,} lost, "
         f"{facts['realignments']:,} realignments"
     )
+    if facts.get("lesson"):
+        yield f"  in a lesson for '{facts['lesson']}', with every output held safe"
     if "note" in facts:
         yield f"  {facts['note']}"
         return
@@ -71,10 +76,11 @@ def in_words(facts: dict[str, Any]) -> Iterator[str]:
     }
     rows |= {name: str(value) for name, value in facts["units"].items()}
     for name, value in facts["outputs"].items():
-        causes = facts["held_safe"].get(name)
-        rows[name] = ("off", "on")[value] + (
-            f", held safe by {', '.join(causes)}" if causes else ""
-        )
+        rows[name] = ("off", "on")[value]
+        if causes := facts["held_safe"].get(name):
+            rows[name] += f", held safe by {', '.join(causes)}"
+        if name in facts["latched"]:
+            rows[name] += "; its latch is still set" if causes else ", latched"
     width = max(map(len, rows))
     yield from (f"  {name:{width}}  {text}" for name, text in rows.items())
     if facts["taught"]:

@@ -7,8 +7,17 @@ from dataclasses import dataclass
 from receptron_fw import store
 from receptron_fw.program import Refused
 
-from .compiler import TaughtBoxes
 from .errors import DeviceError
+from .plan import TaughtBoxes
+
+
+def pack(text: bytes, taught: bytes, program: bytes) -> bytes:
+    parts = text, taught, program
+    return store.header(*(store.measure([part]) for part in parts)) + b"".join(parts)
+
+
+def in_memory(file: bytes) -> store.File:
+    return store.File(lambda offset, size: file[offset : offset + size])
 
 
 @dataclass(frozen=True)
@@ -19,7 +28,7 @@ class Stored:
 
     def _part(self, which: int) -> bytes:
         try:
-            return bytes(store.part(self.file, which))
+            return b"".join(in_memory(self.file).checked(which).pieces(which))
         except Refused as error:
             raise DeviceError(f"on the board, {error}") from None
 

@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections import defaultdict
-from dataclasses import replace
 from typing import Any
 
 import tomlkit
@@ -12,23 +11,12 @@ from .compiler import Program, TaughtBoxes
 from .config import Config, editing
 from .edges import to_values
 from .errors import DeviceError
-from .plan import Plan, RuleList, Taught
+from .plan import Plan, RuleList
 
 TaughtBox = tuple[str, str, dict[str, tuple[int, int]]]
 
 # What changes the meaning of an input's codes.
 _MEANING = {"kind", "pin", "range", "calibration", "source", "measure", "window_ms"}
-
-
-def with_taught(plan: Plan, boxes: TaughtBoxes) -> Plan:
-    """The plan as a board that has learned these boxes runs it."""
-    classifiers = {
-        name: replace(each, taught=[Taught(label, w) for owner, label, w in boxes if owner == name])
-        if isinstance(each, RuleList)
-        else each
-        for name, each in plan.classifiers.items()
-    }
-    return replace(plan, classifiers=classifiers)
 
 
 def in_units(plan: Plan, windows: dict[str, tuple[int, int]]) -> dict[str, list[float]]:
@@ -60,15 +48,20 @@ def text_with_taught(program: Program, on_board: TaughtBoxes) -> str:
 
 def carry_over(old: Program, on_board: TaughtBoxes, new: Program) -> TaughtBoxes:
     """The taught boxes that a board should have after a push. Refuses to lose any."""
-    if new.taught:
-        _check_all_listed(old, on_board, new)
-    else:
+    listed = new.taught
+    # The file that is running may be pushed again, and then the board keeps its later lessons.
+    has_them_all = all(listed.count(box) <= on_board.count(box) for box in listed)
+    is_unedited = listed == old.taught and has_them_all
+    if listed != on_board and (not listed or is_unedited):
         _check_still_teachable(old.plan, on_board, new.plan)
+        listed = on_board
+    elif listed != on_board:
+        _check_all_listed(old, on_board, new)
     for name, _, windows in on_board:
         for each in windows:
             if _meaning(old.plan.config, each) != _meaning(new.plan.config, each):
                 raise _refusal(f"'{name}' was taught on the input '{each}', which has changed")
-    return _in_taught_order(new.taught, on_board) or on_board
+    return _in_taught_order(listed, on_board)
 
 
 def _check_still_teachable(old: Plan, on_board: TaughtBoxes, new: Plan) -> None:

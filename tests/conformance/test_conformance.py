@@ -10,6 +10,7 @@ from receptron import load, loads, verify
 from receptron.compiler import compile_plan
 from receptron.conformance import compare, compared_columns
 from receptron.frames import Framer
+from receptron.model import Model
 from receptron.trace import potential_columns
 from receptron.vectors import vectors
 from support import EXAMPLES, analog
@@ -23,6 +24,15 @@ def test_examples(device, name):
 @pytest.mark.parametrize("seed", range(2, 6))
 def test_random_configs(device, seed):
     assert verify(random_plan(seed, 5, 4), device, seed, most_hold_frames=130).difference is None
+
+
+@pytest.mark.parametrize("seed", [6, 9])
+def test_compact_tables(device, seed):
+    plan = random_plan(seed, 5, 4)
+    frames = vectors(plan, seed, most_hold_frames=10).frames()[:400]
+    program = compile_plan(plan)
+    assert {"search", "compact votes"} <= program.tally.smallest.work.keys()
+    assert compare(program, device, [(frames, None)], tables="compact").difference is None
 
 
 @pytest.mark.long
@@ -49,12 +59,33 @@ def test_measures_at_their_largest(device):
     """Full-scale signals over the longest windows come nearest to overflowing."""
     text = analog(rate_hz=10_000) + "".join(
         f"[inputs.{kind}]\nfrom = 'x'\nmeasure = '{kind}'\nwindow_ms = 300\nrange = {span}\n"
-        for kind, span in (("mean", [0, 4095]), ("rms", [0, 2100]), ("rate", [-3e4, 3e4]))
+        for kind, span in (
+            ("mean", [0, 4095]),
+            ("rms", [0, 2100]),
+            ("rate", [-3e4, 3e4]),
+            ("peak_to_peak", [0, 4095]),
+        )
     )
     frames = np.repeat(np.array([4095, 0, 4095, 4095], np.uint16), [2000, 1000, 1500, 1500])[
         :, None
     ]
     assert compare(compile_plan(loads(text)), device, [(frames, None)]).difference is None
+
+
+def test_every_measure_on_an_untidy_signal(device):
+    text = (
+        analog(valid=[5, 4090])
+        + "[inputs.slow]\nkind = 'pulse'\npin = 2\nwindow_ms = 10\nrange = [0, 200]\n"
+    )
+    for kind, low in (("mean", 0), ("rms", 0), ("peak_to_peak", 0), ("rate", -4000)):
+        text += f"[inputs.{kind}]\nfrom = 'x'\nmeasure = '{kind}'\nwindow_ms = 14\nrange = [{low}, 4000]\n"
+    random = np.random.default_rng(0)
+    wave = 2000 + np.linspace(0, 2100, 500) * np.sin(np.arange(500)) + random.normal(0, 20, 500)
+    edges = np.isin(np.arange(500), [3, 8, 13, 40, 67, 94, 300, 330, 333])
+    frames = np.column_stack([wave.clip(0, 4095), edges]).astype(np.uint16)
+    plan = loads(text)
+    assert len(set(Model(plan).run(frames, ["peak_to_peak"])["peak_to_peak"])) > 25
+    assert compare(compile_plan(plan), device, [(frames, None)]).difference is None
 
 
 def test_one_corrupted_table_entry_is_caught(device):

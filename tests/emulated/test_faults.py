@@ -56,7 +56,8 @@ def test_no_glitch_at_boot_on_a_push_or_on_ctrl_c(new_pico):
     pico.on_flash_write(lambda: while_writing.add(pico.level(15)))
     push(pico, ACTIVE_LOW)
     pico.run(5)
-    assert (while_writing, levels(changes)) == ({1}, [1, 0, 1, 0])
+    # The old config stays in control until the new one has been saved.
+    assert (while_writing, levels(changes)) == ({0}, [1, 0, 1, 0])
 
     pico.write(b"\3")
     pico.run(3)
@@ -143,12 +144,12 @@ def test_a_users_file_write_and_soft_reset(running):
     heard(pico, b"0 42")
 
 
-USES_THE_ADC = """
+UPSETS_THE_ADC = """
 import machine, time, receptron_fw
 with receptron_fw.start() as classifier:
     for _ in range(7):
         time.sleep_us(3370)
-        machine.ADC(4).read_u16()
+        machine.mem32[%d + 0x1000] = 7 << 12  # another channel is next
     time.sleep_ms(5)
     print("counters", classifier._control.counters(), ",", (classifier.decisions(), classifier.values()), ";")
     time.sleep_ms(5)
@@ -156,18 +157,13 @@ with receptron_fw.start() as classifier:
 """
 
 
-def test_someone_else_reads_the_adc_and_then_raises(running):
-    pico = running(
-        analog("xyz") + IN_ORDER,
-        [1000, 2000, 3000],
-        main=USES_THE_ADC,
-    )
+def test_someone_writes_to_the_adcs_registers_and_then_raises(running, pico):
+    main = UPSETS_THE_ADC % pico.board.registers["adc"]
+    pico = running(analog("xyz") + IN_ORDER, [1000, 2000, 3000], main=main)
     changes = pico.watch(15)
     found, (decisions, values) = counters(pico)
     assert found["realignments"]
-    # A stray reading that takes a scan's last place leaves no trace, and spoils that one frame.
-    assert levels(changes) == [0, 1] * (7 - found["realignments"])
-    assert all(on[0] - off[0] < 1400 for off, on in zip(changes[::2], changes[1::2], strict=True))
+    assert changes == []
     assert (decisions, values) == (
         {"r": True, "out": True},
         pytest.approx({"x": 1000, "y": 2000, "z": 3000}),
@@ -299,7 +295,7 @@ def test_corruptions_where_nothing_checks_bounds(pico, seeds):
         pico.write(damage_stream(push_lines(stored(threshold()), seed), seed) + b"\n")
         program = programs[seed % 3]
         device._upload(
-            damage_program(program, seed) if seed % 6 else damage_file(program.file(), seed)
+            damage_program(program, seed) if seed % 6 else damage_file(program.replay_file(), seed)
         )
         try:
             device.request("load", "30")
@@ -314,8 +310,8 @@ def test_corruptions_where_nothing_checks_bounds(pico, seeds):
 
 LOCKED = """
 import micropython
-from receptron_fw import controller, engine
-loaded = controller.load(open("receptron.dat", "rb").read())
+from receptron_fw import engine, loader, pico, store
+loaded = loader.load(store.File(pico.Pico().read_store), True)
 stages, step, set_slot, width = loaded.stages, engine.step, loaded.set_slot, loaded.sampling.width
 def main():
     micropython.heap_lock()

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from random_configs import random_plan
 from receptron import ConfigError, load, loads
 from receptron.compiler import compile_plan
-from support import EXAMPLES, analog
+from support import EXAMPLES
 
 X = "[inputs.x]\npin = 26\nrange = [0, 20]\n"
 R = X + "[receptrons.r]\nboxes = [{ x = [4, 6] }]\n"
@@ -90,17 +90,6 @@ def test_refused(tmp_path, text, key, mend):
         load(path)
     assert str(caught.value).startswith(f"{path}: {key}: ")
     assert mend in str(caught.value)
-
-
-def test_past_the_boards_memory():
-    votes = {"votes": list(range(16)), "where": {"x": [1, 2]}}
-    classifier = {"classes": [f"k{n}" for n in range(16)], "boxes": [votes] * 128}
-    text = analog() + tomlkit.dumps({"classifiers": {"c": classifier}})
-    with pytest.raises(
-        ConfigError, match=r"too large: it needs [\d,]+ bytes of a Raspberry Pi Pico's"
-    ):
-        compile_plan(loads(text))
-    assert compile_plan(loads("board = 'pico2'\n" + text)).table_bytes > 120_000
 
 
 @pytest.mark.parametrize(

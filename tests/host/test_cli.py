@@ -111,9 +111,9 @@ def test_verify_exits_1_and_names_the_first_difference():
         in cli("verify", CUBE, "-", "-d", "virtual", stdin="x,y,z\n1,2,3\n5,3,10\n").stdout
     )
     one_entry_wrong = (
-        "from receptron_fw import tables; from receptron.shim import ptr32; real = tables._integrate\n"
-        "def corrupt(table, *rest): real(table, *rest); ptr32(table)[0] ^= 1; tables._integrate = real\n"
-        "tables._integrate = corrupt\n"
+        "from receptron_fw import lookups; from receptron.shim import ptr32; real = lookups._integrate\n"
+        "def corrupt(table, *rest): real(table, *rest); ptr32(table)[0] ^= 1; lookups._integrate = real\n"
+        "lookups._integrate = corrupt\n"
         "from receptron.cli import main; main()"
     )
     command = [sys.executable, "-c", one_entry_wrong, "verify", CUBE, "-d", "virtual"]

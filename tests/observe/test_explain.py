@@ -85,7 +85,7 @@ def test_pulses_latches_and_faults(after):
     assert about(after(*[65] * 4), "beep")[1] == "its 40 ms pulse is running, with 10 ms to go"
     assert about(after(*[65] * 5), "beep")[1].startswith("its pulse is over")
     assert about(after(65, 40), "alarm") == [
-        "alarm is on: `hot` is false",
+        "alarm is on: it is latched, although `hot` is now false",
         "latched until `receptron reset`",
     ]
     assert about(after(65, 0), "alarm") == [
@@ -112,8 +112,8 @@ def test_a_live_board_says_what_the_model_says(cable, after):
         cable.set(temp)
         cable.board.run(1)
         model = "\n".join(list(explain(after(*temps[:count])))[1:])
-        # A board does not report how far its timers have run, nor a latch behind a fault.
-        model = re.sub(r", with \d+ ms to go|\n.*its latch is still set.*", "", model)
+        # A board does not report how far its timers have run.
+        model = re.sub(r", with \d+ ms to go", "", model)
         assert "\n".join(list(explain(from_board(cable.connect())))[1:]) == model
 
 

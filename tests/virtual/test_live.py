@@ -75,7 +75,7 @@ def test_a_pin_that_a_new_config_drops_stays_safe(virtual):
 def test_a_failed_save_leaves_the_old_config_running(virtual, monkeypatch):
     push(virtual, threshold(1000))
 
-    def full(parts):
+    def full(file):
         raise OSError(28)
 
     monkeypatch.setattr(virtual.hardware, "write_store", full)
@@ -86,10 +86,10 @@ def test_a_failed_save_leaves_the_old_config_running(virtual, monkeypatch):
 
 def test_a_push_mends_a_store_damaged_since_boot(virtual):
     push(virtual, LATCH)
-    virtual.hardware.write_store([stored(LATCH)[:-5] + b"xxxxx"])
+    virtual.hardware.write_store(stored(LATCH)[:-5] + b"xxxxx")
     assert pull(virtual.device) == LATCH
     assert deploy.push(loads(LATCH), virtual.device).changed
-    assert virtual.hardware.read_store() == stored(LATCH)
+    assert virtual.device.stored().file == stored(LATCH)
 
 
 def test_a_replay_leaves_the_store_and_the_pins_alone(virtual, monkeypatch):
@@ -158,7 +158,7 @@ def test_a_users_own_program():
     hardware = VirtualHardware()
     with pytest.raises(Refused, match="no config is stored"):
         Classifier(hardware, False)
-    hardware.write_store([stored(FED)])
+    hardware.write_store(stored(FED))
     with Classifier(hardware, False) as classifier:
         assert classifier.decisions() == {"cold": None, "heater": False, "fan": False}
         classifier.feed(t=12.5)

@@ -28,7 +28,8 @@ def check(seed, device):
     cuts = np.unique(random.integers(1, len(frames), 30))
     chunks = zip(np.split(frames, cuts), np.split(rows.resets, cuts), strict=True)
     columns = compared_columns(plan) + potential_columns(plan)
-    assert compare(compile_plan(plan, True), device, chunks, columns).difference is None
+    tables = ("fast", "compact")[seed % 2]
+    assert compare(compile_plan(plan, True), device, chunks, columns, tables).difference is None
 
 
 @pytest.mark.parametrize("seed", range(100, 160))

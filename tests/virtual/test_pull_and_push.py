@@ -78,10 +78,12 @@ def test_an_old_pull_does_not_replace_a_newer_lesson(board, pushed_before, marke
     assert board.boxes == [GREEN, RED]
 
 
-def test_the_running_file_is_refused_once_it_lacks_a_lesson(board):
+def test_the_running_file_can_be_pushed_again_after_another_lesson(board):
     board.push(text := board.pull())
     board.teach("red", 3000)
-    board.refuses(text)
+    before = board.device.stored()
+    board.push(text)
+    assert board.device.stored() == before
 
 
 def test_a_pulled_box_can_be_edited_again_and_again(board):

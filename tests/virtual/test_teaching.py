@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -6,6 +8,9 @@ from hypothesis import strategies as st
 from receptron import DeviceError, deploy, lessons, loads, pull, verify
 from receptron.devices.client import Device
 from receptron.devices.virtual import VirtualBoard
+from receptron.observe.explanation import explain
+from receptron.observe.moment import from_board
+from receptron.status import in_words, survey
 from support import analog, push
 
 SORTER = (
@@ -101,14 +106,80 @@ def test_a_stuck_button_teaches_nothing_and_lets_control_go_on(sorter):
     assert sorter.device.stored().taught == []
 
 
-def test_a_lesson_whose_host_has_gone_ends_and_leaves_the_led_alone(virtual, monkeypatch):
+def test_a_lesson_ends_with_its_host_and_leaves_the_led_alone(virtual, monkeypatch):
     push(virtual, SORTER.replace("buttons = { red = 2, green = 3 }", ""))
     monkeypatch.setattr(virtual.hardware, "light", None)
     virtual.device.request("lesson", "red")
-    virtual.run(59_000)
+    virtual.run(1500)
+    other = Device(virtual)
     assert virtual.hardware.pins[14] == 0
-    virtual.run(2000)
-    assert virtual.hardware.pins[14] == 1
+    assert "  in a lesson for 'colour.red', with every output held safe" in in_words(survey(other))
+    said = "\n".join(explain(from_board(other)))
+    assert (
+        "other is off (GPIO 14 low): held in its safe state, because the board is in a lesson"
+        in said
+    )
+    other.request("observe", 0)  # another host cannot keep it going
+    virtual.run(550)
+    assert (virtual.hardware.pins[14], other.status()["lesson"]) == (1, None)
+    assert other.stored().taught == []
+
+
+def test_a_lesson_outlasts_a_pause_in_the_rows_that_it_is_fed(virtual, monkeypatch):
+    program = push(virtual, "[inputs.t]\nrange = [0, 4095]\n[classifiers.c]\nclasses = ['warm']")
+    renewed, observe = threading.Semaphore(0), virtual.server.do_observe
+
+    def slowly(device, *_):
+        for _ in range(5):
+            yield device.feed(program, [100], [])
+            for _ in range(2):
+                assert renewed.acquire(timeout=60)
+
+    def after_a_while(frames):
+        for _ in range(120):
+            virtual.hardware.advance(10)
+            virtual.server._teacher.tick(10)
+        renewed.release()
+        return observe(frames)
+
+    monkeypatch.setattr(lessons, "_RENEW_S", 0.001)
+    monkeypatch.setattr(lessons.feeding, "feed", slowly)
+    virtual.server.do_observe = after_a_while
+    program = push(virtual, program.plan.config.text.replace("]\n[cl", "]\nstale_ms = 1e6\n[cl"))
+    assert lessons.teach(virtual.device, "warm", data=["-"]).windows == {"t": [92, 108]}
+
+
+def test_a_button_and_a_host_do_not_take_over_each_others_lessons(sorter):
+    show(sorter, 1000, 3000)
+    sorter.hardware.levels[2] = 0
+    sorter.run(300)
+    with pytest.raises(DeviceError, match=r"'colour\.red' is being taught"):
+        lessons.teach(sorter.device, "green", 0.05)
+    assert press(sorter, 2, 100)[1] == 2
+    sorter.device.request("lesson", "green")
+    show(sorter, 200, 200)
+    assert press(sorter, 3, 300)[1] > 2  # refused
+    assert sorter.device.request("lesson")["class"] == "green"
+    assert [box[1] for box in sorter.device.stored().taught] == ["red", "green"]
+
+
+def test_forgetting_one_class_leaves_another_held_by_its_hysteresis(virtual):
+    push(virtual, SORTER.replace("pin = 26", "pin = 26\nhysteresis = 50"))
+    teach(virtual, "green", 900, 0)
+    teach(virtual, "red", 1000, 0)
+    teach(virtual, "deep blue", 1070, 0)
+    assert [answer(virtual, x, 0) for x in (1000, 1030)] == ["red", "red"]
+    virtual.device.request("forget", "green")
+    assert answer(virtual, 1030, 0) == "red"
+
+
+def test_a_class_may_have_json_in_its_name(virtual):
+    push(virtual, SORTER.replace("deep blue", "}],[{}]"))
+    for x in range(0, 1500, 100):
+        teach(virtual, "}],[{}]", x, 0)
+    assert virtual.device.request("undo") == ["colour", "}],[{}]"]
+    virtual.device.request("restart")
+    assert [answer(virtual, x, 0) for x in (1300, 1400)] == ["}],[{}]", "unknown"]
 
 
 def test_a_conflict_is_refused_by_name_and_an_overlap_takes_the_free_part(sorter):

@@ -37,6 +37,8 @@ class Quit(BaseException):
 
 
 class BlinkaHardware(SoftHardware):
+    has_spare_memory = True
+
     def __init__(self, board: Board, store: Path | None, clock: Clock | None = None) -> None:
         driver = board.converter.driver if board.converter else "analogio"
         super().__init__(board.title + f" with {driver.upper()}" * (driver != "analogio"), store)
@@ -112,7 +114,7 @@ class BlinkaHardware(SoftHardware):
         if refusals:
             raise refusals[0]
 
-    def start(self, engine: Engine, identity: int, attended: bool) -> None:
+    def start(self, engine: Engine, attended: bool) -> None:
         sampling = engine.sampling
         self._wiring = wire_up(engine, self._board)
         self._last_slots, self._changes, self.stuck_outputs = None, {}, []
@@ -120,7 +122,7 @@ class BlinkaHardware(SoftHardware):
         scan_ns = self._scan_ns.get(tuple(sampling.channels), sampling.frame_ns)
         self._pacer = Pacer(sampling, scan_ns, self._alive_ns)
         self._pins.held = False
-        super().start(engine, identity, attended)
+        super().start(engine, attended)
 
     def stop(self) -> None:
         self.fail("")

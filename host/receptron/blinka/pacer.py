@@ -18,11 +18,17 @@ class Clock:
         time.sleep(duration_ns / 1e9)
 
 
+def _average(codes: Sequence[float], lowest: int, highest: int) -> int:
+    """Averaged with good readings, a broken wire's would pass for a value, so it stands alone."""
+    faulty = [code for code in codes if not lowest <= int(code + 0.5) <= highest]
+    return int((faulty[-1] if faulty else sum(codes) / len(codes)) + 0.5)
+
+
 class Pacer:
     """A scan reads each analog input once. Like a Pico, it averages several into a slow frame."""
 
     def __init__(self, sampling: Sampling, scan_ns: int, now_ns: int) -> None:
-        self._frame_ns = sampling.frame_ns
+        self._frame_ns, self._valid = sampling.frame_ns, sampling.valid
         affordable = int(_AVERAGING_SHARE * sampling.frame_ns / max(1, scan_ns))
         most = sampling.scans_per_frame if sampling.channels else 1
         self._scans_per_frame = max(1, min(affordable, most))
@@ -53,7 +59,8 @@ class Pacer:
             return None
         scans, self._scans = self._scans, []
         self._tally(ended)
-        return ended - 1, [int(sum(codes) / len(scans) + 0.5) for codes in zip(*scans, strict=True)]
+        channels = zip(self._valid, *scans, strict=True)
+        return ended - 1, [_average(codes, *valid) for valid, *codes in channels]
 
     def _tally(self, frames: int) -> None:
         self._window_frames += frames

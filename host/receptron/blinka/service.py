@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from receptron_fw import controller
+from receptron_fw import loader
 from receptron_fw.program import Refused
 from receptron_fw.server import Server
 
@@ -18,7 +18,7 @@ from ..devices.client import Device
 from ..devices.wire import Wire
 from ..errors import ConfigError, DeviceError, UserError
 from ..plan import Plan
-from ..stored import Stored
+from ..stored import Stored, in_memory
 from .descriptions import Board
 from .hardware import BlinkaHardware, Quit
 from .pacer import Clock
@@ -34,9 +34,9 @@ class _Server(Server):
         super().__init__(hardware)
         self._keep_up = hardware.keep_up
 
-    def do_load(self, watch: str) -> None:
+    def do_load(self, watch: str, form: str = "") -> None:
         # On a Pico, live frames interrupt a replay. Here they take turns with its bursts.
-        super().do_load(watch)
+        super().do_load(watch, form)
         assert self._replay
         burst = self._replay.burst
 
@@ -55,7 +55,7 @@ class Service:
     def __init__(self, plan: Plan, board: Board, store: Path, clock: Clock | None = None) -> None:
         """Refuses what the board cannot do, and opens no pin yet."""
         self._plan = plan
-        self._engine = controller.load(compile_plan(plan).file())
+        self._engine = loader.load(in_memory(compile_plan(plan).file()))
         with self._blaming_config():
             self.wiring = wire_up(self._engine, board)
         self.hardware = BlinkaHardware(board, store, clock)
@@ -79,7 +79,13 @@ class Service:
         except Refused as refusal:
             raise DeviceError(refusal.args[0]) from None
         try:
-            return deploy.push(self._plan, Device(self), discard_taught)
+            device, plan = Device(self), self._plan
+            stored = None if discard_taught else device.stored()
+            with suppress(DeviceError):  # the push says what is damaged
+                # Starting again is not a push: what was taught or forgotten since then stands.
+                if stored and stored.text == plan.config.text:
+                    plan = plan.with_taught(stored.taught)
+            return deploy.push(plan, device, discard_taught)
         except ConfigError as error:
             error.problem = error.problem.removesuffix(". The board keeps its old config")
             raise

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from ..errors import DeviceError, UserError, suggest
-from .options import ConfigFile, DeviceName, Force, HoldMs, say
+from ..errors import DeviceError
+from .options import ConfigFile, DeviceName, Force, HoldMs, note, say
 
 
 def push(
@@ -21,12 +21,18 @@ def push(
     from .. import deploy
     from ..api import load
     from ..compiler import compile_plan
+    from ..describe import broken_wire_lines
     from ..devices import connect
+    from ..no_effect import keys_without_effect
 
-    plan = load(config)
-    compile_plan(plan)  # so that a config that is too large is refused with no board at hand
+    program = compile_plan(plan := load(config))
+    # Before any pin is driven.
+    for text in [*keys_without_effect(plan), *broken_wire_lines(plan)]:
+        note(text)
     with connect(device) as board:
-        pushed = deploy.push(plan, board, discard_taught)
+        pushed = deploy.push_program(program, board, discard_taught)
+    for text in pushed.notes:
+        note(text)
     if not pushed.changed:
         print(f"{config} is already running on {board.name}; nothing was changed")
         return
@@ -109,22 +115,16 @@ def reset(
     outputs: Annotated[list[str] | None, typer.Argument(help="Default: all of them.")] = None,
     device: DeviceName = None,
 ) -> None:
-    """Clear latched outputs. One whose cause is still there stays on."""
-    from .. import deploy
+    """Clear latched outputs. It fails if a latch stays, since its cause may still be there."""
+    from .. import latches
     from ..devices import connect
 
     with connect(device) as board:
-        program = deploy.running(board)
-        bits = {each.name: 1 << n for n, each in enumerate(program.plan.outputs) if each.latch}
-        if not bits:
-            raise UserError("no output of the board's config has latch = true")
-        names = list(dict.fromkeys(outputs or bits))
-        for name in names:
-            if name not in bits:
-                raise UserError(f"'{name}' is not an output with a latch; {suggest(name, bits)}")
-        board.request("reset", sum(bits[name] for name in names))
-        for name, column in board.peek(program, names).items():
-            print(f"{name} is {'still on' if column[0] else 'off'}")
+        cleared, kept = latches.reset(board, outputs or ())
+    for line in cleared:
+        print(line)
+    if kept:
+        raise DeviceError(". ".join(kept))
 
 
 def restart(device: DeviceName = None) -> None:

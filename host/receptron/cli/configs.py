@@ -16,10 +16,10 @@ def check(
 ) -> None:
     """Check a config, and say in words what switches where."""
     from ..api import load
-    from ..compiler import compile_plan
+    from ..limits import checked
     from ..no_effect import keys_without_effect
 
-    program = compile_plan(load(config))
+    program = checked(load(config))
     if expand:
         from ..expansion import expansion
 

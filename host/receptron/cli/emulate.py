@@ -34,14 +34,14 @@ def emulate(
 
     from ..api import load
     from ..boards import board
-    from ..compiler import compile_plan
     from ..devices.bench_top import BenchTop
     from ..devices.emulator import EmulatedPico
     from ..devices.wire import Wire
     from ..image import board_files
+    from ..limits import checked
 
     plan = load(config) if config else None
-    stored = compile_plan(plan).file() if plan else None
+    stored = checked(plan).file() if plan else None
     pico = EmulatedPico({} if blank else board_files(board("pico"), stored))
     bench = BenchTop(pico, plan, lambda line: print(line, flush=True))
     if play:

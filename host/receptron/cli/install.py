@@ -50,12 +50,12 @@ def image(
 ) -> None:
     """Make one file with MicroPython, the firmware and a config, to drag onto a new Pico."""
     from ..api import load
-    from ..compiler import compile_plan
     from ..files import write_new
     from ..image import combine
+    from ..limits import checked
 
     extras.require("image")
-    program = compile_plan(load(config))
+    program = checked(load(config))
     try:
         combined = combine(micropython.read_bytes(), program.plan.board, program.file())
     except UserError as error:

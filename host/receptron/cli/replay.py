@@ -43,7 +43,7 @@ def run(
         if device != "model":
             program = compile_plan(plan, any_input_can_fault=True)
             replay = stack.enter_context(
-                stack.enter_context(connect(device)).replay(program, needs)
+                stack.enter_context(connect(device)).replay(program, needs, "fast")
             )
             decide = partial(replay.run)
         sys.stdout.write(table.header())

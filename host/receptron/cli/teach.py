@@ -1,5 +1,7 @@
 """Teaching a board over the link."""
 
+import signal
+import sys
 from typing import Annotated
 
 import typer
@@ -22,6 +24,8 @@ def teach(
     from .. import lessons
     from ..devices import connect
 
+    # So that the lesson is dropped on the way out, and control resumes at once.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     with connect(device) as board:
         print(lessons.teach(board, name, seconds, data or ()))
 

@@ -1,6 +1,5 @@
-"""From a `Plan` to the bytes that a board runs. firmware/receptron_fw/engine.py reads them."""
+"""From a `Plan` to the bytes that a board runs. firmware/receptron_fw/loader.py reads them."""
 
-import json
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,23 +7,24 @@ from typing import Any
 
 import numpy as np
 
-from receptron_fw import store
-from receptron_fw.program import LAYOUT, MAX_WORDS
+from receptron_fw.program import CAPACITY, LAYOUT, MAX_WORDS
 
 from ..errors import ConfigError
-from ..plan import Ints, Plan, RuleList
+from ..plan import Ints, Plan, RuleList, TaughtBoxes
+from ..stored import pack
 from ..trace import Trace
-from . import conditioning, logic
+from . import conditioning, logic, notes
 from .boxes import Boxes
 from .busiest import busiest_frames
-from .columns import Choice, Column, columns
+from .columns import Column, columns
+from .cost import Cost, Tally, heap_bytes
 from .layout import Cells, Layout
 from .networks import Networks
 
-TaughtBoxes = list[tuple[str, str, dict[str, tuple[int, int]]]]
-"""As a board stores them, oldest first: classifier, class, and windows of codes."""
+__all__ = ["Program", "TaughtBoxes", "compile_plan"]
 
-_RING_BYTES = 3500
+MAX_STORED_BYTES = 128 * 1024
+"""Of the text and the program. What is taught comes on top."""
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,9 @@ class Program:
     plan: Plan
     code: bytes
     columns: dict[str, Column]
-    table_bytes: int
-    """About what it takes of the board's memory once loaded."""
+    tally: Tally
+    cost: Cost
+    """With its tables as it asks the board to build them."""
 
     @property
     def checksum(self) -> int:
@@ -49,11 +50,14 @@ class Program:
             for each in classifier.taught
         ]
 
-    def file(self, taught: TaughtBoxes | None = None, with_text: bool = True) -> bytes:
+    def file(self, taught: TaughtBoxes | None = None) -> bytes:
         """The file that a board stores."""
-        text = zlib.compress(self.plan.config.text.encode() if with_text else b"", 9)
-        boxes = _json(self.taught if taught is None else taught)
-        return b"".join(store.pack(text, boxes, self.code))
+        text = zlib.compress(self.plan.config.text.encode(), 9)
+        return pack(text, notes.as_json(self.taught if taught is None else taught), self.code)
+
+    def replay_file(self) -> bytes:
+        """Only what a replay needs, since it takes up the board's memory."""
+        return pack(b"", notes.as_json(self.taught), _without_names(self.code))
 
     def watch(self, names: Sequence[str]) -> list[int]:
         """The words that these columns are read from."""
@@ -68,8 +72,7 @@ class Program:
 def compile_plan(plan: Plan, any_input_can_fault: bool = False) -> Program:
     """`any_input_can_fault` is for replays in which even an analog pin may lack a value."""
     layout = Layout()
-    cells = conditioning.sampling(plan)
-    cells += conditioning.conditioning(plan, layout)
+    cells = conditioning.conditioning(plan, layout)
     networks = Networks(plan, layout)
     cells += networks.section()
     boxes = Boxes(plan, layout, any_input_can_fault)
@@ -78,19 +81,41 @@ def compile_plan(plan: Plan, any_input_can_fault: bool = False) -> Program:
     cells += logic.outputs(plan, layout)
     teaching = boxes.for_teaching()
     cells += _buttons(plan, teaching)
-    cells += busiest_frames(plan).ravel().tolist()
+    practised = plan.with_taught(notes.practice_boxes(plan))
+    cells += busiest_frames(practised).ravel().tolist()
 
+    teach_notes = notes.as_lines([("teach", each) for each in teaching])
+    tally = layout.tally
+    tally.is_staged |= plan.timing.scans_per_frame > 1
+    tally.is_staged |= any(each.kind != "analog" for each in plan.frame_inputs)
+    tally.charge(4 * layout.word_count)
+    tally.upload_bytes = 4 * len(cells) + len(teach_notes)
+    for each in teaching:
+        # A full classifier's boxes, as a file has them and twice over as the board reads them.
+        windows = {name: [4095, 4095] for name, *_ in each["inputs"]}
+        box = [each["name"], max(each["classes"], key=len), windows]
+        tally.upload_bytes += CAPACITY * len(notes.as_json(box))
+        tally.bookkeeping_bytes += 2 * CAPACITY * heap_bytes(4 * len(windows) + 2)
+    tally.bookkeeping_bytes += 8 * len(teach_notes)
+    cost = tally.choose(plan)
+
+    head = Cells([cost.worst_cycles, plan.board.clock_mhz, cost.is_direct])
+    head += conditioning.sampling(plan)
+    head.table(bytes(cost.compact))
+    head.add(cost.map_count)
+    words = [LAYOUT, 3 + len(head) + len(cells), layout.word_count, *head, *cells]
     found = columns(plan, layout, networks)
-    header = [LAYOUT, 3 + len(cells), layout.word_count]
-    code = (np.array(header + cells, np.int64) & 0xFFFFFFFF).astype("<u4").tobytes()
-    code += _json(_about(plan, layout, found, teaching))
-    program = Program(plan, code, found, layout.table_bytes + 4 * layout.word_count + _RING_BYTES)
+    code = (np.array(words, np.int64) & 0xFFFFFFFF).astype("<u4").tobytes()
+    code += teach_notes + notes.as_lines(list(notes.names(plan, layout, found)))
+    program = Program(plan, code, found, tally, cost)
     _check_size(program, layout)
     return program
 
 
-def _json(value: Any) -> bytes:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode()
+def _without_names(code: bytes) -> bytes:
+    end = 4 * int.from_bytes(code[4:8], "little")
+    lines = code[end:].splitlines(keepends=True)
+    return code[:end] + b"".join(line for line in lines if line.startswith(b'["teach"'))
 
 
 def _buttons(plan: Plan, teaching: list[dict[str, Any]]) -> Cells:
@@ -105,45 +130,10 @@ def _buttons(plan: Plan, teaching: list[dict[str, Any]]) -> Cells:
     return cells
 
 
-def _about(
-    plan: Plan, layout: Layout, found: dict[str, Column], teaching: list[dict[str, Any]]
-) -> dict[str, Any]:
-    """The names, for teaching and for users' own programs on the board."""
-    fed = {each.name: n for n, each in enumerate(plan.frame_inputs) if each.kind == "fed"}
-    signals = {}
-    for name in plan.decisions:
-        column = found[name]
-        answers: Sequence[str | bool] = plan.classes(name) or (False, True)
-        assert isinstance(column, Choice)
-        options: list[Any] = [[answers[n], atoms] for n, atoms in column.options.items()]
-        if name not in plan.config.outputs:
-            signals[name] = [column.invalid, options + [[False, None]] * (column.otherwise == 0)]
-    return {
-        "inputs": {
-            name: [
-                layout.code_slots[name],
-                *each.valid,
-                fed.get(name),
-                list(zip(each.scale.codes, each.scale.values, strict=True)),
-            ]
-            for name, each in plan.inputs.items()
-        },
-        "signals": signals,
-        "outputs": [each.name for each in plan.outputs],
-        "teach": teaching,
-        "fixed": {
-            name: [not isinstance(each, RuleList), each.classes]
-            for name, each in plan.classifiers.items()
-            if not getattr(each, "teachable", False)
-        },
-    }
-
-
 def _check_size(program: Program, layout: Layout) -> None:
     plan = program.plan
     for what, size, most in (
-        (f"bytes of a {plan.board.title}'s memory", program.table_bytes, plan.board.table_bytes),
-        ("bytes to store", len(program.file()), store.MAX_BYTES),
+        ("bytes to store", len(program.file([])), MAX_STORED_BYTES),
         ("words for its signals", layout.word_count, MAX_WORDS),
     ):
         if size > most:

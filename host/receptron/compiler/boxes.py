@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from receptron_fw.kernel import FOR_LISTS, FOR_LOGIC
-from receptron_fw.teach import CAPACITY
+from receptron_fw.program import CAPACITY
 
 from ..plan import AnyBox, Box, Ints, Plan, RuleList, Voter
+from .cost import Tradeoff, heap_bytes
 from .lanes import ALL_ONES, CODE_COUNT, Lookups, Table
 from .layout import Cells, Layout, merge
 from .voters import voter_record
@@ -124,6 +125,13 @@ class Boxes:
         cells = self._lookups.section()
         cells.records(votes)
         cells.records(voters)
+        tally = layout.tally
+        word_of_votes = Tradeoff(4 * heap_bytes(1024), heap_bytes(128), {"compact votes": 1})
+        tally.tradeoffs += [word_of_votes] * len(votes)
+        tally.work["word of votes"] += len(votes)
+        tally.work["voting"] = bool(voters)
+        for size_bytes in (32 * len(votes), 24 * len(voters), 24 * len(self._lists)):
+            tally.charge(size_bytes + 4)
         cells.add(len(self._lists))
         for name, each in self._lists.items():
             first, first_taught, end = self._list_bits[name]
@@ -131,7 +139,10 @@ class Boxes:
             cells.table(bytes(label for _, label in each.rules).ljust(first_taught - first, b"\0"))
             cells.add(4 * self._first_word + first // 8)
             cells.words(layout.answer_words[name])
-            layout.charge(2 * (end - first) + 320)
+            tally.charge(end - first + 16)
+            tally.charge(256)
+            tally.work["list"] += 1
+            tally.work["byte of a list"] += (end - first) // 8
         return cells
 
     def for_teaching(self) -> list[dict[str, Any]]:
@@ -143,24 +154,19 @@ class Boxes:
                 "classes": each.classes,
                 "list": number,
                 "answer": layout.answer_words[name],
+                "word": self._first_word + self._list_bits[name][1] // 32,
                 "first_bit": self._list_bits[name][1] % 32,
-                "inputs": {
-                    n: [
+                "inputs": [
+                    [
+                        n,
                         layout.code_slots[n],
                         *inputs[n].valid,
                         inputs[n].hysteresis_codes,
                         *self._taught_tables[name, n].numbers,
                     ]
                     for n in each.inputs
-                },
-                "rules": [
-                    [each.classes[label], _bounded(box, self._plan)] for box, label in each.rules
                 ],
             }
             for number, (name, each) in enumerate(self._lists.items())
             if each.teachable
         ]
-
-
-def _bounded(box: Box, plan: Plan) -> dict[str, tuple[int, int]]:
-    return {n: (w.low, w.high) for n, w in box.items() if (w.low, w.high) != plan.inputs[n].valid}

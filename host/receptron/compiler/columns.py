@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from receptron_fw import kernel
 from receptron_fw.program import FRAME, LEVELS_SET, MISSING, ON
 
 from ..plan import Ints, Plan
@@ -13,6 +14,14 @@ from .layout import Atoms, Layout
 from .networks import Networks
 
 Words = Mapping[int, Ints]
+
+# What a live board can tell of each output, as the column OUTPUT.STATE.
+OUTPUT_STATES = {
+    "delayed": kernel.DELAYED,
+    "pulsing": kernel.PULSING,
+    "latched": kernel.LATCHED,
+    "active": kernel.ACTIVE,  # false during a lesson
+}
 
 
 def _any(atoms: Atoms, words: Words) -> Ints:
@@ -82,4 +91,6 @@ def columns(plan: Plan, layout: Layout, networks: Networks) -> dict[str, Column]
             found[f"{name}.{network.nodes[number].name}.potential"] = Whole(word)
     for number, output in enumerate(plan.outputs):
         found[output.name] = Choice([], {1: [(ON, 1 << number)]}, 0)
+        for state, word in OUTPUT_STATES.items():
+            found[f"{output.name}.{state}"] = Choice([], {1: [(word, 1 << number)]}, 0)
     return found

@@ -6,6 +6,7 @@ from receptron_fw import conditioning as op
 from receptron_fw.program import TOP_CODE, ZERO
 
 from ..plan import Curve, Input, Plan, Threshold, Train
+from .cost import heap_bytes
 from .layout import Cells, Layout, slot_offset
 
 _PULLS = ("none", "up", "down")
@@ -16,11 +17,14 @@ _MEASURES = {
     "rate": op.RATE,
     "frequency": op.FREQUENCY,
 }
+_WORK = {op.HOLD: "fed", op.STUCK: "stuck", op.CURVE: "curve", op.THRESHOLD: "threshold"}
+_WORK |= {kind: name for name, kind in _MEASURES.items()}
+_RECORD_BYTES = {op.CURVE: 28, op.THRESHOLD: 28}
 
 
 def sampling(plan: Plan) -> Cells:
     cells, inputs, timing = Cells(), plan.frame_inputs, plan.timing
-    cells.records([[each.channel or 0] for each in inputs if each.kind == "analog"])
+    cells.records([[i.channel or 0, *i.valid] for i in inputs if i.kind == "analog"])
     cells.add(timing.period_256, timing.scans_per_frame, timing.scans_per_block)
     for kind in ("digital", "pulse"):
         cells.records([[i.pin or 0, _PULLS.index(i.pull)] for i in inputs if i.kind == kind])
@@ -30,6 +34,7 @@ def sampling(plan: Plan) -> Cells:
 
 def conditioning(plan: Plan, layout: Layout) -> Cells:
     ops: list[list[int]] = []
+    tally = layout.tally
     raw_slots = {each.name: slot for slot, each in enumerate(plan.frame_inputs)}
     free_slots = iter(range(len(raw_slots), 48))
     as_values = {each.measure.source for each in plan.inputs.values() if each.measure}
@@ -39,8 +44,9 @@ def conditioning(plan: Plan, layout: Layout) -> Cells:
     def curve(shape: Curve, slot: int, target: int, addend: int) -> None:
         segments = np.column_stack([shape.first_codes, shape.values, shape.slopes_256])
         ops.append([op.CURVE, slot, 4 * target, 4 * addend, len(segments), *segments.flat])
-        layout.charge(12 * len(segments))
-        layout.charge(257)
+        tally.charge(12 * len(segments) + 4)
+        tally.charge(257)
+        tally.work["segment of a curve"] += int(np.bincount(shape.first_codes >> 4).max())
 
     faults = layout.new_words()
     for number, (name, each) in enumerate(plan.inputs.items()):
@@ -71,7 +77,12 @@ def conditioning(plan: Plan, layout: Layout) -> Cells:
             fires = layout.new_words()
             ops.append([op.THRESHOLD, 4 * total, 4 * fires, signal.above, signal.up_to])
             layout.signals[name] = [(fires, 1)]
-    layout.charge(48 * len(ops))
+    for kind, *_ in ops:
+        tally.work[_WORK[kind]] += 1
+        tally.fixed_bytes += heap_bytes(24) * (kind in _MEASURES.values())
+    tally.charge(sum(_RECORD_BYTES.get(kind, 52) for kind, *_ in ops))
+    tally.is_staged |= bool(ops)
+    tally.work["conditioning"] = bool(ops)
     cells = Cells([bool(ops)])
     if ops:
         cells.records(ops)

@@ -8,6 +8,7 @@ import numpy as np
 from receptron_fw.program import ONES, UNCHANGED, ZERO
 
 from ..plan import Ints
+from .cost import Tradeoff, heap_bytes
 from .layout import Cells, Layout
 
 CODE_COUNT = UNCHANGED + 1
@@ -24,7 +25,7 @@ class Table:
     rows: Ints
     """A value for each code. Masks have a second row for hysteresis, and sums one a word."""
     spare_edges: int = 0
-    """Room for taught boxes."""
+    """Room for taught boxes, in all its rows together."""
     numbers: list[int] = field(default_factory=list)
     """Each row's place in the program, once written."""
 
@@ -74,20 +75,37 @@ class Lookups:
         for table in dict.fromkeys(t for each in self._masks + self._sums for t in each.tables):
             by_slot[table.slot].append(table)
         lanes = [(slot, lane) for slot, tables in by_slot.items() for lane in _lanes(tables)]
-        for _ in {(frozenset(n.edges), n.spare_edges and slot + 1) for slot, n in lanes}:
-            self._layout.charge(CODE_COUNT)
-
+        tally = self._layout.tally
+        maps: dict[object, int] = {}
         cells = Cells([len(lanes)])
         count = 0
         for slot, lane in lanes:
-            cells.add(slot, sum(len(table.rows) for table in lane.tables))
+            size = min(_MOST_INTERVALS, len(lane.edges) + lane.spare_edges)
+            shared = maps.setdefault(
+                id(lane) if lane.spare_edges else frozenset(lane.edges), len(maps)
+            )
+            cells.add(slot, bool(lane.spare_edges), size, shared)
+            cells.add(sum(len(table.rows) for table in lane.tables))
+            steps = []
             for table in lane.tables:
                 for values in table.rows:
                     flips = values ^ np.append(0, values[:-1])
+                    cells.add(room := table.spare_edges // len(table.rows))
                     cells.records([(code, flips[code]) for code in np.flatnonzero(flips)])
+                    steps.append(1 + room + int(np.count_nonzero(flips)))
                     table.numbers.append(count)
                     count += 1
-                    self._layout.charge(4 * (len(lane.edges) + lane.spare_edges))
+            work = {"search": len(steps), "search step": sum((n - 1).bit_length() for n in steps)}
+            compact_bytes = sum(heap_bytes(16 + 8 * n) for n in steps)
+            tally.tradeoffs.append(
+                Tradeoff(len(steps) * heap_bytes(4 * size), compact_bytes, work, shared)
+            )
+            tally.fixed_bytes += heap_bytes(48 + 4 * len(steps)) * bool(lane.spare_edges)
+            tally.largest_bytes = max(tally.largest_bytes, compact_bytes // 2)
+        tally.bookkeeping_bytes += 48 * count
+        tally.work["mask"] += len(self._masks)
+        tally.work["mask with hysteresis"] += sum(bool(mask.held) for mask in self._masks)
+        tally.work["sum"] += len(self._sums)
         cells.add(len(self._masks))
         for mask in self._masks:
             cells.words(mask.source, mask.target)
@@ -97,11 +115,14 @@ class Lookups:
         cells.add(len(self._sums))
         for each in self._sums:
             cells.add(*(table.numbers[0] for table in each.tables))
-            cells.add(len(each.tables[0].rows))
+            cells.add(pairs := len(each.tables[0].rows))
+            tally.work["pair in a sum"] += pairs
+            tally.charge(24 * pairs + 4)
             for row, numbers in enumerate(zip(*(t.numbers for t in each.tables), strict=True)):
                 cells.words(ZERO if each.source == ZERO else each.source + row, each.target + row)
                 cells.add(*numbers)
-        self._layout.charge(68 * len(self._masks) + 200 * len(self._sums))
+        tally.charge(68 * len(self._masks) + 4)
+        tally.charge(48 * len(self._sums) + 4)
         return cells
 
 

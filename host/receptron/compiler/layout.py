@@ -7,6 +7,8 @@ import numpy as np
 
 from receptron_fw.program import FIRST_FREE, FRAME
 
+from .cost import Tally
+
 Atoms = list[tuple[int, int]]
 """A signal as the board sees it: true when any of these (word, mask) has a bit set."""
 
@@ -44,8 +46,7 @@ class Cells(list[int]):
 @dataclass
 class Layout:
     word_count: int = FIRST_FREE
-    table_bytes: int = 0
-    """What the board will expand the program into."""
+    tally: Tally = field(default_factory=Tally)
     code_slots: dict[str, int] = field(default_factory=dict)
     """Where each input's code is, once it has been held, measured or checked."""
     linear_offsets: dict[str, int] = field(default_factory=dict)
@@ -61,7 +62,3 @@ class Layout:
 
     def any_invalid(self, sources: Iterable[str]) -> Atoms:
         return merge(atom for name in sources for atom in self.invalid.get(name, ()))
-
-    def charge(self, size_bytes: int) -> None:
-        """Count one buffer, as MicroPython's heap holds it: in blocks of 16, with its object."""
-        self.table_bytes += -(-size_bytes // 16) * 16 + 24

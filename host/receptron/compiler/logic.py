@@ -40,8 +40,13 @@ class _Gates:
         cells.words(target if target in self._written else ZERO, target)
         self._written.add(target)
         self.records.append(cells)
-        self._layout.charge(16 * len(masks) + 24)
-        self._layout.charge(0 if table is None else 4 * len(table))
+        tally = self._layout.tally
+        tally.charge(16 * len(masks) + 24)
+        tally.work["gate"] += 1
+        tally.work["atom"] += len(masks)
+        if table is not None:
+            tally.charge(4 * len(table))
+            tally.work["truth table"] += 1
 
     def signal(self, table: TruthTable) -> Atoms:
         """An OR needs no gate: whoever uses it can test all its atoms."""
@@ -118,6 +123,18 @@ def outputs(plan: p.Plan, layout: Layout) -> Cells:
             for each in plan.outputs
         ]
     )
-    count = len(plan.outputs)
-    layout.charge((4 << min(8, count)) + (4 << max(0, count - 8)) + 48 * count + 1400)
+    tally, count = layout.tally, len(plan.outputs)
+    delays = [(each.on_delay_frames, each.off_delay_frames) for each in plan.outputs]
+    timers: dict[int, tuple[int, ...]] = {
+        n: frames for n, frames in enumerate(delays) if any(frames)
+    }
+    timers |= {16 + n: (o.pulse_frames,) for n, o in enumerate(plan.outputs) if o.pulse_frames}
+    ages = max(timers, default=-1) + 1
+    for size_bytes in (4 << min(8, count), 4 << max(0, count - 8), 8 * ages, 24 * len(timers)):
+        tally.charge(size_bytes + 4)
+    tally.timer_count = len(timers)
+    tally.shortest_timer_frames = min((n for each in timers.values() for n in each if n), default=1)
+    tally.work["age of a timer"] = ages
+    tally.work["pulses"] = any(each.pulse_frames for each in plan.outputs)
+    tally.work["latches"] = any(each.latch for each in plan.outputs)
     return cells

@@ -39,6 +39,9 @@ class Networks:
         plan, layout = self._plan, self._layout
         if not plan.networks:
             return Cells([False])
+        tally = layout.tally
+        tally.is_staged = True
+        tally.work["spiking"] = 1
         raw_slots = [each.name for each in plan.frame_inputs]
         watched = {(s.network, s.node) for s in plan.signals.values() if isinstance(s, Spike)}
         fields: dict[bytes, int] = {}
@@ -57,7 +60,10 @@ class Networks:
                     body.add(last - synapse.target, synapse.weight, field)
                 word, mask = self.spikes[name][number]
                 body.add(4 * word, mask, (name, number) in watched)
-                layout.charge(20 * len(node.synapses) + 220)
+                tally.charge(20 * len(node.synapses) + 4)
+                tally.charge(68)
+                tally.work["neuron" if isinstance(node, Neuron) else "spike train"] += 1
+                tally.work["synapse"] += len(node.synapses)
                 if isinstance(node, Neuron):
                     body.words(self.potential_words[name][number])
                     body.add(node.leak, node.threshold, node.reset, node.refractory_frames)
@@ -72,10 +78,14 @@ class Networks:
                 body.add(node.slowest, node.slope_256)
             body.words(self.signal_words[name], layout.answer_words[name])
             body.add(network.window_frames)
+            tally.charge(8 * len(network.contestants) + 100)
+            tally.charge(24 * len(network.nodes))  # the stores that strain them, for timing
+            tally.bookkeeping_bytes += 80 * len(network.nodes)
+            tally.work["network"] += 1
             body.records([[last - number] for number in network.contestants])
             body.words(*(self.spikes[name][0][0] + n for n in range(_SPIKE_WORDS)))
         cells = Cells([True, len(fields)])
         for table in fields:
             cells.table(table)
-            layout.charge(len(table))
+            tally.charge(len(table))
         return Cells(cells + body)

@@ -44,7 +44,8 @@ def voter_record(
         for word, rows in by_word.items():
             if rows[:, pair].any():
                 votes.append([*rows[:, pair], 4 * total, 4 * total, 4 * word])
-                layout.charge(4096 + 128)
+    layout.tally.work["voter"] += 1
+    layout.tally.work["class of a voter"] += len(voter.classes)
     answer = layout.answer_words[name]
     mask = 0xFFFF >> shift << shift
     return [len(voter.classes), 4 * scores, 4 * answer, 4 * (scores + strays), mask]

@@ -1,17 +1,19 @@
 """What can be asked of a board, whichever port it is behind."""
 
+import threading
 import time
 from base64 import b64decode, b64encode
 from collections.abc import Generator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from types import TracebackType
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from receptron_fw import store
 from receptron_fw.link import PROTOCOL
+from receptron_fw.program import LAYOUT
 from receptron_fw.recorder import NUMBER_MASK
 
 from ..compiler import Program
@@ -26,6 +28,9 @@ _CHUNK_BYTES = 1080
 _SLOW_S = 20.0  # loading or saving a large config while sampling takes most of the processor
 _RENEW_S = 1.0
 
+Tables = Literal["own", "fast", "compact"]
+"""How a replay's are built; "own" is as for live control. They are compact if memory is short."""
+
 
 @dataclass(frozen=True)
 class Samples:
@@ -39,9 +44,11 @@ class Samples:
 class Device:
     def __init__(self, port: Port) -> None:
         self._link = Link(port)
+        self._turn = threading.Lock()  # a lesson is kept alive from a second thread
         self.name = port.name
         try:
-            protocol = greet(self._link)["protocol"]
+            hello = greet(self._link)
+            protocol, self._layout = hello["protocol"], hello.get("layout")
             if protocol != PROTOCOL:
                 mend = "run `receptron flash`" if protocol < PROTOCOL else "upgrade receptron"
                 raise DeviceError(
@@ -60,9 +67,10 @@ class Device:
     def close(self) -> None:
         self._link.port.close()
 
-    def request(self, *words: object) -> Any:
-        """Any command of docs/protocol.md that may take a while, such as one that saves."""
-        return self._link.request(*words, timeout_s=_SLOW_S)
+    def request(self, *words: object, timeout_s: float = _SLOW_S) -> Any:
+        """Any command of docs/protocol.md. By default it may take a while, as saving does."""
+        with self._turn:
+            return self._link.request(*words, timeout_s=timeout_s)
 
     def status(self) -> dict[str, Any]:
         return dict(self._link.request("status"))
@@ -71,27 +79,29 @@ class Device:
         file = b""
         while part := self._link.request("get", len(file)):
             file += b64decode(part)
-            if len(file) > store.MAX_BYTES + 4096:
+            if len(file) > store.MAX_BYTES:
                 break
         return None if part is None and not file else Stored(file)
 
     def _upload(self, file: bytes) -> None:
+        if self._layout != LAYOUT:
+            raise DeviceError(f"{self.name} has another release's firmware; run `receptron flash`")
         self.request("begin", len(file))
         for at in range(0, len(file), _CHUNK_BYTES):
-            self._link.request("put", at, b64encode(file[at : at + _CHUNK_BYTES]).decode())
+            self.request("put", at, b64encode(file[at : at + _CHUNK_BYTES]).decode(), timeout_s=2)
 
     def install(self, file: bytes) -> dict[str, Any]:
         """Store and run a file. If the board refuses it, the old config goes on running."""
         self._upload(file)
         return dict(self.request("commit"))
 
-    def replay(self, program: Program, columns: Sequence[str]) -> "Replay":
+    def replay(self, program: Program, columns: Sequence[str], tables: Tables = "own") -> "Replay":
         """A second engine, with no pins. The stored config and live control are left alone."""
         watch = program.watch(columns)
         if len(watch) > 255:
             raise DeviceError("that is more columns than a board can report; ask for fewer")
-        self._upload(program.file(with_text=False))
-        self.request("load", _listed(watch))
+        self._upload(program.replay_file())
+        self.request("load", _listed(watch), tables)
         return Replay(self, program, columns)
 
     def peek(self, program: Program, columns: Sequence[str]) -> Trace:
@@ -108,10 +118,10 @@ class Device:
         """
         request = "feed", program.checksum, _listed(program.watch(columns)), _listed(codes)
         timeout_s = 2 + 2 / program.plan.timing.rate_hz
-        first, words = self._link.request(*request, timeout_s=timeout_s)
+        first, words = self.request(*request, timeout_s=timeout_s)
         frame = first
         while frame - first < hold_frames - 1:
-            frame, words = self._link.request(*request, timeout_s=timeout_s)
+            frame, words = self.request(*request, timeout_s=timeout_s)
         return program.read(columns, np.array([words]))
 
     def stream(

@@ -1,21 +1,28 @@
 """Hardware for the firmware under CPython. Subclasses say where frames come from and go to."""
 
+import io
 import time
-from array import array
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-from receptron_fw import kernel, program
-from receptron_fw.engine import Engine, step
+from receptron_fw import program
+from receptron_fw.engine import Engine, Sampling, step
 from receptron_fw.recorder import NUMBER_MASK, Recorder, record
-from receptron_fw.viper import Memory
+from receptron_fw.viper import Memory, zeros
 
 from ..files import replace_file
 
 
+class _Draft(io.BytesIO):
+    def close(self) -> None:
+        """It is read after it has been written."""
+
+
 class SoftHardware:
     """Everything in `receptron_fw.hardware.Hardware` that needs no chip."""
+
+    has_spare_memory = False
 
     def __init__(self, name: str, store: Path | None = None) -> None:
         self.name = name
@@ -29,10 +36,9 @@ class SoftHardware:
         self._problem = ""
         self._tap: Recorder | None = None
         self._tap_frames = self._tap_left = 0
-        self._identity: int | None = None
+        self._draft = _Draft()
         self._memory = Memory()
-        self._latches = array("i", [0])
-        self._latches_address = self._memory.keep(self._latches)
+        self.kept_address = self._memory.keep(zeros(3))
 
     def drive(self, pin: int, level: int) -> None:
         raise NotImplementedError
@@ -66,16 +72,16 @@ class SoftHardware:
         raise NotImplementedError
 
     def check_speed(self, engine: Engine) -> int:
-        return 0  # a PC's speed says nothing about a board's
+        raise NotImplementedError
+
+    def check_estimate(self, sampling: Sampling) -> None:
+        """A Pico's times say nothing about other hardware."""
 
     def hold_safe(self, engine: Engine) -> None:
         for pin, level in engine.safe_levels.items():
             self.drive(pin, level)
 
-    def start(self, engine: Engine, identity: int, attended: bool) -> None:
-        if identity != self._identity:
-            self._identity, self._latches[0] = identity, 0
-        engine.words[kernel.LATCHED] = self._latches_address
+    def start(self, engine: Engine, attended: bool) -> None:
         self.engine, self.frame_count, self.lost_count = engine, 0, 0
 
     def stop(self) -> None:
@@ -104,17 +110,29 @@ class SoftHardware:
         function(argument)
         return time.perf_counter_ns() - began_ns
 
-    def read_store(self, offset: int = 0, size: int = -1) -> bytes | None:
-        path, data = self._store_path, self._stored
-        if path and path.exists():
-            data = path.read_bytes()
-        return None if data is None else data[offset : None if size < 0 else offset + size]
+    def read_store(self, offset: int, size: int, draft: bool = False) -> bytes | None:
+        path, data = self._store_path, self._draft.getvalue() if draft else self._stored
+        if path and path.exists() and not draft:
+            with path.open("rb") as file:
+                file.seek(offset)
+                return file.read(size)
+        return None if data is None else data[offset : offset + size]
 
-    def write_store(self, parts: Sequence[bytes | memoryview]) -> None:
+    def write_store(self, file: bytes) -> None:
         if self._store_path:
-            replace_file(self._store_path, b"".join(parts))
+            replace_file(self._store_path, file)
         else:
-            self._stored = b"".join(parts)
+            self._stored = file
+
+    def open_draft(self) -> BinaryIO:
+        self.drop_draft()
+        return self._draft
+
+    def keep_draft(self) -> None:
+        self.write_store(self._draft.getvalue())
+
+    def drop_draft(self) -> None:
+        self._draft = _Draft()
 
     def describe(self) -> dict[str, Any]:
         return {}

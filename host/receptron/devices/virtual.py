@@ -6,7 +6,8 @@ Its time passes only while someone waits for it, so it is instant and repeatable
 from collections import defaultdict
 from pathlib import Path
 
-from receptron_fw.engine import Engine
+from receptron_fw import pace
+from receptron_fw.engine import Engine, Sampling
 from receptron_fw.program import TOP_CODE
 from receptron_fw.server import Server
 
@@ -45,6 +46,15 @@ class VirtualHardware(SoftHardware):
 
     def check(self, engine: Engine) -> None:
         engine.check_pins(self._board)
+
+    def check_speed(self, engine: Engine) -> int:
+        """A PC's speed says nothing about a board's, so it goes by the compiler's estimate."""
+        self.check_estimate(engine.sampling)
+        return 0
+
+    def check_estimate(self, sampling: Sampling) -> None:
+        worst_ns = sampling.worst_cycles * 1000 // sampling.clock_mhz
+        pace.require(worst_ns, sampling.frame_ns, sampling.direct, sampling.clock_mhz)
 
     def pressed(self, pin: int) -> bool:
         return not self.levels.get(pin, 1)

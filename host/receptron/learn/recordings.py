@@ -16,6 +16,7 @@ from receptron.learn.choice import BLOCK_COUNT, DEFAULT_BOXES, Kind, Progress, f
 from receptron.learn.export import classifier_text, inputs_text
 from receptron.learn.fitted import Fitted, Voting
 from receptron.learn.samples import Samples, describe_skipped, from_columns, from_config
+from receptron.limits import checked
 from receptron.quantise import MAX_BOXES, quantise
 from receptron.readings.headers import identifiers, parse_header
 
@@ -67,10 +68,14 @@ def fit_recordings(
 
     # Whatever is wrong with the rest of the config shows now, not after the wait.
     blank = Voting(np.zeros(len(classes), int), {}, [], np.zeros((0, len(classes)), int))
-    quantise(config_of(blank, samples.values))
+    checked(quantise(config_of(blank, samples.values)))
     choice = fit_codes(samples.codes, labels, max_boxes=max_boxes, rules=rules, progress=progress)
     result = config_of(choice.model, samples.values)
-    quantise(result)
+    try:
+        checked(quantise(result))
+    except ConfigError as error:
+        error.problem += ". Nothing was written; a fit with fewer --boxes also costs less"
+        raise
     confusion = np.zeros((len(classes), len(classes) + 1), np.int64)
     for trial in choice.trials:
         tried = config_of(trial.model, samples.values[~trial.held_out])

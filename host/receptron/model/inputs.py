@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from receptron_fw.conditioning import MAX_QUIET_FRAMES, STOPPED_PERIODS
 from receptron_fw.program import MISSING, TOP_CODE, UNCHANGED
 
 from ..plan import Input, Ints, Measure
@@ -75,6 +76,7 @@ class Windows:
         self._code = MISSING
         self._last_mean_256: int | None = None
         self._last_edge_frame: int | None = None  # counted from the start of the next window
+        self._last_frequency = 0
 
     def __call__(self, values: Ints, valid: Flags) -> Codes:
         codes = np.full(len(values), MISSING, np.uint16)
@@ -131,12 +133,21 @@ class Windows:
         for number, edges in enumerate(windows):
             at = np.flatnonzero(edges)
             start, count = self._last_edge_frame, int(edges.sum())
-            self._last_edge_frame = int(at[-1]) - len(edges) if len(at) else None
-            if len(at):
-                if start is None:
-                    start, count = int(at[0]), count - int(edges[at[0]])
-                if count << shift >= 1 << 30:
-                    figures[number] = 1 << 29
-                elif count:
-                    figures[number] = (count << shift) // (int(at[-1]) - start)
+            if start is None and len(at):
+                start, count = int(at[0]), count - int(edges[at[0]])
+            if start is None:
+                continue
+            last = int(at[-1]) if len(at) else start
+            quiet_frames = len(edges) - 1 - last
+            if count:
+                too_many = count << shift >= 1 << 30
+                self._last_frequency = 1 << 29 if too_many else (count << shift) // (last - start)
+                figures[number] = self._last_frequency
+            elif self._last_frequency:
+                # No edge came, so the period is at least as long as the wait so far.
+                most = min(self._last_frequency, (1 << shift) // quiet_frames)
+                figures[number] = most * (most >= self._last_frequency // STOPPED_PERIODS)
+            self._last_edge_frame = last - len(edges)
+            if quiet_frames >= MAX_QUIET_FRAMES:
+                self._last_edge_frame, self._last_frequency = None, 0
         return figures

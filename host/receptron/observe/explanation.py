@@ -17,6 +17,7 @@ from .distances import Placing
 from .holds import (
     answer,
     fault,
+    held_safe_because,
     holds,
     holds_true,
     invalid_because,
@@ -251,10 +252,12 @@ def _output(moment: Moment, output: p.Output) -> Iterator[str]:
     head = f"{output.name} is {answer(moment, output.name)}"
     if pin := pin_level(moment, output):
         head += f" ({pin})"
-    if moment.invalid(output.depends_on):
+    if held_safe_because(moment, output):
         reason, *details = holds(moment, output)
     else:
         reason = f"`{when}` is {_TRUTHS[holds_true(moment, output.when)]}"
+        if output.latch and moment.values[output.name] and not holds_true(moment, output.when):
+            reason = f"it is latched, although `{when}` is now false"
         details = [_operands(moment, output.when)] * (len(output.when.names) > 1)
         details += holds(moment, output)
     yield f"{head}: {reason}"

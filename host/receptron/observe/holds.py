@@ -76,12 +76,20 @@ def holds_true(moment: Moment, table: TruthTable) -> bool:
     return bool(table.values[row])
 
 
+def held_safe_because(moment: Moment, output: Output) -> str:
+    """Empty if it is not."""
+    if not moment.timers[output.name].active:
+        return "the board is in a lesson"
+    return invalid_because(moment, output.depends_on)
+
+
 def holds(moment: Moment, output: Output) -> list[str]:
     """Each delay, pulse, latch or fault that has a say in the output just now."""
     timers, duration_ms = moment.timers[output.name], moment.plan.timing.duration_ms
-    if because := invalid_because(moment, output.depends_on):
-        kept = ["its latch is still set, and acts again once the fault clears"]
-        return [f"held in its safe state, because {because}"] + kept * bool(timers.latched)
+    if because := held_safe_because(moment, output):
+        end = "the fault clears" if timers.active else "the lesson ends"
+        kept = [f"its latch is still set, and acts again once {end}"]
+        return [f"held in its safe state, because {because}"] + kept * timers.latched
 
     def timer(what: str, frames: int, left_frames: int | None) -> str:
         left = "" if left_frames is None else f", with {duration_ms(left_frames):g} ms to go"

@@ -6,12 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from receptron_fw import kernel
 from receptron_fw.program import MISSING, TOP_CODE
 
 from .. import deploy
 from ..compiler import Program
-from ..compiler.columns import Code, Column, Whole
+from ..compiler.columns import OUTPUT_STATES, Code, Column
 from ..devices.client import Device
 from ..errors import UserError, suggest
 from ..frames import Framer
@@ -21,7 +20,6 @@ from ..quantise import quantise
 from ..replay import Note, recording
 from ..trace import Frames, Trace, sum_columns
 
-_TIMER_WORDS = {"(delayed)": kernel.DELAYED, "(pulsing)": kernel.PULSING}
 _FRAMES_AT_ONCE = 1 << 18
 _MOST_HOLD_FRAMES = 1 << 24
 _SETTLING_WINDOWS = 3
@@ -34,9 +32,11 @@ class Timers:
     delayed: bool
     """`when`, after its delays."""
     pulsing: bool
+    latched: bool
+    active: bool = True
+    """False while a lesson holds it safe."""
     delay_left_frames: int | None = None
     pulse_left_frames: int | None = None
-    latched: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -68,12 +68,13 @@ def _model_columns(plan: Plan) -> list[str]:
 
 def board_columns(plan: Plan) -> list[str]:
     """What `from_trace` needs. They are columns of `with_inner_words`."""
-    return [*_model_columns(plan), *_TIMER_WORDS, *(f"({name} read)" for name in plan.inputs)]
+    states = [f"{each.name}.{state}" for each in plan.outputs for state in OUTPUT_STATES]
+    return [*_model_columns(plan), *states, *(f"({name} read)" for name in plan.inputs)]
 
 
 def with_inner_words(program: Program) -> Program:
-    """The same program, with columns for the outputs' timers and the unchecked inputs."""
-    inner: dict[str, Column] = {name: Whole(word) for name, word in _TIMER_WORDS.items()}
+    """The same program, with columns for the unchecked inputs."""
+    inner: dict[str, Column] = {}
     for name in program.plan.inputs:
         column = program.columns[name]
         assert isinstance(column, Code)
@@ -85,15 +86,19 @@ def from_trace(plan: Plan, title: str, trace: Trace) -> Moment:
     """The last frame of a board's trace of `board_columns`."""
     values = {name: int(column[-1]) for name, column in trace.items()}
     timers = {
-        each.name: Timers(*(bool(values[word] >> number & 1) for word in _TIMER_WORDS))
-        for number, each in enumerate(plan.outputs)
+        each.name: Timers(*(bool(values[f"{each.name}.{state}"]) for state in OUTPUT_STATES))
+        for each in plan.outputs
     }
     readings = {name: values[f"({name} read)"] for name in plan.inputs}
     return Moment(plan, title, values, readings, timers, is_live=True)
 
 
 def from_board(device: Device) -> Moment:
-    program = with_inner_words(deploy.running(device))
+    return of_running(device, deploy.running(device))
+
+
+def of_running(device: Device, program: Program) -> Moment:
+    program = with_inner_words(program)
     trace = device.peek(program, board_columns(program.plan))
     return from_trace(program.plan, f"{device.name}, now", trace)
 
@@ -175,8 +180,8 @@ def _from_model(model: Model, title: str, frame: Frames) -> Moment:
         timers[each.name] = Timers(
             switch.delayed,
             pulsing and bool(each.pulse_frames),
-            left + 1,
-            switch.pulse_frames_left + 1,
             switch.latched,
+            delay_left_frames=left + 1,
+            pulse_left_frames=switch.pulse_frames_left + 1,
         )
     return Moment(plan, title, values, readings, timers)

@@ -15,7 +15,16 @@ from receptron_fw.program import MISSING
 from ..plan import Input, Plan, Threshold
 from ..replay import Note
 from .following import Follower, Gap, News, Rows, Started, Waiting
-from .holds import answer, fault, holds, invalid_because, pin_level, reading, unit_sources
+from .holds import (
+    answer,
+    fault,
+    held_safe_because,
+    holds,
+    invalid_because,
+    pin_level,
+    reading,
+    unit_sources,
+)
 from .moment import Moment, from_trace
 from .record import pace_note
 from .rows import TimedTable
@@ -162,7 +171,7 @@ def _units(moment: Moment, room: int) -> Iterator[list[Text]]:
 def _outputs(moment: Moment) -> Iterator[list[Text]]:
     for each in moment.plan.outputs:
         value = moment.values[each.name]
-        style = "red" if moment.invalid(each.depends_on) else "dim"
+        style = "red" if held_safe_because(moment, each) else "dim"
         detail = _text(
             "; ".join(filter(None, [pin_level(moment, each), *holds(moment, each)])), style
         )

@@ -6,7 +6,7 @@ It refuses whatever a board could not run as written, naming the key and the men
 import re
 from collections.abc import Collection
 
-from receptron_fw.teach import CAPACITY
+from receptron_fw.program import CAPACITY
 
 from ..boards import board
 from ..config import Config

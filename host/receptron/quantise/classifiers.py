@@ -5,8 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from receptron_fw.program import TOP_CODE
-from receptron_fw.teach import CAPACITY
+from receptron_fw.program import CAPACITY, TOP_CODE
 
 from ..config import schema
 from ..edges import to_codes

@@ -2,6 +2,7 @@
 
 import math
 
+from receptron_fw.pace import BLOCK_NS
 from receptron_fw.program import MAX_FRAMES
 
 from ..errors import ConfigError
@@ -11,7 +12,6 @@ MIN_RATE_HZ = 0.1
 
 _FASTEST_256 = 96 << 8
 _SLOWEST_256 = 65536 << 8
-_BLOCK_S = 42e-6  # long enough to share out an interrupt's cost, short enough to answer quickly
 
 
 def timing(rate_hz: float | str, analog_count: int) -> Timing:
@@ -33,7 +33,7 @@ def timing(rate_hz: float | str, analog_count: int) -> Timing:
     if _FASTEST_256 < period_256 < 97 << 8:
         period_256 = 97 << 8  # the divider has nothing between this and full speed
     scan_s = channels * period_256 / 256 / ADC_CLOCK_HZ
-    return Timing(channels, period_256, scans, max(1, int(_BLOCK_S / scan_s + 1e-9)))
+    return Timing(channels, period_256, scans, max(1, int(BLOCK_NS / 1e9 / scan_s + 1e-9)))
 
 
 def frames(timing: Timing, duration_ms: float | None, key: str, most: int = MAX_FRAMES) -> int:

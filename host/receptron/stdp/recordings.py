@@ -17,6 +17,7 @@ from ..learn.fitted import Steps, Voting
 from ..learn.recordings import Fit, read_classes, warnings_for
 from ..learn.report import report as classifier_report
 from ..learn.samples import Samples
+from ..limits import checked
 from ..quantise import MAX_NEURONS, quantise
 from .training import HOLD_STEPS, Entry, Task, answers, train
 
@@ -79,7 +80,7 @@ def fit_network(
     progress(len(masks), len(masks) + 1)
     entry = train(task, shares, chosen)
     result = _with_network(config, name, entry)
-    quantise(result)
+    checked(quantise(result))
 
     spare = {"enough like them already chosen": int(np.count_nonzero(~rows))}
     fit = Fit(
