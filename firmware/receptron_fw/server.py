@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 # What a person may type. The rest need a checksum, since a garbled one could do harm.
 _TYPED = ("status", "restart", "reset", "undo", "forget", "teach")
 
-_FREQUENT = ("put", "play", "feed")
+_KEEP_TOOLS = ("begin", "put", "play", "feed")
 
 _SUPERVISE_MS = const(10)
 _STREAM_CELLS = const(192)
@@ -113,7 +113,7 @@ class Server:
         except (ValueError, TypeError, IndexError):
             return "error `%s` was given the wrong arguments" % verb
         finally:
-            if verb not in _FREQUENT:
+            if verb not in _KEEP_TOOLS:
                 unload_tools()
 
     def _teaching(self) -> "Teacher":
@@ -163,9 +163,11 @@ class Server:
         return None if data is None else _text(data)
 
     def do_begin(self, size: str) -> None:
+        self.do_unload()
+        # Code first, into the gaps that it left. The file then gets memory that is in one piece.
+        from . import loader  # noqa: F401
         from .upload import Upload
 
-        self.do_unload()
         self._upload = Upload(self._hardware, int(size))
 
     def _uploading(self) -> "Upload":

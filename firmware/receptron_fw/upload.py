@@ -11,11 +11,11 @@ if TYPE_CHECKING:
 
     from .hardware import Hardware
 
-_SPARE_LINES = const(12)
+_SPARE_LINES = const(9)
 
 
 def require_spare_memory() -> None:
-    # Enough for the link, and for the code that loads a file or saves a lesson.
+    # Enough for the link, and for the code that installs a file or saves a lesson.
     blocks = []
     try:
         for _ in range(_SPARE_LINES):

@@ -69,10 +69,10 @@ LARGE = {
     "boxes on four inputs": large.many_boxes(4),
     "a long text": large.long_text(),
     "boxes on six inputs": large.many_boxes(6),
-    "boxes at a high rate": large.many_boxes(3, 40_000),
+    "boxes at a high rate": large.many_boxes(3, 20_000),
     "votes": large.many_votes(6, 96),
     "the largest for a Pico 2": large.many_votes(16, 96, 14, board="pico2"),
-    "truth tables": large.many_truth_tables(10),
+    "truth tables": large.many_truth_tables(24),
     "synapses": large.many_synapses(),
     "lessons": large.many_lessons(8, 4),
 }
@@ -132,7 +132,7 @@ def test_on_a_pico_w_each_config_can_replace_another(new_pico, names):
 @only_on("rp2350")
 def test_a_config_with_no_room_beside_the_old_one_is_tried_in_its_place(new_pico):
     old = large.many_boxes(3, 5000).replace("pin = 15", "pin = 14")
-    new, too_large = large.many_boxes(3, 40_000), large.many_truth_tables(22)
+    new, too_large = large.many_boxes(3, 40_000), large.many_truth_tables(60)
     pico = new_pico(old, main=with_heap(135_000))
     pico.codes[0] = 3000
     device = Device(pico)

@@ -39,7 +39,7 @@ def test_a_config_that_is_too_fast_is_refused_with_one_rate_that_works(tmp_path)
 
 
 def test_past_the_boards_memory(virtual):
-    text = many_truth_tables(20)
+    text = many_truth_tables(50)
     refusal = r"too large: it needs [\d,]+ bytes of a Raspberry Pi Pico's"
     with pytest.raises(ConfigError, match=refusal):
         checked(loads(text))

@@ -92,6 +92,19 @@ def test_every_edge_of_a_program_matters_to_verify(virtual):
             assert not compare(corrupted, virtual.device, [(frames, None)])
 
 
+@pytest.mark.parametrize("count", [9, 10])
+def test_every_row_of_the_largest_truth_tables(virtual, count):
+    digits = np.random.default_rng(count).integers(2, size=1 << count)
+    names = [f"d{n}" for n in range(count)]
+    text = "".join(f"[inputs.{name}]\nkind = 'digital'\n" for name in names)
+    text += f"[receptrons.r]\ninputs = {names}\ntruth_table = '{''.join(map(str, digits))}'\n"
+    text += f"[outputs.odd]\nwhen = '{' ^ '.join(names)}'"
+    bits = np.arange(1 << count)[:, None] >> np.arange(count)[::-1] & 1
+    with virtual.device.replay(compile_plan(loads(text)), ["r", "odd"]) as replay:
+        found = replay.run((4095 * bits).astype(np.uint16))
+    assert (found["r"] == digits).all() and (found["odd"] == bits.sum(axis=1) % 2).all()
+
+
 def test_the_longest_window_does_not_overflow(virtual):
     text = analog(rate_hz=1000) + "".join(
         f"[inputs.{kind}]\nfrom = 'x'\nmeasure = '{kind}'\nwindow_ms = 131072\nrange = {span}\n"

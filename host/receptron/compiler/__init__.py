@@ -89,7 +89,7 @@ def compile_plan(plan: Plan, any_input_can_fault: bool = False) -> Program:
     tally.is_staged |= plan.timing.scans_per_frame > 1
     tally.is_staged |= any(each.kind != "analog" for each in plan.frame_inputs)
     tally.charge(4 * layout.word_count)
-    tally.upload_bytes = 4 * len(cells) + len(teach_notes)
+    tally.upload_bytes += 4 * len(cells) + len(teach_notes)
     for each in teaching:
         # A full classifier's boxes, as a file has them and twice over as the board reads them.
         windows = {name: [4095, 4095] for name, *_ in each["inputs"]}

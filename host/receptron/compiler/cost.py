@@ -63,6 +63,7 @@ SAMPLING_FIRMWARE_BYTES = 64_000
 
 _SMALL_BYTES = 32_000  # tables up to this size all stay fast
 _LEISURELY_SHARE = 0.5  # of a frame, that may be spent on saving memory that is not short
+_LARGE_BYTES = 1500
 _GAPS_SHARE = 0.1  # lost between buffers, since the collector never moves one
 _BUFFER_COPIES = 3  # that exist at once while a buffer is being built
 
@@ -117,10 +118,12 @@ class Tally:
     """What the loader holds until it has finished."""
     largest_bytes: int = 0
     upload_bytes: int = 0
+    """What a replay's file takes, with the buffers that are too large to take its place."""
 
     def charge(self, size_bytes: int) -> None:
         self.fixed_bytes += heap_bytes(size_bytes)
         self.largest_bytes = max(self.largest_bytes, size_bytes)
+        self.upload_bytes += size_bytes * (size_bytes > _LARGE_BYTES)
 
     def cost(self, compact: Collection[int]) -> Cost:
         """With these tradeoffs compact, by number."""

@@ -78,7 +78,23 @@ class _Gates:
         for names, members in packs:
             inputs = [(signals[name], 1 << n) for n, name in enumerate(reversed(names))]
             entries = sum(table.over(names).astype(np.int64) * bit for table, bit in members)
-            self.gate(target, inputs, np.asarray(entries))
+            if len(names) > _SHARED_NAMES:
+                self._in_two_steps(target, inputs, np.asarray(entries))
+            else:
+                self.gate(target, inputs, np.asarray(entries))
+
+    def _in_two_steps(self, target: int, inputs: list[tuple[Atoms, int]], entries: p.Ints) -> None:
+        """One function of many names, as two small tables in place of one of up to 4 KB.
+
+        The first gives a bit for each combination of the highest names, and the second picks one.
+        """
+        rows = entries.reshape(-1, 1 << _SHARED_NAMES) != 0
+        count, word = len(rows), self._layout.new_words()
+        self.gate(word, inputs[:_SHARED_NAMES], (1 << np.arange(count)) @ rows)
+        picking = [([(word, 1 << n)], 1 << n) for n in range(count)]
+        picking += [(atoms, bit >> _SHARED_NAMES << count) for atoms, bit in inputs[_SHARED_NAMES:]]
+        choice, bits = np.divmod(np.arange(count << count), 1 << count)
+        self.gate(target, picking, (bits >> choice & 1) * entries.max())
 
 
 def gates(plan: p.Plan, layout: Layout, networks: Networks) -> Cells:
