@@ -19,6 +19,7 @@ from receptron.devices.virtual import VirtualBoard
 from receptron.devices.wire import Wire
 from receptron.flash import flash
 from receptron.resources import MAIN_PY
+from receptron.stored import in_memory, pack
 from receptron_fw import store
 from support import RECEPTRON, analog, heard, on_port, only_on, stored, threshold
 
@@ -34,8 +35,9 @@ NEW_MODULES = {"a.mpy": b"new a" * 400, "same.mpy": b"same", "added.mpy": b"new"
 
 
 def outdated(file, text=None):
-    parts = text or store.part(file, store.TEXT), store.part(file, store.TAUGHT), b"an old program"
-    return b"".join(store.pack(*parts))
+    old = in_memory(file)
+    taught = b"".join(old.pieces(store.TAUGHT))
+    return pack(text or b"".join(old.pieces(store.TEXT)), taught, b"an old program")
 
 
 OLD_STORE = outdated(NEW_STORE)
