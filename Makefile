@@ -29,10 +29,11 @@ conformance: .venv/dev-installed ## the conformance suite on your own board: DEV
 	@test -n "$(DEVICE)" || { echo "name the board: make conformance DEVICE=/dev/ttyACM0"; exit 2; }
 	$(BIN)/pytest tests/conformance --device "$(DEVICE)"
 
-lint: .venv/dev-installed ## ruff on all code, mypy on the source
+lint: .venv/dev-installed ## ruff on all code, mypy on the source, and the direction of imports
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 bench: .venv/bench-installed ## time every path beside the peers: DATA=FOLDER EMLEARN=emlearn_trees.mpy
 	$(WITH_IMAGE) $(BIN)/python -m tools.bench --data "$(DATA)" $(if $(EMLEARN),--emlearn "$(EMLEARN)") $(PARTS)

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import settings
 
 import support
+from cables import cable, command, rig  # noqa: F401
 from receptron.devices.client import Device
-from receptron.devices.virtual import VirtualBoard
+from receptron.devices.simulated.virtual import VirtualBoard
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -10,9 +10,9 @@ import numpy as np
 
 from random_configs import random_plan
 from receptron import load, loads
-from receptron.benchmark import synthetic_config
 from receptron.compiler import compile_plan
 from receptron.compiler.notes import practice_boxes
+from receptron.conformance.benchmark import synthetic_config
 from support import EXAMPLES, analog, boxes_32, threshold
 
 # Importing the loader afresh for each config would take most of the emulator's time.

@@ -11,11 +11,12 @@ from functools import cache
 
 import pytest
 
-from receptron import UserError, deploy, latches, lessons, loads
+from receptron import UserError, loads
+from receptron.control import deploy, latches, lessons
+from receptron.control.status import survey
 from receptron.devices.client import Device
-from receptron.observe.explanation import explain
-from receptron.observe.moment import from_board
-from receptron.status import survey
+from receptron.explain.explanation import explain
+from receptron.explain.moment import from_board
 
 PINS = {"plain": 15, "trip": 14, "dose": 13, "sort": 12, "spare": 11}
 BROKEN = 0  # what x reads when its wire is off

@@ -11,8 +11,8 @@ from random import Random
 import pytest
 
 from receptron import loads
-from receptron.boards import board
 from receptron.compiler import compile_plan
+from receptron.plan.boards import board
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
@@ -51,7 +51,7 @@ def new_pico(config=None, *, chip="rp2040", board_name=None, files=None, **progr
     is installed as for that board, so that a Pico can stand in for a Pico W.
     """
     from emulators import EMULATORS
-    from receptron.image import board_files
+    from receptron.image.uf2 import board_files
 
     emulator = EMULATORS[chip]
     contents = board_files(board(board_name or emulator.board.name), config and stored(config))

@@ -21,8 +21,8 @@ from receptron.config import Config, parse
 from receptron.learn import fit_recordings
 from receptron.learn.estimator import ReceptronClassifier
 from receptron.learn.playback import Playback
+from receptron.plan.scale import Floats, Scale
 from receptron.readings import load_labelled
-from receptron.scale import Floats, Scale
 
 TIME_SERIES = ("occupancy", "room_count", "gas_mq", "ai_nose", "imu_gesture")
 SETS = ("iris", "fruit_rgb", "skin", "wall4", "wifi", "shuttle", "banknote", *TIME_SERIES)

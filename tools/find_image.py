@@ -2,7 +2,7 @@
 
 import sys
 
-from receptron.devices.emulator import micropython_image
+from receptron.devices.simulated.emulator import micropython_image
 from receptron.errors import DeviceError
 
 try:

@@ -14,11 +14,12 @@ from sklearn.model_selection import train_test_split
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import scale
 
-from receptron import DeviceError, decide, lessons, loads, pull, push
+from receptron import DeviceError, decide, loads, pull, push
+from receptron.control import lessons
 from receptron.devices.client import Device
-from receptron.devices.virtual import VirtualBoard
+from receptron.devices.simulated.virtual import VirtualBoard
+from receptron.plan.scale import Floats
 from receptron.readings import load_labelled
-from receptron.scale import Floats
 
 SETS = ("iris", "fruit_rgb", "wifi")
 

@@ -1,12 +1,12 @@
 # The names that viper code needs, and the memory that it points into. On a board the compiler
-# itself knows the casts; under CPython the host package supplies them.
+# itself knows the casts; under CPython shim.py supplies them.
 import sys
 from array import array
 
 TYPE_CHECKING = False
 
 if TYPE_CHECKING or sys.implementation.name != "micropython":
-    from receptron.shim import (
+    from .shim import (
         Buffers,
         collect,
         const,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .api import decide, load, loads
     from .conformance import verify
-    from .deploy import pull, push
+    from .control.deploy import pull, push
     from .devices import connect
     from .equations import Receptron
     from .errors import ConfigError, DeviceError, UserError
@@ -33,7 +33,7 @@ __all__ = [
 _HOMES = {
     "api": ("decide", "load", "loads"),
     "conformance": ("verify",),
-    "deploy": ("pull", "push"),
+    "control.deploy": ("pull", "push"),
     "devices": ("connect",),
     "equations": ("Receptron",),
     "errors": ("ConfigError", "DeviceError", "UserError"),

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import expression
+from .config import expression
 from .errors import UserError
-from .scale import Floats
+from .plan.scale import Floats
 
 Flags = NDArray[np.bool_]
 WeightFunction = Callable[[Floats], ArrayLike]

@@ -8,7 +8,7 @@ import numpy as np
 from receptron_fw.program import MISSING, TOP_CODE
 
 from .plan import Input, Plan
-from .scale import Floats
+from .plan.scale import Floats
 from .trace import Frames
 
 

@@ -5,7 +5,8 @@ import pytest
 
 from blinka.configs import relay
 from blinka.rigs import WIRINGS
-from receptron import UserError, deploy
+from receptron import UserError
+from receptron.control import deploy
 
 THREE = "rate_hz = 50\n" + "".join(f"[inputs.p{pin}]\npin = {pin}\n" for pin in (28, 26, 27))
 THREE += "[receptrons.r]\nboxes = [{ p26 = [1, 2] }]\n"

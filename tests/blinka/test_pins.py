@@ -5,8 +5,9 @@ from importlib import import_module
 import pytest
 
 from blinka.configs import TEACHABLE, relay
-from receptron import ConfigError, DeviceError, deploy, loads
+from receptron import ConfigError, DeviceError, loads
 from receptron.blinka import pins
+from receptron.control import deploy
 
 SECOND = '[outputs.other]\npin = {}\nwhen = "{}"\n'
 SWITCH = '[inputs.door]\nkind = "digital"\npin = {}\npull = "up"\n'

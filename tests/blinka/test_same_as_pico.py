@@ -3,7 +3,8 @@
 import numpy as np
 
 from blinka.rigs import WIRINGS
-from receptron import deploy, loads
+from receptron import loads
+from receptron.control import deploy
 
 CONFIG = """
 rate_hz = 100

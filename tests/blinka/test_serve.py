@@ -12,11 +12,12 @@ import pytest
 from blinka.chips import World
 from blinka.configs import TEACHABLE, relay
 from blinka.rigs import simulated
-from receptron import UserError, connect, deploy, feeding, lessons, loads, verify
+from receptron import UserError, connect, loads, verify
 from receptron.blinka import hardware, service
 from receptron.blinka.descriptions import describe
 from receptron.blinka.pacer import Clock
 from receptron.cli.serve import serve
+from receptron.control import deploy, feeding, lessons
 from receptron.resources import home
 from support import ROOT, cli
 

@@ -7,7 +7,8 @@ import pytest
 
 from blinka.configs import relay
 from blinka.rigs import WIRINGS
-from receptron import ConfigError, deploy
+from receptron import ConfigError
+from receptron.control import deploy
 from receptron_fw.replay import Replay
 
 

@@ -9,10 +9,10 @@ from random_configs import random_plan
 from receptron import load, loads, verify
 from receptron.compiler import compile_plan
 from receptron.conformance import compare, compared_columns
+from receptron.conformance.vectors import vectors
 from receptron.frames import Framer
 from receptron.model import Model
 from receptron.trace import potential_columns
-from receptron.vectors import vectors
 from support import EXAMPLES, analog
 
 

@@ -5,8 +5,8 @@ from pathlib import PurePosixPath
 
 from littlefs import LittleFS
 
-from receptron.devices.emulator import Emulator
-from receptron.image import BLOCK_BYTES
+from receptron.devices.simulated.emulator import Emulator
+from receptron.image.uf2 import BLOCK_BYTES
 
 FILLER = "filler.bin"
 

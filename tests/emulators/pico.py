@@ -2,8 +2,8 @@
 
 from rp2040py.peripherals import ssi
 
-from receptron.devices.emulator import EmulatedPico
-from receptron.image import FLASH_ADDRESS
+from receptron.devices.simulated.emulator import EmulatedPico
+from receptron.image.uf2 import FLASH_ADDRESS
 
 from .instruments import Instruments
 

@@ -2,8 +2,8 @@ import io
 
 from rich.console import Console
 
+from receptron.explain.moment import board_columns
 from receptron.observe.following import Follower, Waiting
-from receptron.observe.moment import board_columns
 from receptron.observe.monitor import Dashboard, print_rows, printed_columns, show
 from support import EXAMPLES
 

@@ -162,8 +162,8 @@ def test_ctrl_c_leaves_whole_rows_that_run_reads(command, path):
 
 
 def test_an_emulated_pico_gives_every_frame(pico, path):
-    from receptron.observe.explanation import explain
-    from receptron.observe.moment import from_board
+    from receptron.explain.explanation import explain
+    from receptron.explain.moment import from_board
 
     text = load(EXAMPLES / "cube.toml").config.text + "on_delay_ms = 60000\n"
     pico.codes[:3] = [1024, 614, 2048]

@@ -6,10 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from receptron.boards import board
 from receptron.devices.client import Device
-from receptron.devices.emulator import EmulatedPico
-from receptron.image import board_files
+from receptron.devices.simulated.emulator import EmulatedPico
+from receptron.image.uf2 import board_files
+from receptron.plan.boards import board
 
 _DMA_EXCEPTION = 16 + board("pico").registers["dma_irq"]
 

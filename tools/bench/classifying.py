@@ -7,8 +7,8 @@ import numpy as np
 import tomlkit
 
 from receptron import ConfigError, load, loads
-from receptron.benchmark import synthetic_config, time_plan, time_program
 from receptron.compiler import compile_plan
+from receptron.conformance.benchmark import synthetic_config, time_plan, time_program
 from receptron.frames import Framer
 from receptron.resources import EXAMPLES
 

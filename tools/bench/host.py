@@ -13,7 +13,7 @@ import numpy as np
 import tomlkit
 
 from receptron import decide, loads
-from receptron.benchmark import synthetic_config
+from receptron.conformance.benchmark import synthetic_config
 from receptron.model import Model
 from receptron.resources import EXAMPLES
 

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from receptron import ConfigError, deploy, load, loads
-from receptron.benchmark import synthetic_config
+from receptron import ConfigError, load, loads
 from receptron.compiler.busiest import busiest_frames
+from receptron.conformance.benchmark import synthetic_config
+from receptron.control import deploy
 from receptron.model import Model
 from receptron.plan import Plan
 from receptron.resources import EXAMPLES

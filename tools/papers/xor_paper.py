@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 from receptron.frames import Framer
 from receptron.model import Model
 from receptron.plan import Plan
+from receptron.playback.recording import Recording
 from receptron.plots import style
+from receptron.plots.raster import plot_raster, record
 from receptron.quantise.networks import written_out
-from receptron.raster import plot_raster, record
-from receptron.replay import Recording
 from receptron.trace import Frames, Trace, spike_columns
 
 from .exhibits import Exhibit, Table, example

@@ -5,7 +5,7 @@ from typing import Any
 
 from receptron_fw.program import TOP_CODE, Refused
 
-from ..boards import FULL_SCALE_VOLTS
+from ..plan.boards import FULL_SCALE_VOLTS
 from . import descriptions
 from .pins import Pins, library, refusing
 

@@ -14,7 +14,7 @@ from receptron_fw.engine import Engine
 from receptron_fw.program import TOP_CODE, Refused
 from receptron_fw.stopwatch import worst_frame_ns
 
-from ..devices.simulated import SoftHardware
+from ..devices.simulated.hardware import SoftHardware
 from ..devices.wire import Wire
 from .converters import Converter, open_converter
 from .descriptions import Ads1115, Board

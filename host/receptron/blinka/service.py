@@ -12,13 +12,13 @@ from receptron_fw import loader
 from receptron_fw.program import Refused
 from receptron_fw.server import Server
 
-from .. import deploy
 from ..compiler import compile_plan
+from ..compiler.stored import Stored, in_memory
+from ..control import deploy
 from ..devices.client import Device
 from ..devices.wire import Wire
 from ..errors import ConfigError, DeviceError, UserError
 from ..plan import Plan
-from ..stored import Stored, in_memory
 from .descriptions import Board
 from .hardware import BlinkaHardware, Quit
 from .pacer import Clock

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from receptron_fw.engine import Engine
 from receptron_fw.program import Refused
 
-from .. import boards
+from ..plan import boards
 from .descriptions import CONVERTER_FILES, Ads1115, Board, Mcp3008, names
 
 PULL_UP = 1  # as a program numbers them: none, up, down

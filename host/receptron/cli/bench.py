@@ -16,7 +16,7 @@ def bench(
 ) -> None:
     """Time configs on a board, with synthetic signals. No pin is driven."""
     from ..api import load
-    from ..benchmark import standard_cases, time_plan
+    from ..conformance.benchmark import standard_cases, time_plan
     from ..devices import connect
 
     cases = [(str(config), load(config))] if config else list(standard_cases())

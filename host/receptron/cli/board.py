@@ -18,12 +18,12 @@ def push(
     ] = False,
 ) -> None:
     """Store a config on a board, and run it."""
-    from .. import deploy
     from ..api import load
     from ..compiler import compile_plan
-    from ..describe import broken_wire_lines
+    from ..control import deploy
     from ..devices import connect
-    from ..no_effect import keys_without_effect
+    from ..explain.describe import broken_wire_lines
+    from ..explain.no_effect import keys_without_effect
 
     program = compile_plan(plan := load(config))
     # Before any pin is driven.
@@ -50,7 +50,7 @@ def pull(
     force: Force = False,
 ) -> None:
     """Print a board's config as it was written, with what the board has been taught."""
-    from .. import deploy
+    from ..control import deploy
     from ..devices import connect
     from ..files import write_new
 
@@ -69,9 +69,9 @@ def status(
     """Show what each attached board is doing."""
     import json
 
+    from ..control.status import in_words, survey
     from ..devices import connect
     from ..devices.serial_port import attached_boards
-    from ..status import in_words, survey
 
     names: list[str | None] = [device] if device else [*attached_boards()] or [None]
     failures = 0
@@ -97,9 +97,9 @@ def feed(
     """Stream rows to a running board, which drives its pins. Prints a decision a row."""
     from contextlib import closing
 
-    from .. import deploy, feeding
+    from ..control import deploy, feeding
     from ..devices import connect
-    from ..table import Table
+    from ..playback.table import Table
 
     with connect(device) as board:
         program = deploy.running(board)
@@ -116,7 +116,7 @@ def reset(
     device: DeviceName = None,
 ) -> None:
     """Clear latched outputs. It fails if a latch stays, since its cause may still be there."""
-    from .. import latches
+    from ..control import latches
     from ..devices import connect
 
     with connect(device) as board:

@@ -16,16 +16,16 @@ def check(
 ) -> None:
     """Check a config, and say in words what switches where."""
     from ..api import load
-    from ..limits import checked
-    from ..no_effect import keys_without_effect
+    from ..compiler.limits import checked
+    from ..explain.no_effect import keys_without_effect
 
     program = checked(load(config))
     if expand:
-        from ..expansion import expansion
+        from ..explain.expansion import expansion
 
         sys.stdout.buffer.write(expansion(program.plan).encode())  # with its own line ends
     else:
-        from ..describe import describe
+        from ..explain.describe import describe
 
         print("\n".join(describe(program)), flush=True)
     for text in keys_without_effect(program.plan):
@@ -35,9 +35,9 @@ def check(
 def vectors(config: ConfigFile, seed: Seed = 0) -> None:
     """Print test vectors as CSV: a row a frame, with the expected answers."""
     from ..api import load
+    from ..conformance.vectors import vectors as make_vectors
     from ..model import Model
-    from ..table import Table
-    from ..vectors import vectors as make_vectors
+    from ..playback.table import Table
 
     plan = load(config)
     rows = make_vectors(plan, seed, as_file=True)

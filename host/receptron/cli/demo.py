@@ -11,8 +11,8 @@ def demo(
     ] = "virtual",
 ) -> None:
     """Run the paper's cube and the spiking XOR network, and check them against the model."""
-    from ..demo import show
     from ..devices import connect
+    from .demonstration import show
 
     with connect(device) as board:
         agreed = show(board)

@@ -33,12 +33,12 @@ def emulate(
     import threading
 
     from ..api import load
-    from ..boards import board
-    from ..devices.bench_top import BenchTop
-    from ..devices.emulator import EmulatedPico
+    from ..compiler.limits import checked
+    from ..devices.simulated.bench_top import BenchTop
+    from ..devices.simulated.emulator import EmulatedPico
     from ..devices.wire import Wire
-    from ..image import board_files
-    from ..limits import checked
+    from ..image.uf2 import board_files
+    from ..plan.boards import board
 
     plan = load(config) if config else None
     stored = checked(plan).file() if plan else None

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from receptron.cli.options import Force, note, say
-from receptron.errors import UserError
-from receptron.files import replace_file
+from ..errors import UserError
+from ..files import replace_file
+from .options import Force, note, say
 
 
 def fit(
@@ -34,11 +34,11 @@ def fit(
     force: Force = False,
 ) -> None:
     """Learn a classifier from labelled recordings, and write it as a config."""
-    from receptron.config import load
-    from receptron.learn import fit_recordings
-    from receptron.learn.choice import DEFAULT_BOXES
-    from receptron.learn.report import report
-    from receptron.stdp import fit_network
+    from ..config import load
+    from ..learn import fit_recordings
+    from ..learn.choice import DEFAULT_BOXES
+    from ..learn.report import report
+    from ..learn.spiking import fit_network
 
     if spiking and (rules or boxes != DEFAULT_BOXES):
         raise UserError("a spiking network has no boxes or rules; remove --boxes and --rules")

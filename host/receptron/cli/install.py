@@ -17,10 +17,10 @@ def flash(
     ] = False,
 ) -> None:
     """Install the firmware on a Pico that has MicroPython. Your other files are left alone."""
+    from ..control.flash import UNFINISHED
+    from ..control.flash import flash as install
     from ..devices import SIMULATED
     from ..devices.serial_port import SerialPort, the_only_board
-    from ..flash import UNFINISHED
-    from ..flash import flash as install
 
     if device in (*SIMULATED, "model"):
         print(f"The {device} device has the firmware built in; there is nothing to install")
@@ -50,9 +50,9 @@ def image(
 ) -> None:
     """Make one file with MicroPython, the firmware and a config, to drag onto a new Pico."""
     from ..api import load
+    from ..compiler.limits import checked
     from ..files import write_new
-    from ..image import combine
-    from ..limits import checked
+    from ..image.uf2 import combine
 
     extras.require("image")
     program = checked(load(config))

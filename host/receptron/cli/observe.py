@@ -42,7 +42,7 @@ def monitor(
     """Show a board's inputs, decisions and outputs as they change. Prints CSV when piped."""
     from rich.console import Console
 
-    from ..observe.moment import board_columns
+    from ..explain.moment import board_columns
     from ..observe.monitor import SCREEN_ROWS_HZ, print_rows, printed_columns, show
 
     if as_csv or not sys.stdout.isatty():
@@ -128,7 +128,7 @@ def explain(
     """Say why each unit and output is on or off: on a board, for given values, or in a row."""
     from ..api import load
     from ..devices import connect
-    from ..observe import explanation, moment
+    from ..explain import explanation, moment
 
     config, *rest = arguments or [""]
     is_file = len(rest) == 1 and ("=" not in rest[0] or Path(rest[0]).is_file())

@@ -54,7 +54,7 @@ def plot(
     """Draw regions over the data, weight functions, or signals and decisions over time."""
     from .. import plots
     from ..api import load
-    from ..replay import recording
+    from ..playback.recording import recording
 
     given: dict[str, object] = {"DATA": data, "--input": inputs, "--at": at, "--label": label}
     given |= {"--start": start or None, "--end": end, "--turn": turn or None}

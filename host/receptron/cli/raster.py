@@ -33,8 +33,8 @@ def raster(
     from .. import plots
     from ..api import load
     from ..devices import connect
-    from ..raster import plot_raster, record
-    from ..replay import recording
+    from ..playback.recording import recording
+    from ..plots.raster import plot_raster, record
 
     path = output or Path(f"{config.stem}-raster.png")
     plots.check_path(path, force)

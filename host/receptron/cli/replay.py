@@ -27,10 +27,10 @@ def run(
     from ..api import load
     from ..compiler import compile_plan
     from ..devices import connect
-    from ..inner import Inner
     from ..model import Model
-    from ..replay import recording
-    from ..table import Table
+    from ..playback.inner import Inner
+    from ..playback.recording import recording
+    from ..playback.table import Table
 
     source = recording(load(config), data, hold_ms, note)
     plan = source.plan
@@ -70,7 +70,7 @@ def verify(
     from ..api import load
     from ..compiler import compile_plan
     from ..devices import connect
-    from ..replay import recording
+    from ..playback.recording import recording
 
     plan = load(config)
     checksum = compile_plan(plan).checksum

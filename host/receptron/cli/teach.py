@@ -21,7 +21,7 @@ def teach(
     seconds: Annotated[float, typer.Option(min=0.01, max=50, help="How long to watch.")] = 1,
 ) -> None:
     """Teach a class from the signal that the board sees now. Outputs are safe meanwhile."""
-    from .. import lessons
+    from ..control import lessons
     from ..devices import connect
 
     # So that the lesson is dropped on the way out, and control resumes at once.
@@ -32,8 +32,8 @@ def teach(
 
 def forget(name: ClassName, device: DeviceName = None) -> None:
     """Forget all that was taught for one class."""
+    from ..control.lessons import one_line
     from ..devices import connect
-    from ..lessons import one_line
 
     with connect(device) as board:
         count = board.request("forget", one_line(name))

@@ -11,7 +11,6 @@ from receptron_fw.program import CAPACITY, LAYOUT, MAX_WORDS
 
 from ..errors import ConfigError
 from ..plan import Ints, Plan, RuleList, TaughtBoxes
-from ..stored import pack
 from ..trace import Trace
 from . import conditioning, logic, notes
 from .boxes import Boxes
@@ -20,6 +19,7 @@ from .columns import Column, columns
 from .cost import Cost, Tally, heap_bytes
 from .layout import Cells, Layout
 from .networks import Networks
+from .stored import pack
 
 __all__ = ["Program", "TaughtBoxes", "compile_plan"]
 

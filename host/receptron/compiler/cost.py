@@ -10,8 +10,7 @@ from dataclasses import dataclass, field
 
 from receptron_fw.pace import keeps_up
 
-from .. import boards
-from ..plan import Plan
+from ..plan import Plan, boards
 
 # Processor cycles in the worst frame, for each of these things in a program.
 CYCLES = {

@@ -7,7 +7,7 @@ import numpy as np
 from receptron_fw.program import RESET, WANT, ZERO
 
 from .. import plan as p
-from ..expression import TruthTable
+from ..config.expression import TruthTable
 from .layout import Atoms, Cells, Layout, merge
 from .networks import Networks
 

@@ -21,11 +21,11 @@ def connect(name: str | None = None) -> "Device":
     if name == "model":
         raise DeviceError("the model is not a board; choose virtual, emulator or a port")
     if name == "virtual":
-        from .virtual import VirtualBoard
+        from .simulated.virtual import VirtualBoard
 
         return Device(VirtualBoard(home() / "virtual.dat"))
     if name == "emulator":
-        from .emulator import KeptPico
+        from .simulated.emulator import KeptPico
 
         return Device(KeptPico(home() / "emulator.dat"))
     from .serial_port import SerialPort, the_only_board

@@ -17,9 +17,9 @@ from receptron_fw.program import LAYOUT
 from receptron_fw.recorder import NUMBER_MASK
 
 from ..compiler import Program
+from ..compiler.stored import Stored
 from ..errors import DeviceError
 from ..plan import Ints
-from ..stored import Stored
 from ..trace import Frames, Trace
 from .greeting import greet
 from .link import Link, Port

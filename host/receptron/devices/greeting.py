@@ -6,7 +6,7 @@ import time
 from typing import Any
 
 from ..errors import DeviceError
-from ..firmware_files import STAGING
+from ..image.firmware import STAGING
 from .link import PROMPT, Link, Silence, read_until
 
 _SILENCE_S = 2

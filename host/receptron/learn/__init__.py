@@ -3,7 +3,7 @@
 `receptron.learn.estimator` needs scikit-learn, so it is imported on its own.
 """
 
-from receptron.learn.choice import Choice, fit_codes
-from receptron.learn.recordings import Fit, fit_recordings
+from .choice import Choice, fit_codes
+from .recordings import Fit, fit_recordings
 
 __all__ = ["Choice", "Fit", "fit_codes", "fit_recordings"]

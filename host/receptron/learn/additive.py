@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from receptron.learn.arrays import Floats, Ints
-from receptron.learn.boxes import Box, centred
-from receptron.learn.curves import Shapes
-from receptron.learn.fitted import Voting, in_whole_votes
-from receptron.learn.softmax import Problem, hard_rows
-from receptron.learn.voters import VOTE_PRECISION, Voter
+from .arrays import Floats, Ints
+from .boxes import Box, centred
+from .curves import Shapes
+from .fitted import Voting, in_whole_votes
+from .softmax import Problem, hard_rows
+from .voters import VOTE_PRECISION, Voter
 
 # Prior spreads, in nats. Those of lines and waves are the widest allowed.
 _BIAS_SPREAD = 10.0

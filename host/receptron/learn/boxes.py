@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from receptron.learn.arrays import CODE_COUNT, Floats, Ints, Mask
+from .arrays import CODE_COUNT, Floats, Ints, Mask
 
 _SEARCH_CELLS = 192
 _MAX_MOVES = 24

@@ -7,10 +7,10 @@ from typing import Literal
 
 import numpy as np
 
-from receptron.learn.arrays import Ints, Mask
-from receptron.learn.fitted import Fitted
-from receptron.learn.rules import fit_rules
-from receptron.learn.voting import fit_linear, fit_voting
+from .arrays import Ints, Mask
+from .fitted import Fitted
+from .rules import fit_rules
+from .voting import fit_linear, fit_voting
 
 BLOCK_COUNT = 3
 DEFAULT_BOXES = 32

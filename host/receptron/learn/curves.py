@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from receptron.learn.arrays import CODE_COUNT, Floats, Ints
-from receptron.learn.boxes import cut_points
+from .arrays import CODE_COUNT, Floats, Ints
+from .boxes import cut_points
 
 MAX_EDGES = 64
 _OUTER_EDGES = 3

@@ -10,13 +10,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from receptron.config import parse
-from receptron.learn.arrays import Floats, Ints, Mask
-from receptron.learn.choice import DEFAULT_BOXES, fit_codes
-from receptron.learn.export import classifier_text, features_for, inputs_text
-from receptron.learn.ranges import scale_for, widened
-from receptron.quantise import quantise
-from receptron.readings.headers import identifiers, parse_headers
+from ..config import parse
+from ..quantise import quantise
+from ..readings.headers import identifiers, parse_headers
+from .arrays import Floats, Ints, Mask
+from .choice import DEFAULT_BOXES, fit_codes
+from .export import classifier_text, features_for, inputs_text
+from .ranges import scale_for, widened
 
 
 class ReceptronClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

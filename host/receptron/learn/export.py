@@ -5,18 +5,19 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from receptron.config import FORMAT
-from receptron.config.writing import key, long_list, pairs, value
-from receptron.edges import to_values
-from receptron.learn.arrays import Floats
-from receptron.learn.boxes import Box
-from receptron.learn.fitted import Fitted, Rules, Steps
-from receptron.learn.ranges import widened
-from receptron.readings import Wanted
-from receptron.readings.headers import Header
-from receptron.readings.matching import best_matches
-from receptron.scale import Scale
 from receptron_fw.program import TOP_CODE
+
+from ..config import FORMAT
+from ..config.writing import key, long_list, pairs, value
+from ..plan.edges import to_values
+from ..plan.scale import Scale
+from ..readings import Wanted
+from ..readings.headers import Header
+from ..readings.matching import best_matches
+from .arrays import Floats
+from .boxes import Box
+from .fitted import Fitted, Rules, Steps
+from .ranges import widened
 
 _LINE_CHARS = 100
 _MAX_NAME_CHARS = 64

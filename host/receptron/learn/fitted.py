@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from receptron.learn.arrays import Floats, Ints
-from receptron.learn.boxes import Box
+from .arrays import Floats, Ints
+from .boxes import Box
 
 _VOTES_PER_NAT = 16
 _MAX_TOTAL = 29_000  # under the board's limit by more than rounding can add

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from receptron.config import Config
-from receptron.frames import Framer
-from receptron.learn.arrays import Ints
-from receptron.model import Model
-from receptron.plan import Plan
-from receptron.quantise import quantise
-from receptron.quantise.inputs import kind_of
-from receptron.scale import Floats
-from receptron.trace import Trace, concatenate
+from ..config import Config
+from ..frames import Framer
+from ..model import Model
+from ..plan import Plan
+from ..plan.scale import Floats
+from ..quantise import quantise
+from ..quantise.inputs import kind_of
+from ..trace import Trace, concatenate
+from .arrays import Ints
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 import math
 
-from receptron.learn.arrays import Floats
-from receptron.scale import Scale
+from ..plan.scale import Scale
+from .arrays import Floats
 
 
 def widened(values: Floats) -> tuple[float, float]:

@@ -6,19 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
-from receptron.config import Config, parse
-from receptron.config.editing import set_table
-from receptron.config.schema import MAX_CLASSES
-from receptron.errors import ConfigError, UserError
-from receptron.expression import KEYWORDS
-from receptron.learn.arrays import Floats, Ints
-from receptron.learn.choice import BLOCK_COUNT, DEFAULT_BOXES, Kind, Progress, fit_codes
-from receptron.learn.export import classifier_text, inputs_text
-from receptron.learn.fitted import Fitted, Voting
-from receptron.learn.samples import Samples, describe_skipped, from_columns, from_config
-from receptron.limits import checked
-from receptron.quantise import MAX_BOXES, quantise
-from receptron.readings.headers import identifiers, parse_header
+from ..compiler.limits import checked
+from ..config import Config, parse
+from ..config.editing import set_table
+from ..config.expression import KEYWORDS
+from ..config.schema import MAX_CLASSES
+from ..errors import ConfigError, UserError
+from ..quantise import MAX_BOXES, quantise
+from ..readings.headers import identifiers, parse_header
+from .arrays import Floats, Ints
+from .choice import BLOCK_COUNT, DEFAULT_BOXES, Kind, Progress, fit_codes
+from .export import classifier_text, inputs_text
+from .fitted import Fitted, Voting
+from .samples import Samples, describe_skipped, from_columns, from_config
 
 _FEW_CODES = 8
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from receptron.learn.choice import BLOCK_COUNT
-from receptron.learn.recordings import Fit
-from receptron.learn.samples import describe_skipped
+from .choice import BLOCK_COUNT
+from .recordings import Fit
+from .samples import describe_skipped
 
 
 def report(fit: Fit) -> str:

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from receptron.learn.arrays import CODE_COUNT, Floats, Ints, Mask
-from receptron.learn.boxes import Box, Grid, centred
-from receptron.learn.fitted import Rules
-from receptron.learn.softmax import thinned
+from .arrays import CODE_COUNT, Floats, Ints, Mask
+from .boxes import Box, Grid, centred
+from .fitted import Rules
+from .softmax import thinned
 
 # Prices in rows put right. They keep the list short, and off single stray rows.
 _EDGE_COST_ROWS = 0.3

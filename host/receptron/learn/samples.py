@@ -7,18 +7,19 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from receptron.config import Config
-from receptron.errors import UserError
-from receptron.frames import Framer
-from receptron.learn.arrays import Floats, Ints, Mask
-from receptron.learn.export import Feature, features_for
-from receptron.learn.playback import Playback
-from receptron.learn.ranges import scale_for
-from receptron.plan import Plan
-from receptron.quantise.inputs import MAX_INPUTS, kind_of
-from receptron.readings import Labelled, Wanted, load_labelled
-from receptron.readings.headers import parse_headers
 from receptron_fw.program import MISSING
+
+from ..config import Config
+from ..errors import UserError
+from ..frames import Framer
+from ..plan import Plan
+from ..quantise.inputs import MAX_INPUTS, kind_of
+from ..readings import Labelled, Wanted, load_labelled
+from ..readings.headers import parse_headers
+from .arrays import Floats, Ints, Mask
+from .export import Feature, features_for
+from .playback import Playback
+from .ranges import scale_for
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from receptron.learn.arrays import Floats, Ints
+from .arrays import Floats, Ints
 
 _CONJUGATE_STEPS = 6
 _CURVATURE_ROWS = 12_000  # shared among the classes

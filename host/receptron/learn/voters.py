@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from receptron.learn.arrays import Floats, Ints
-from receptron.learn.boxes import Box, Grid
-from receptron.learn.softmax import hard_rows, log_probabilities, own
+from .arrays import Floats, Ints
+from .boxes import Box, Grid
+from .softmax import hard_rows, log_probabilities, own
 
 # A tight prior spreads the work over many overlapping boxes, which generalise as a forest does.
 VOTE_PRECISION = 4.0

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from receptron.learn.additive import Additive
-from receptron.learn.arrays import CODE_COUNT, Ints
-from receptron.learn.boxes import Grid
-from receptron.learn.fitted import Voting
-from receptron.learn.softmax import log_probabilities, own
-from receptron.learn.voters import Doubts
+from .additive import Additive
+from .arrays import CODE_COUNT, Ints
+from .boxes import Grid
+from .fitted import Voting
+from .softmax import log_probabilities, own
+from .voters import Doubts
 
 _WAVES = 12
 _SPARE_BOXES = 8  # grown beyond the budget, so that the weakest can be dropped

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from receptron_fw.program import MISSING, TOP_CODE
 
 from .. import plan as p
-from ..expression import TruthTable
+from ..config.expression import TruthTable
 from ..trace import PINS, Frames, Trace, concatenate
-from .inputs import Codes, Hold, Stuck, Windows, is_valid, linear_codes
+from .inputs import Inputs, is_valid, linear_codes
 from .network import Activity, Spiking
 from .outputs import Switch
 from .runs import Flags, flip_flop
@@ -27,10 +27,7 @@ class Model:
 
     def __init__(self, plan: p.Plan) -> None:
         self.plan = plan
-        inputs = plan.inputs.items()
-        self._holds = {n: Hold(each.stale_frames) for n, each in inputs if each.kind == "fed"}
-        self._windows = {n: Windows(each.measure) for n, each in inputs if each.measure}
-        self._stuck = {n: Stuck(each) for n, each in inputs if each.stuck_frames}
+        self._inputs = Inputs(plan)
         self._networks = {name: Spiking(each) for name, each in plan.networks.items()}
         self.switches = {output.name: Switch(output) for output in plan.outputs}
         self._remembered: dict[object, bool] = {}
@@ -59,13 +56,8 @@ class _Chunk:
         plan = model.plan
         self._count = len(frames)
         self._never = np.zeros(len(frames), bool)
-        raw = np.ascontiguousarray(frames.T, np.uint16)
-        self._raw = {each.name: row for each, row in zip(plan.frame_inputs, raw, strict=True)}
-        self._codes: dict[str, Codes] = {}
-        self._invalid: dict[str, Flags] = {}
-        for name, each in plan.inputs.items():
-            self._codes[name] = self._input(each)
-            self._invalid[name] = ~is_valid(each, self._codes[name])
+        self._raw, self._codes = model._inputs(frames)
+        self._invalid = {n: ~is_valid(each, self._codes[n]) for n, each in plan.inputs.items()}
         self._answers = {name: self._classify(name, c) for name, c in plan.classifiers.items()}
         self._sums: dict[str, p.Ints] = {}
         self._activity: dict[str, Activity] = {}
@@ -82,21 +74,6 @@ class _Chunk:
             valid = ~self._any_invalid(output.depends_on)
             switch = model.switches[output.name]
             self._outputs[output.name] = switch(self._look_up(output.when), reset, valid)
-
-    def _input(self, each: p.Input) -> Codes:
-        model = self._model
-        if each.measure and each.measure.source:
-            source = self._plan.inputs[each.measure.source]
-            values = linear_codes(source, self._codes[source.name])
-            codes = model._windows[each.name](values, ~self._invalid[source.name])
-        elif each.measure:
-            edges = self._raw[each.name]
-            codes = model._windows[each.name](edges.astype(np.int64), edges < MISSING)
-        elif each.kind == "fed":
-            codes = model._holds[each.name](self._raw[each.name])
-        else:
-            codes = self._raw[each.name]
-        return model._stuck[each.name](codes) if each.stuck_frames else codes
 
     def _between(self, ends: Iterable[tuple[str, int, int]]) -> Flags:
         """Eq. 17: the product of rectangular functions."""

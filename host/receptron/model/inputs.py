@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from receptron_fw.conditioning import MAX_QUIET_FRAMES, STOPPED_PERIODS
 from receptron_fw.program import MISSING, TOP_CODE, UNCHANGED
 
-from ..plan import Input, Ints, Measure
+from ..plan import Input, Ints, Measure, Plan
 from .runs import last_true
 
 Codes = NDArray[np.uint16]
@@ -19,6 +19,31 @@ def is_valid(each: Input, codes: Codes) -> Flags:
 
 def linear_codes(each: Input, codes: Codes) -> Ints:
     return each.linear(codes) if each.linear else codes.astype(np.int64) & TOP_CODE
+
+
+class Inputs:
+    def __init__(self, plan: Plan) -> None:
+        self._plan, inputs = plan, plan.inputs.items()
+        self._holds = {n: Hold(each.stale_frames) for n, each in inputs if each.kind == "fed"}
+        self._windows = {n: Windows(each.measure) for n, each in inputs if each.measure}
+        self._stuck = {n: Stuck(each) for n, each in inputs if each.stuck_frames}
+
+    def __call__(self, frames: Codes) -> tuple[dict[str, Codes], dict[str, Codes]]:
+        """By input: the slots as they came, and the codes that are worked out from them."""
+        rows = np.ascontiguousarray(frames.T, np.uint16)
+        raw = {each.name: row for each, row in zip(self._plan.frame_inputs, rows, strict=True)}
+        found: dict[str, Codes] = {}
+        for name, each in self._plan.inputs.items():
+            if each.measure and each.measure.source:
+                source = self._plan.inputs[each.measure.source]
+                codes = found[source.name]
+                codes = self._windows[name](linear_codes(source, codes), is_valid(source, codes))
+            elif each.measure:
+                codes = self._windows[name](raw[name].astype(np.int64), raw[name] < MISSING)
+            else:
+                codes = self._holds[name](raw[name]) if each.kind == "fed" else raw[name]
+            found[name] = self._stuck[name](codes) if each.stuck_frames else codes
+        return raw, found
 
 
 class Hold:

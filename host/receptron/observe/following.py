@@ -8,14 +8,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from .. import deploy
 from ..compiler import Program
+from ..control import deploy
 from ..devices.client import Device, Samples
 from ..errors import UserError
+from ..explain.moment import with_inner_words
 from ..plan import Plan
-from ..scale import Floats
+from ..plan.scale import Floats
 from ..trace import Trace
-from .moment import with_inner_words
 
 LINK_BYTES_PER_S = 50_000  # assumed of a real board's USB link, not measured
 _FRAMING_BYTES_PER_S = 100 * 24  # the checksum and the heading of a line each 10 ms

@@ -12,10 +12,7 @@ from rich.text import Text
 
 from receptron_fw.program import MISSING
 
-from ..plan import Input, Plan, Threshold
-from ..replay import Note
-from .following import Follower, Gap, News, Rows, Started, Waiting
-from .holds import (
+from ..explain.holds import (
     answer,
     fault,
     held_safe_because,
@@ -25,7 +22,10 @@ from .holds import (
     reading,
     unit_sources,
 )
-from .moment import Moment, from_trace
+from ..explain.moment import Moment, from_trace
+from ..plan import Input, Plan, Threshold
+from ..playback.recording import Note
+from .following import Follower, Gap, News, Rows, Started, Waiting
 from .record import pace_note
 from .rows import TimedTable
 

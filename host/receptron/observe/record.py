@@ -10,7 +10,7 @@ from receptron_fw.program import MISSING
 
 from ..errors import UserError
 from ..plan import Plan
-from ..replay import Note
+from ..playback.recording import Note
 from .following import Follower, Gap, Rows, Started, Waiting
 from .rows import RecordingFile, TimedTable
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import BinaryIO, Literal
 
 from ..errors import UserError
+from ..playback.table import Table, cell
 from ..readings.labels import USUAL_HEADERS, clean_label
-from ..table import Table, cell
 from .following import Rows, Started
 
 TIME_HEADER = "time (s)"

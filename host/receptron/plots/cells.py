@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..scale import Floats
+from ..plan.scale import Floats
 from .shadows import Mask
 
 

@@ -13,10 +13,10 @@ from receptron_fw.program import MISSING
 from ..errors import UserError
 from ..model import Model
 from ..plan import Plan
+from ..playback.recording import Note, recording
 from ..readings.clock import label_in_name
 from ..readings.labels import USUAL_HEADERS, clean_label, find_label_column
 from ..readings.table import open_table
-from ..replay import Note, recording
 from ..trace import concatenate
 from .points import Points
 

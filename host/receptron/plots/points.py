@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..scale import Floats
+from ..plan.scale import Floats
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from matplotlib.colors import to_rgba
 
 from ..errors import UserError, suggest
 from ..plan import Ints, Plan
-from ..scale import Floats
+from ..plan.scale import Floats
 from .points import Points
 from .shadows import Mask, shadows
 from .space import Space

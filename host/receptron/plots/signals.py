@@ -15,7 +15,7 @@ from receptron_fw.program import MISSING
 from ..errors import UserError
 from ..model import Model
 from ..plan import AnyBox, Plan
-from ..scale import Floats
+from ..plan.scale import Floats
 from ..trace import Frames, Trace
 from .cells import runs
 from .scene import check_names

@@ -12,8 +12,8 @@ from receptron_fw.program import TOP_CODE
 
 from .. import plan as p
 from ..errors import UserError, suggest
+from ..plan.scale import Floats
 from ..quantise.receptrons import weight_at
-from ..scale import Floats
 from .style import add_legend, axis_label, colour, new_figure, plain, tidy
 
 _CODES = np.arange(TOP_CODE + 1)

@@ -8,11 +8,11 @@ from collections.abc import Collection
 
 from receptron_fw.program import CAPACITY
 
-from ..boards import board
 from ..config import Config
+from ..config.expression import KEYWORDS
 from ..errors import ConfigError
-from ..expression import KEYWORDS
 from ..plan import Plan, RuleList
+from ..plan.boards import board
 from .classifiers import classifier
 from .inputs import kind_of, quantise_inputs
 from .outputs import output

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterable, Mapping
 
-from ..edges import Interval, to_codes
 from ..errors import ConfigError, suggest
 from ..plan import Box, Input, Window
+from ..plan.edges import Interval, to_codes
 
 
 def find_input(inputs: Mapping[str, Input], name: str, key: str) -> Input:

@@ -8,10 +8,10 @@ import numpy as np
 from receptron_fw.program import CAPACITY, TOP_CODE
 
 from ..config import schema
-from ..edges import to_codes
 from ..errors import ConfigError, suggest
 from ..plan import Input, Ints, RuleList, Taught, Voter
-from ..scale import Scale
+from ..plan.edges import to_codes
+from ..plan.scale import Scale
 from .boxes import bounds, box, find_input, within
 from .pins import Pins
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..plan import Curve, Ints
-from ..scale import Floats
+from ..plan.scale import Floats
 
 _MOST_SEGMENTS = 255
 

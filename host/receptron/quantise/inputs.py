@@ -9,12 +9,12 @@ import numpy as np
 from receptron_fw.conditioning import MAX_SPAN, MAX_WINDOW_FRAMES
 from receptron_fw.program import TOP_CODE
 
-from ..boards import FULL_SCALE_VOLTS
 from ..config import Config, schema
-from ..edges import to_codes
 from ..errors import ConfigError, suggest
 from ..plan import Input, Measure, Timing
-from ..scale import Scale
+from ..plan.boards import FULL_SCALE_VOLTS
+from ..plan.edges import to_codes
+from ..plan.scale import Scale
 from .curves import fit_curve
 from .pins import Pins
 from .saturation import reach_of, with_saturation

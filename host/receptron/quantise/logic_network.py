@@ -16,9 +16,9 @@ import numpy as np
 from receptron_fw.network import MAX_SILENCE_FRAMES
 
 from ..config import schema
+from ..config.expression import TruthTable
 from ..errors import ConfigError
-from ..expression import TruthTable
-from ..scale import Floats
+from ..plan.scale import Floats
 
 MAX_INPUTS = 4
 

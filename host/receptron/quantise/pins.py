@@ -1,7 +1,7 @@
 """Hands out a board's pins, each to one use."""
 
-from ..boards import Board
 from ..errors import ConfigError
+from ..plan.boards import Board
 
 
 class Pins:

@@ -7,12 +7,11 @@ import numpy as np
 
 from receptron_fw.program import TOP_CODE
 
-from .. import expression
-from ..config import schema
+from ..config import expression, schema
+from ..config.expression import TruthTable
 from ..errors import ConfigError, suggest
-from ..expression import TruthTable
 from ..plan import AnyBox, Gate, Input, Signal, Threshold
-from ..scale import Floats
+from ..plan.scale import Floats
 from .boxes import box, find_input
 from .curves import fit_curve
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 from receptron_fw.program import TOP_CODE
 
 from ..config import schema
-from ..edges import Interval
 from ..plan import Input, Measure, Timing
-from ..scale import Scale
+from ..plan.edges import Interval
+from ..plan.scale import Scale
 
 
 def with_saturation(scale: Scale, reach: Interval) -> Scale:

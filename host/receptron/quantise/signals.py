@@ -1,18 +1,7 @@
 """Resolves the names in expressions, so that every signal comes after those that it uses."""
 
 from ..errors import ConfigError, suggest
-from ..plan import (
-    UNKNOWN_BIT,
-    Answer,
-    AnyBox,
-    Invalid,
-    Network,
-    Plan,
-    Signal,
-    Spike,
-    Voter,
-    Window,
-)
+from ..plan import UNKNOWN_BIT, Answer, AnyBox, Invalid, Network, Plan, Signal, Spike, Voter, Window
 from .networks import network
 from .receptrons import receptron
 

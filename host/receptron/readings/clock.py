@@ -7,9 +7,9 @@ from pathlib import PurePath
 
 import numpy as np
 
-from receptron.readings.cells import Floats
-from receptron.readings.headers import Header, key
-from receptron.readings.table import Table
+from .cells import Floats
+from .headers import Header, key
+from .table import Table
 
 _UNIT_S = (
     dict.fromkeys(["s", "sec", "secs", "seconds"], 1.0)

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Sequence
 
-from receptron.readings.cells import is_value
+from .cells import is_value
 
 DELIMITERS = "\t;|,"
 SNIFF_LINES = 20

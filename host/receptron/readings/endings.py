@@ -4,8 +4,8 @@ import logging
 import re
 from collections.abc import Sequence
 
-from receptron.readings.cells import fold, is_number
-from receptron.readings.lines import line_error
+from .cells import fold, is_number
+from .lines import line_error
 
 RECENT_ROWS = 50
 _PROOF_ROWS = 7  # so many values of one format make a shorter one more than chance

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from receptron.errors import UserError
-from receptron.readings.cells import Floats
-from receptron.readings.clock import EPOCH_S, is_clock_name, is_date_or_time
-from receptron.readings.headers import Header, key
+from ..errors import UserError
+from .cells import Floats
+from .clock import EPOCH_S, is_clock_name, is_date_or_time
+from .headers import Header, key
 
 _COUNTER_NAME = re.compile(
     r"(entry|row|sample|record|line|packet|frame)(id|no|nr|num|number|index)"

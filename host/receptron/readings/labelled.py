@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from receptron.errors import UserError
-from receptron.readings.cells import Floats, NumberReader, UnclearNumber
-from receptron.readings.clock import find_period_s, label_in_name
-from receptron.readings.features import Column, reason_to_ignore
-from receptron.readings.headers import Header, identifiers, key
-from receptron.readings.labels import USUAL_HEADERS, check_spellings, clean_label, find_label_column
-from receptron.readings.lines import Lines
-from receptron.readings.matching import Wanted, find_columns, hints
-from receptron.readings.table import Table, open_table
+from ..errors import UserError
+from .cells import Floats, NumberReader, UnclearNumber
+from .clock import find_period_s, label_in_name
+from .features import Column, reason_to_ignore
+from .headers import Header, identifiers, key
+from .labels import USUAL_HEADERS, check_spellings, clean_label, find_label_column
+from .lines import Lines
+from .matching import Wanted, find_columns, hints
+from .table import Table, open_table
 
 
 @dataclass(frozen=True)

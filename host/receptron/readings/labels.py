@@ -4,11 +4,11 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from receptron.errors import UserError
-from receptron.readings.cells import ABSENT, fold
-from receptron.readings.clock import label_in_name
-from receptron.readings.matching import Wanted, best_matches, list_columns
-from receptron.readings.table import Table
+from ..errors import UserError
+from .cells import ABSENT, fold
+from .clock import label_in_name
+from .matching import Wanted, best_matches, list_columns
+from .table import Table
 
 USUAL_HEADERS = ("label", "class")
 _DECIMAL = re.compile(r"[+-]?[0-9]+(?:[.,][0-9]+(?:[eE][+-]?[0-9]+)?|[eE][+-][0-9]+)")

@@ -6,11 +6,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from receptron.errors import UserError
-from receptron.readings.cells import SPREADSHEET_ERRORS, is_number, is_text, is_value
-from receptron.readings.dialect import DELIMITERS, find_delimiter, split
-from receptron.readings.headers import Header, is_unit, key, parse_header, parse_headers
-from receptron.readings.lines import Lines, line_error
+from ..errors import UserError
+from .cells import SPREADSHEET_ERRORS, is_number, is_text, is_value
+from .dialect import DELIMITERS, find_delimiter, split
+from .headers import Header, is_unit, key, parse_header, parse_headers
+from .lines import Lines, line_error
 
 MAX_COLUMNS = 1024
 HEAD_LINES = 200

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-from receptron.errors import UserError
+from ..errors import UserError
 
 MAX_LINE_CHARS = 65_536
 BLOCK_CHARS = 262_144

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from receptron.errors import UserError
-from receptron.readings.cells import is_text, is_value
-from receptron.readings.headers import Header, key, parse_header
-from receptron.readings.table import Table
+from ..errors import UserError
+from .cells import is_text, is_value
+from .headers import Header, key, parse_header
+from .table import Table
 
 MAX_LISTED = 40
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from receptron.errors import UserError
-from receptron.readings.cells import Floats
-from receptron.readings.clock import find_period_s
-from receptron.readings.matching import Wanted, find_columns, hints
-from receptron.readings.table import open_table
+from ..errors import UserError
+from .cells import Floats
+from .clock import find_period_s
+from .matching import Wanted, find_columns, hints
+from .table import open_table
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from receptron.errors import UserError
-from receptron.readings.cells import Floats, NotANumber, NumberReader, find_mark, finite, fold
-from receptron.readings.dialect import split
-from receptron.readings.endings import RECENT_ROWS, check_not_cut, check_not_summary
-from receptron.readings.layout import HEAD_LINES, find_layout, is_comment, starts_data
-from receptron.readings.lines import Lines, line_error, open_lines, source_name
+from ..errors import UserError
+from .cells import Floats, NotANumber, NumberReader, find_mark, finite, fold
+from .dialect import split
+from .endings import RECENT_ROWS, check_not_cut, check_not_summary
+from .layout import HEAD_LINES, find_layout, is_comment, starts_data
+from .lines import Lines, line_error, open_lines, source_name
 
 Columns = list[Sequence[str]]
 _SWAP_MARKS = str.maketrans(".,", ",.")

@@ -1,0 +1,118 @@
+"""Checks that a board decides exactly as the host model does."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from receptron_fw.program import MISSING, UNCHANGED
+
+from .. import trace
+from ..compiler import Program, compile_plan
+from ..devices.client import Device, Tables
+from ..model import Model
+from ..plan import Plan
+from ..quantise import quantise
+from ..trace import Frames
+from .vectors import MOST_HOLD_FRAMES, vectors
+
+_CHUNK_FRAMES = 1 << 14
+
+
+@dataclass(frozen=True)
+class Difference:
+    frame: int
+    """Counted from 0."""
+    inputs: dict[str, float | str]
+    column: str
+    model: int
+    device: int
+
+    def __str__(self) -> str:
+        inputs = ", ".join(f"{name} = {value}" for name, value in self.inputs.items())
+        return (
+            f"frame {self.frame + 1} ({inputs}): {self.column} is {self.device} on the device "
+            f"and {self.model} in the model"
+        )
+
+
+@dataclass
+class Verdict:
+    frame_count: int = 0
+    difference: Difference | None = None
+    too_long: list[str] = field(default_factory=list)
+    """The keys whose durations were not waited out."""
+
+    def __bool__(self) -> bool:
+        return self.difference is None
+
+
+def compared_columns(plan: Plan) -> list[str]:
+    """All that a board works out, causes before effects. Raw codes would only be echoed."""
+    worked_out = [n for n, each in plan.inputs.items() if each.measure or each.stuck_frames]
+    inner = [name for name in plan.signals if name not in plan.inputs]
+    columns = [*worked_out, *trace.sum_columns(plan), *trace.spike_columns(plan), *inner]
+    return list(dict.fromkeys([*columns, *plan.decisions, trace.PINS]))
+
+
+def compare(
+    program: Program,
+    device: Device,
+    chunks: Iterable[tuple[Frames, Frames | None]],
+    columns: list[str] | None = None,
+    tables: Tables = "own",
+) -> Verdict:
+    """`chunks` are frames, each with the latches that commands reset in them."""
+    plan = program.plan
+    columns = columns or compared_columns(plan)
+    model, verdict = Model(plan), Verdict()
+    with device.replay(program, columns, tables) as replay:
+        for frames, resets in chunks:
+            expected, found = model.run(frames, columns, resets), replay.run(frames, resets)
+            wrong = np.array([expected[name] != found[name] for name in columns])
+            if wrong.any():
+                at = int(wrong.any(axis=0).argmax())
+                name = columns[int(wrong[:, at].argmax())]
+                values = int(expected[name][at]), int(found[name][at])
+                inputs = _in_words(plan, frames[at].tolist())
+                verdict.difference = Difference(verdict.frame_count + at, inputs, name, *values)
+                break
+            verdict.frame_count += len(frames)
+    return verdict
+
+
+def _in_words(plan: Plan, slots: list[int]) -> dict[str, float | str]:
+    return {
+        each.name: {MISSING: "missing", UNCHANGED: "unchanged"}.get(slot)
+        or (f"{slot} edges" if each.kind == "pulse" else each.scale.digits(slot))
+        for each, slot in zip(plan.frame_inputs, slots, strict=True)
+    }
+
+
+def verify(
+    plan: Plan,
+    device: Device,
+    seed: int = 0,
+    *,
+    sweep: bool = False,
+    most_hold_frames: int = MOST_HOLD_FRAMES,
+) -> Verdict:
+    """Replays the config's test vectors. The board's stored config and pins are left alone."""
+    plans = [plan]
+    # No signal puts a measure exactly on an edge, so a second pass supplies the measures.
+    if measured := [name for name, each in plan.inputs.items() if each.measure]:
+        plans.append(quantise(plan.config, measured))
+    total = Verdict()
+    for each in plans:
+        rows = vectors(each, seed, sweep=sweep, most_hold_frames=most_hold_frames)
+        verdict = compare(compile_plan(each), device, _in_chunks(rows.frames(), rows.resets))
+        too_long = list(dict.fromkeys(total.too_long + rows.too_long))
+        total = Verdict(total.frame_count + verdict.frame_count, verdict.difference, too_long)
+        if not verdict:
+            break
+    return total
+
+
+def _in_chunks(frames: Frames, resets: Frames) -> Iterator[tuple[Frames, Frames]]:
+    for at in range(0, len(frames), _CHUNK_FRAMES):
+        yield frames[at : at + _CHUNK_FRAMES], resets[at : at + _CHUNK_FRAMES]

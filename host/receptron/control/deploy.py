@@ -1,0 +1,110 @@
+"""Putting a config on a board, and getting it back."""
+
+from dataclasses import dataclass, replace
+
+from .. import config
+from ..compiler import Program, compile_plan, limits
+from ..compiler.stored import Stored
+from ..devices.client import Device
+from ..devices.link import Silence
+from ..errors import ConfigError, DeviceError
+from ..plan import Plan, boards
+from ..quantise import quantise
+from .taught import carry_over, text_with_taught
+
+
+@dataclass(frozen=True)
+class Pushed:
+    changed: bool
+    taught_count: int
+    worst_frame_us: float
+    """As the board timed it, or 0."""
+    notes: list[str]
+
+
+def rebuild(stored: Stored) -> Program:
+    """The program for a board's stored text, as this release compiles it."""
+    return compile_plan(quantise(config.parse(stored.text, "the board's config")))
+
+
+def push(plan: Plan, device: Device, discard_taught: bool = False) -> Pushed:
+    """Store and run a config. If it is refused, the board goes on with its old one."""
+    return push_program(compile_plan(plan), device, discard_taught)
+
+
+def push_program(program: Program, device: Device, discard_taught: bool = False) -> Pushed:
+    plan, taught = program.plan, program.taught
+    notes = _judge(program, device.status()["board"])
+    stored = None if discard_taught else device.stored()
+    if stored and stored.has_taught:
+        try:
+            on_board, old = stored.taught, rebuild(stored)
+        except DeviceError as error:
+            raise DeviceError(
+                f"{error}, so what was taught cannot be kept; to push anyway, add --discard-taught"
+            ) from None
+        taught = carry_over(old, on_board, program)
+    try:
+        reply = device.install(program.file(taught))
+    except Silence:
+        raise
+    except DeviceError as error:
+        if str(error).startswith("that was saved"):
+            raise
+        key = "rate_hz" if str(error).startswith("too slow") else ""
+        raise ConfigError(
+            key, f"{error}. The board keeps its old config", plan.config.file
+        ) from None
+    return Pushed(reply["changed"], len(taught), reply.get("worst_frame_ns", 0) / 1000, notes)
+
+
+def _judge(program: Program, board_name: str) -> list[str]:
+    """By the board that answered, whichever the config names. The board itself judges the time."""
+    if board_name == "virtual":
+        limits.require_pins(program.plan, program.plan.board)
+        limits.require_memory(program, program.plan.board)
+    elif board_name in boards.names():
+        board = boards.board(board_name)
+        limits.require_pins(program.plan, board)
+        try:
+            limits.require_memory(program, board)
+        except ConfigError:
+            if not limits.may_run(program, board):
+                raise
+            return [
+                f"it leaves a {board.title} little memory, so `verify` and `teach` may be refused"
+            ]
+    return []
+
+
+def _stored(device: Device) -> Stored:
+    stored = device.stored()
+    if stored is None:
+        raise DeviceError(f"{device.name} has no config; use `receptron push`")
+    return stored
+
+
+def pull(device: Device) -> str:
+    """The config as its author wrote it, followed by whatever the board was taught."""
+    return pulled_text(_stored(device))
+
+
+def pulled_text(stored: Stored) -> str:
+    """A config that, when pushed, leaves a board with these same taught boxes."""
+    if not stored.taught and "taught" not in stored.text:
+        return stored.text
+    return text_with_taught(rebuild(stored), stored.taught)
+
+
+def running(device: Device) -> Program:
+    """The program that a board is running, with what it was taught in its plan."""
+    status = device.status()
+    if status["problem"]:
+        raise DeviceError(f"{device.name} is not running: {status['problem']}")
+    stored = _stored(device)
+    program = rebuild(stored)
+    if program.checksum != status["checksum"]:
+        raise DeviceError(
+            f"the program on {device.name} was built by another release; run `receptron flash`"
+        )
+    return replace(program, plan=program.plan.with_taught(stored.taught))

@@ -1,0 +1,87 @@
+"""What a board is doing, as facts and in words."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from receptron_fw.program import MISSING
+
+from ..devices.client import Device
+from ..errors import UserError
+from . import deploy
+
+
+def survey(device: Device) -> dict[str, Any]:
+    facts = {"device": device.name, **device.status()}
+    if facts["problem"]:
+        return facts
+    try:
+        program = deploy.running(device)
+    except UserError as error:  # it is running, but what it runs cannot be named
+        return facts | {"note": str(error)}
+    plan = program.plan
+    latches = {each.name: f"{each.name}.latched" for each in plan.outputs if each.latch}
+    trace = device.peek(program, [*plan.config.inputs, *plan.decisions, *latches.values()])
+    now = {name: int(column[0]) for name, column in trace.items()}
+    faults = [name for name in plan.config.inputs if now[name] == MISSING]
+    units = [name for name in plan.decisions if name not in plan.config.outputs]
+    invalid = {*faults, *(name for name in plan.networks if now.get(name, 0) < 0)}
+    lesson = ["the lesson"] if facts["lesson"] else []
+    return facts | {
+        "rate_hz": plan.timing.rate_hz,
+        "inputs": {
+            name: None if name in faults else plan.inputs[name].scale.digits(now[name])
+            for name in plan.config.inputs
+        },
+        "input_units": {name: plan.inputs[name].unit for name in plan.config.inputs},
+        "faults": faults,
+        "units": {n: [*(plan.classes(n) or (0, 1)), "unknown"][now[n]] for n in units},
+        "outputs": {each.name: now[each.name] for each in plan.outputs},
+        "held_safe": {
+            each.name: causes
+            for each in plan.outputs
+            if (causes := lesson + sorted(each.depends_on & invalid))
+        },
+        "latched": [name for name, column in latches.items() if now[column]],
+        "taught": [
+            f"{name}.{box.label}"
+            for name, each in plan.classifiers.items()
+            for box in getattr(each, "taught", ())
+        ],
+    }
+
+
+def in_words(facts: dict[str, Any]) -> Iterator[str]:
+    details = [facts["board"]]
+    if "micropython" in facts:
+        details += [f"MicroPython {facts['micropython']}", f"{facts['free_bytes']:,} bytes free"]
+    yield f"{facts['device']} ({', '.join(details)})"
+    if facts.get("watchdog_restart"):
+        yield "  its last restart was by the watchdog"
+    if facts["problem"]:
+        yield f"  not running: {facts['problem']}"
+        return
+    rate = f" at {facts['rate_hz']:,.6g} frames a second" if "rate_hz" in facts else ""
+    yield (
+        f"  running{rate}: {facts['frames']:,} decided, {facts['lost']:,} lost, "
+        f"{facts['realignments']:,} realignments"
+    )
+    if facts.get("lesson"):
+        yield f"  in a lesson for '{facts['lesson']}', with every output held safe"
+    if "note" in facts:
+        yield f"  {facts['note']}"
+        return
+    rows = {
+        name: "FAULT" if value is None else f"{value:g} {facts['input_units'][name]}".strip()
+        for name, value in facts["inputs"].items()
+    }
+    rows |= {name: str(value) for name, value in facts["units"].items()}
+    for name, value in facts["outputs"].items():
+        rows[name] = ("off", "on")[value]
+        if causes := facts["held_safe"].get(name):
+            rows[name] += f", held safe by {', '.join(causes)}"
+        if name in facts["latched"]:
+            rows[name] += "; its latch is still set" if causes else ", latched"
+    width = max(map(len, rows))
+    yield from (f"  {name:{width}}  {text}" for name, text in rows.items())
+    if facts["taught"]:
+        yield f"  taught: {', '.join(facts['taught'])}"

@@ -1,0 +1,146 @@
+"""Hardware for the firmware under CPython. Subclasses say where frames come from and go to."""
+
+import io
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from receptron_fw import program
+from receptron_fw.engine import Engine, Sampling, step
+from receptron_fw.recorder import NUMBER_MASK, Recorder, record
+from receptron_fw.viper import Memory, zeros
+
+from ...files import replace_file
+
+
+class _Draft(io.BytesIO):
+    def close(self) -> None:
+        """It is read after it has been written."""
+
+
+class SoftHardware:
+    """Everything in `receptron_fw.hardware.Hardware` that needs no chip."""
+
+    has_spare_memory = False
+
+    def __init__(self, name: str, store: Path | None = None) -> None:
+        self.name = name
+        self.engine: Engine | None = None
+        self.frame_count = 0
+        self.lost_count = 0
+        self.from_host = bytearray()
+        self.to_host = bytearray()
+        self._store_path = store
+        self._stored: bytes | None = None
+        self._problem = ""
+        self._tap: Recorder | None = None
+        self._tap_frames = self._tap_left = 0
+        self._draft = _Draft()
+        self._memory = Memory()
+        self.kept_address = self._memory.keep(zeros(3))
+
+    def drive(self, pin: int, level: int) -> None:
+        raise NotImplementedError
+
+    def decide(self, slots: Sequence[int]) -> None:
+        """Run one frame on these analog, digital and pulse slots, and drive the pins."""
+        engine = self.engine
+        assert engine
+        for slot, code in enumerate(slots):
+            engine.set_slot(slot, code)
+        before = engine.words[program.LEVELS_SET]
+        step(engine.stages)
+        after = engine.words[program.LEVELS_SET]
+        if after != before:
+            for pin in engine.safe_levels:
+                if (after ^ before) >> pin & 1:
+                    self.drive(pin, after >> pin & 1)
+        self.frame_count += 1
+        if self._tap:
+            self._tap_left -= 1
+            if not self._tap_left:
+                self._tap_left = self._tap_frames
+                record(self._tap.address)
+
+    def fail(self, problem: str) -> None:
+        """Stop sampling, as the interrupt does when it cannot go on."""
+        self.stop()
+        self._problem = problem
+
+    def check(self, engine: Engine) -> None:
+        raise NotImplementedError
+
+    def check_speed(self, engine: Engine) -> int:
+        raise NotImplementedError
+
+    def check_estimate(self, sampling: Sampling) -> None:
+        """A Pico's times say nothing about other hardware."""
+
+    def hold_safe(self, engine: Engine) -> None:
+        for pin, level in engine.safe_levels.items():
+            self.drive(pin, level)
+
+    def start(self, engine: Engine, attended: bool) -> None:
+        self.engine, self.frame_count, self.lost_count = engine, 0, 0
+
+    def stop(self) -> None:
+        engine, self.engine, self._tap, self._problem = self.engine, None, None, ""
+        if engine:
+            self.hold_safe(engine)
+
+    def fault(self) -> str:
+        return self._problem
+
+    def counters(self) -> dict[str, int]:
+        counts = {"frames": self.frame_count, "lost": self.lost_count, "realignments": 0}
+        return {name: n & NUMBER_MASK for name, n in counts.items()} if self.engine else {}
+
+    def tap(self, recorder: Recorder | None, every_frames: int) -> None:
+        self._tap, self._tap_frames, self._tap_left = recorder, every_frames, every_frames
+
+    def tapped(self) -> bool:
+        return bool(self._tap)
+
+    def atomically(self, action: Callable[[], Any]) -> Any:
+        return action()
+
+    def time_ns(self, function: Callable[[int], object], argument: int) -> int:
+        began_ns = time.perf_counter_ns()
+        function(argument)
+        return time.perf_counter_ns() - began_ns
+
+    def read_store(self, offset: int, size: int, draft: bool = False) -> bytes | None:
+        path, data = self._store_path, self._draft.getvalue() if draft else self._stored
+        if path and path.exists() and not draft:
+            with path.open("rb") as file:
+                file.seek(offset)
+                return file.read(size)
+        return None if data is None else data[offset : offset + size]
+
+    def write_store(self, file: bytes) -> None:
+        if self._store_path:
+            replace_file(self._store_path, file)
+        else:
+            self._stored = file
+
+    def open_draft(self) -> BinaryIO:
+        self.drop_draft()
+        return self._draft
+
+    def keep_draft(self) -> None:
+        self.write_store(self._draft.getvalue())
+
+    def drop_draft(self) -> None:
+        self._draft = _Draft()
+
+    def describe(self) -> dict[str, Any]:
+        return {}
+
+    def receive(self, wait_ms: int) -> bytes:
+        data = bytes(self.from_host[: self.from_host.replace(b"\r", b"\n").find(b"\n") + 1 or 512])
+        del self.from_host[: len(data)]
+        return data
+
+    def send(self, data: bytes) -> None:
+        self.to_host += data

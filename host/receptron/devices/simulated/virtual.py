@@ -1,0 +1,105 @@
+"""The virtual board: the firmware's own source under CPython, behind the real protocol.
+
+Its time passes only while someone waits for it, so it is instant and repeatable.
+"""
+
+from collections import defaultdict
+from pathlib import Path
+
+from receptron_fw import pace
+from receptron_fw.engine import Engine, Sampling
+from receptron_fw.program import TOP_CODE
+from receptron_fw.server import Server
+
+from ...plan.boards import board
+from .hardware import SoftHardware
+
+_IDLE_NS = 1_000_000
+
+
+class VirtualHardware(SoftHardware):
+    def __init__(self, store: Path | None = None, board_name: str = "pico") -> None:
+        super().__init__("virtual", store)
+        self._board = board(board_name).for_firmware()
+        self.codes: dict[int, int] = defaultdict(int)
+        """What each ADC channel reads."""
+        self.levels: dict[int, int] = {}
+        """What is applied to each digital pin; left alone, a pin follows its pull."""
+        self.pins: dict[int, int] = {}
+        """The level of each pin that the firmware drives."""
+        self.led = False
+        self._unreported_ns = 0
+
+    def advance(self, frames: int = 1) -> None:
+        for _ in range(frames):
+            if not self.engine:
+                self._unreported_ns += _IDLE_NS
+                continue
+            sampling = self.engine.sampling
+            slots = [self.codes[channel] for channel in sampling.channels]
+            slots += [TOP_CODE * self.levels.get(pin, pull == 1) for pin, pull in sampling.digital]
+            self.decide(slots + [0] * len(sampling.pulse))
+            self._unreported_ns += sampling.frame_ns
+
+    def drive(self, pin: int, level: int) -> None:
+        self.pins[pin] = level
+
+    def check(self, engine: Engine) -> None:
+        engine.check_pins(self._board)
+
+    def check_speed(self, engine: Engine) -> int:
+        """A PC's speed says nothing about a board's, so it goes by the compiler's estimate."""
+        self.check_estimate(engine.sampling)
+        return 0
+
+    def check_estimate(self, sampling: Sampling) -> None:
+        worst_ns = sampling.worst_cycles * 1000 // sampling.clock_mhz
+        pace.require(worst_ns, sampling.frame_ns, sampling.direct, sampling.clock_mhz)
+
+    def pressed(self, pin: int) -> bool:
+        return not self.levels.get(pin, 1)
+
+    def light(self, on: bool) -> None:
+        self.led = on
+
+    def elapsed_ms(self) -> int:
+        whole_ms, self._unreported_ns = divmod(self._unreported_ns, 1_000_000)
+        return whole_ms
+
+    def idle(self) -> None:
+        self.advance()
+
+
+class VirtualBoard:
+    """A `Port`. It starts as a board does when it is plugged in."""
+
+    name = "the virtual board"
+    patience = 1.0
+
+    def __init__(self, store: Path | None = None) -> None:
+        self.hardware = VirtualHardware(store)
+        self.server = Server(self.hardware)
+        self.server.control.start()
+
+    def run(self, frames: int) -> None:
+        """Let time pass, with the firmware's foreground running too."""
+        for _ in range(frames):
+            self.hardware.advance()
+            self.server.poll()
+
+    def write(self, data: bytes) -> None:
+        self.hardware.from_host += data
+        while self.hardware.from_host:
+            self.server.poll()
+
+    def read(self, timeout_s: float) -> bytes:
+        for _ in range(min(1000, round(1000 * timeout_s))):
+            if self.hardware.to_host:
+                break
+            self.run(1)
+        data = bytes(self.hardware.to_host)
+        self.hardware.to_host.clear()
+        return data
+
+    def close(self) -> None:
+        self.server.control.stop("closed")

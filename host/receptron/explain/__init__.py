@@ -1,0 +1,1 @@
+"""Puts a config, or one frame, into words."""

@@ -1,0 +1,183 @@
+"""One frame in full, from a live board, a row of a file, or values given by hand."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from receptron_fw.program import MISSING, TOP_CODE
+
+from ..compiler import Program
+from ..compiler.columns import OUTPUT_STATES, Code, Column
+from ..control import deploy
+from ..devices.client import Device
+from ..errors import UserError, suggest
+from ..frames import Framer
+from ..model import Model
+from ..plan import Plan
+from ..playback.recording import Note, recording
+from ..quantise import quantise
+from ..trace import Frames, Trace, sum_columns
+
+_FRAMES_AT_ONCE = 1 << 18
+_MOST_HOLD_FRAMES = 1 << 24
+_SETTLING_WINDOWS = 3
+
+
+@dataclass(frozen=True)
+class Timers:
+    """An output's state. What a board does not report is None."""
+
+    delayed: bool
+    """`when`, after its delays."""
+    pulsing: bool
+    latched: bool
+    active: bool = True
+    """False while a lesson holds it safe."""
+    delay_left_frames: int | None = None
+    pulse_left_frames: int | None = None
+
+
+@dataclass(frozen=True)
+class Moment:
+    plan: Plan
+    title: str
+    values: Mapping[str, int]
+    """By the names of `receptron.trace`."""
+    readings: Mapping[str, int]
+    """Inputs' codes before their checks, as far as they are known."""
+    timers: Mapping[str, Timers]
+    is_live: bool = False
+
+    def truth(self, signal: str) -> int:
+        """1, 0, or -1 while it is invalid."""
+        value = self.values[signal]
+        if signal in self.plan.inputs:  # a digital input is a signal too
+            return -1 if value == MISSING else int(value > TOP_CODE // 2)
+        return value
+
+    def invalid(self, sources: frozenset[str]) -> list[str]:
+        """Those of these inputs that have a fault, and of these networks that have no winner."""
+        return [n for n in sorted(sources) if self.values[n] in (MISSING, -1)]
+
+
+def _model_columns(plan: Plan) -> list[str]:
+    return list(dict.fromkeys([*plan.inputs, *plan.signals, *plan.decisions, *sum_columns(plan)]))
+
+
+def board_columns(plan: Plan) -> list[str]:
+    """What `from_trace` needs. They are columns of `with_inner_words`."""
+    states = [f"{each.name}.{state}" for each in plan.outputs for state in OUTPUT_STATES]
+    return [*_model_columns(plan), *states, *(f"({name} read)" for name in plan.inputs)]
+
+
+def with_inner_words(program: Program) -> Program:
+    """The same program, with columns for the unchecked inputs."""
+    inner: dict[str, Column] = {}
+    for name in program.plan.inputs:
+        column = program.columns[name]
+        assert isinstance(column, Code)
+        inner[f"({name} read)"] = replace(column, valid=(0, TOP_CODE))
+    return replace(program, columns=program.columns | inner)
+
+
+def from_trace(plan: Plan, title: str, trace: Trace) -> Moment:
+    """The last frame of a board's trace of `board_columns`."""
+    values = {name: int(column[-1]) for name, column in trace.items()}
+    timers = {
+        each.name: Timers(*(bool(values[f"{each.name}.{state}"]) for state in OUTPUT_STATES))
+        for each in plan.outputs
+    }
+    readings = {name: values[f"({name} read)"] for name in plan.inputs}
+    return Moment(plan, title, values, readings, timers, is_live=True)
+
+
+def from_board(device: Device) -> Moment:
+    program = with_inner_words(deploy.running(device))
+    trace = device.peek(program, board_columns(program.plan))
+    return from_trace(program.plan, f"{device.name}, now", trace)
+
+
+def from_row(
+    plan: Plan, path: str | Path, row: int | None, hold_ms: float = 0, note: Note = lambda _: None
+) -> Moment:
+    """`row` counts rows of data from 1, and None is the last. Earlier rows give the state."""
+    source = recording(plan, [path], hold_ms, note)
+    model, count = Model(source.plan), 0
+    last = np.zeros((0, len(source.plan.frame_inputs)), np.uint16)
+    for frames in source.frames:
+        wanted = frames if row is None else frames[: (row - count) * source.hold_frames]
+        if len(wanted):
+            model.run(last, [])
+            model.run(wanted[:-1], [])
+            last, count = wanted[-1:], count + len(wanted) // source.hold_frames
+        if count == row:
+            break
+    name = "standard input" if path == "-" else path
+    if row is not None and count < row:
+        raise UserError(f"{name} has {count:,} rows of data; give --row a number up to {count}")
+    return _from_model(model, f"row {count:,} of {name}", last)
+
+
+def from_values(
+    plan: Plan, values: Mapping[str, float], hold_ms: float = 0, note: Note = lambda _: None
+) -> Moment:
+    """The values, held from power-up for `hold_ms` or else until every window has settled."""
+    inputs = plan.config.inputs
+    for name in values:
+        if name not in inputs:
+            raise UserError(f"'{name}' is not an input; {suggest(name, inputs)}")
+    given = {name for name in values if plan.inputs[name].kind == "derived"}
+    used = {name for _, box in plan.boxes() for name in box}.union(
+        *(each.depends_on for each in plan.signals.values()),
+        *(each.depends_on for each in plan.networks.values()),
+    )
+    optional = {inputs[name].source for name in given} - used
+    needed = [each.name for each in plan.frame_inputs if each.name in inputs]
+    if absent := [name for name in needed if name not in values and name not in optional]:
+        example = " ".join(f"{name}=VALUE" for name in absent)
+        raise UserError(f"every input needs a value; add {example} (nan for a missing one)")
+    if given:
+        plan = quantise(plan.config, given)
+
+    windows = [each.measure.window_frames for each in plan.inputs.values() if each.measure]
+    windows += [each.window_frames for each in plan.networks.values()]
+    count = plan.timing.frames(hold_ms) or _SETTLING_WINDOWS * max(windows, default=0) or 1
+    if hold_ms and count > _MOST_HOLD_FRAMES:
+        most_ms = int(plan.timing.duration_ms(_MOST_HOLD_FRAMES))
+        raise UserError(f"at this config's rate, --hold-ms goes from 0 to {most_ms}")
+    count = min(count, _MOST_HOLD_FRAMES)
+    columns = {name: np.array([values.get(name, np.nan)], float) for name in {*needed, *values}}
+    model, framer = Model(plan), Framer(plan)
+    for done in range(0, count - 1, _FRAMES_AT_ONCE):
+        model.run(framer.frames(columns, min(_FRAMES_AT_ONCE, count - 1 - done)), [])
+    last = framer.frames(columns)
+    for name in +framer.saturated:
+        least, most = plan.inputs[name].scale.limits
+        note(f"{name} = {values[name]:g} lies outside [{least:g}, {most:g}], and saturates")
+    held = f"held for {plan.timing.duration_ms(count):g} ms" if count > 1 else "in the first frame"
+    return _from_model(model, f"these values, {held} after power-up", last)
+
+
+def _from_model(model: Model, title: str, frame: Frames) -> Moment:
+    plan = model.plan
+    values = {name: int(c[0]) for name, c in model.run(frame, _model_columns(plan)).items()}
+    slots = zip(plan.frame_inputs, frame[0].tolist(), strict=True)
+    readings = {each.name: code for each, code in slots if each.kind != "pulse"}
+    timers = {}
+    for each in plan.outputs:
+        switch = model.switches[each.name]
+        left = each.on_delay_frames - switch.true_frames
+        if switch.delayed:
+            left = each.off_delay_frames - switch.false_frames
+        # In a pulse's last frame none are left, but the output is still on.
+        pulsing = switch.pulse_frames_left > 0 or bool(values[each.name] and not each.latch)
+        timers[each.name] = Timers(
+            switch.delayed,
+            pulsing and bool(each.pulse_frames),
+            switch.latched,
+            delay_left_frames=left + 1,
+            pulse_left_frames=switch.pulse_frames_left + 1,
+        )
+    return Moment(plan, title, values, readings, timers)

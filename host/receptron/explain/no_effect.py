@@ -1,0 +1,184 @@
+"""Finds the keys of a config that are allowed but change nothing, which is usually a mistake."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from receptron_fw.program import TOP_CODE
+
+from .. import plan as p
+from ..config import schema
+from ..plan.edges import to_codes
+
+Finding = tuple[str, str]
+"""A key, and why it has no effect."""
+
+
+def keys_without_effect(plan: p.Plan) -> list[str]:
+    """A note for each, which starts with the key."""
+    sections = {
+        "inputs": _input,
+        "receptrons": _receptron,
+        "classifiers": _classifier,
+        "spiking": _network,
+        "outputs": _output,
+    }
+    return [
+        f"{section}.{name}.{key} has no effect: {reason}"
+        for section, find in sections.items()
+        for name in getattr(plan.config, section)
+        for key, reason in find(plan, name)
+    ]
+
+
+def _input(plan: p.Plan, name: str) -> Iterator[Finding]:
+    each, entry = plan.inputs[name], plan.config.inputs[name]
+    if entry.valid and each.valid == each.scale.window(*each.scale.limits):
+        yield "valid", "it excludes no reading, so nothing is a fault; narrow it"
+    if entry.stuck_within and not each.stuck_codes and each.kind != "analog":
+        yield "stuck_within", _too_small(each)
+    if not entry.hysteresis:
+        return
+    boxes = [
+        box
+        for unit, receptron in plan.config.receptrons.items()
+        if not _overrides(receptron, name)
+        for box in _boxes(plan, unit)
+    ]
+    lists = [c for c in plan.classifiers.values() if isinstance(c, p.RuleList)]
+    boxes += [box for c in lists for box, _ in c.rules]
+    if any(c.teachable and name in c.inputs for c in lists):
+        reason = "" if each.hysteresis_codes or _holds(boxes, name) else _too_small(each)
+    else:
+        reason = _why_no_hysteresis(boxes, [each])
+    if reason:
+        yield "hysteresis", reason
+
+
+def _overrides(entry: schema.Receptron, name: str) -> bool:
+    own = entry.hysteresis
+    return name in own if isinstance(own, dict) else own is not None
+
+
+def _boxes(plan: p.Plan, name: str) -> list[p.Box]:
+    names = [name, *(f"{name}/{w}" for w in plan.config.receptrons[name].windows or ())]
+    return [box for n in names if isinstance(s := plan.signals[n], p.AnyBox) for box in s.boxes]
+
+
+def _holds(boxes: Sequence[p.Box], name: str) -> bool:
+    windows = (box[name] for box in boxes if name in box)
+    return any((w.low, w.high) != (w.held_low, w.held_high) for w in windows)
+
+
+def _why_no_hysteresis(boxes: Sequence[p.Box], inputs: Sequence[p.Input]) -> str:
+    if any(_holds(boxes, each.name) for each in inputs):
+        return ""
+    for each in inputs:
+        windows = (box[each.name] for box in boxes if each.name in box)
+        if any(w.low > each.valid[0] + 1 or w.high < each.valid[1] - 1 for w in windows):
+            return f"it moves no edge of '{each.name}', whose steps are {each.scale.mean_step:.3g}"
+    return "no box, window or rule that takes it has an edge to move; weights and votes ignore it"
+
+
+def _too_small(each: p.Input) -> str:
+    return f"it rounds to 0, since '{each.name}' has steps of {each.scale.mean_step:.3g}; raise it"
+
+
+def _receptron(plan: p.Plan, name: str) -> Iterator[Finding]:
+    entry, signal, boxes = plan.config.receptrons[name], plan.signals[name], _boxes(plan, name)
+    if isinstance(entry.hysteresis, dict):
+        for key, amount in entry.hysteresis.items():
+            if amount and (reason := _why_no_hysteresis(boxes, [plan.inputs[key]])):
+                yield f"hysteresis.{key}", reason
+    elif entry.hysteresis and (reason := _why_no_hysteresis(boxes, [*plan.inputs.values()])):
+        yield "hysteresis", reason
+    if isinstance(signal, p.AnyBox):
+        yield from _covered("boxes", boxes, plan)
+    elif isinstance(signal, p.Gate):
+        if entry.inputs and entry.truth_table is None:
+            yield "inputs", "it only names the columns of a truth_table; remove it"
+        for window in entry.windows or ():
+            if f"{name}/{window}" not in signal.table.names:
+                yield f"windows.{window}", "the receptron's logic does not use it"
+    elif isinstance(signal, p.Threshold):
+        terms = {n: curve(np.arange(TOP_CODE + 1)) for n, curve in signal.terms.items()}
+        for key in (key for key, term in terms.items() if not term.any()):
+            yield f"weights.{key}", "it adds nothing to S"
+        least, most = sum(t.min() for t in terms.values()), sum(t.max() for t in terms.values())
+        if not any(least <= edge < most for edge in (signal.above, signal.up_to)):
+            span = f"{least / signal.per_unit:.4g} to {most / signal.per_unit:.4g}"
+            key = "thresholds" if entry.thresholds else "threshold"
+            yield key, f"S runs from {span}, so it never crosses it"
+
+
+def _covered(
+    key: str, boxes: Sequence[p.Box], plan: p.Plan, earlier: Sequence[p.Box] = ()
+) -> Iterator[Finding]:
+    """The boxes that are empty, or that lie inside one that comes before them."""
+    for number, box in enumerate(boxes):
+        if any(w.low > w.high for w in box.values()):
+            yield f"{key}[{number}]", "no valid reading is inside it"
+        elif any(_contains(plan, outer, box) for outer in (*earlier, *boxes[:number])):
+            yield f"{key}[{number}]", "an earlier box has all of it"
+
+
+def _contains(plan: p.Plan, outer: p.Box, inner: p.Box) -> bool:
+    for name, a in outer.items():
+        b = inner.get(name) or p.Window(*plan.inputs[name].valid, *plan.inputs[name].valid)
+        if a.low > b.low or a.high < b.high or a.held_low > b.held_low or a.held_high < b.held_high:
+            return False
+    return True
+
+
+def _classifier(plan: p.Plan, name: str) -> Iterator[Finding]:
+    each, entry = plan.classifiers[name], plan.config.classifiers[name]
+    for key, interval in entry.known.items():
+        scale = plan.inputs[key].scale
+        (low, high), (first, last) = to_codes(scale, *interval), scale.window(*scale.limits)
+        if isinstance(each, p.RuleList) and not each.rules:
+            yield f"known.{key}", "it limits rules and votes, and not taught boxes"
+        elif low <= first and last <= high:
+            yield f"known.{key}", "it covers the input's whole range"
+    if isinstance(each, p.Voter):
+        yield from _votes(each)
+        return
+    rules = [box for box, _ in each.rules]
+    yield from _covered("rules", rules, plan)
+    yield from _covered("taught", [plan.taught_box(each, t) for t in each.taught], plan, rules)
+    if any(_contains(plan, box, {}) for box in rules):
+        for key in ("teach", "buttons"):
+            if getattr(entry, key):
+                yield key, "a rule already holds every reading, so nothing is left to teach"
+
+
+def _votes(voter: p.Voter) -> Iterator[Finding]:
+    same = "it gives every class the same votes"
+    for number, (_, votes) in enumerate(voter.boxes):
+        if not votes.any():
+            yield f"boxes[{number}]", same
+    for name, (edges, rows) in voter.steps.items():
+        known = voter.known[name]
+        if not rows.any():
+            yield f"weights.{name}", same
+        elif len(edges) and not ((known.low < edges) & (edges <= known.high)).any():
+            yield f"weights.{name}.edges", "no known reading crosses any of them"
+
+
+def _network(plan: p.Plan, name: str) -> Iterator[Finding]:
+    entry, network = plan.config.spiking[name], plan.networks[name]
+    trains = [node for node in network.nodes if isinstance(node, p.Train)]
+    all_pulses = all(train.kind == "pulse" for train in trains)
+    if "rates_hz" in entry.model_fields_set and entry.neurons and all_pulses:
+        yield "rates_hz", "a pulse input's own edges are its spikes"
+    for field in entry.fields:
+        if all(synapse.field != field for synapse in entry.synapses):
+            yield f"fields.{field}", "no synapse uses it"
+    for number, synapse in enumerate(entry.synapses):
+        if not round(synapse.weight * network.per_unit):
+            yield f"synapses[{number}]", "its weight rounds to 0"
+
+
+def _output(plan: p.Plan, name: str) -> Iterator[Finding]:
+    entry = plan.config.outputs[name]
+    if entry.active_low and entry.pin is None:
+        yield "active_low", "the output has no pin"

@@ -1,0 +1,1 @@
+"""What goes into a board's flash: the compiled firmware, and UF2 files."""

@@ -1,0 +1,351 @@
+"""A config in integers. The host model and the compiler both start from this."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from receptron_fw.program import TOP_CODE
+
+from ..config import Config
+from ..config.expression import TruthTable
+from .boards import Board
+from .scale import Scale
+
+ADC_CLOCK_HZ = 48_000_000
+UNKNOWN_BIT = 16
+
+Ints = NDArray[np.int64]
+TaughtBoxes = list[tuple[str, str, dict[str, tuple[int, int]]]]
+"""As a board stores them, oldest first: classifier, class, and windows of codes."""
+
+
+@dataclass(frozen=True)
+class Timing:
+    channel_count: int
+    period_256: int
+    """Of one conversion, in 1/256 cycles of the ADC's clock."""
+    scans_per_frame: int
+    scans_per_block: int
+
+    @property
+    def rate_hz(self) -> float:
+        return ADC_CLOCK_HZ * 256 / (self.period_256 * self.channel_count * self.scans_per_frame)
+
+    @property
+    def frame_ns(self) -> int:
+        """Rounded as the board rounds it."""
+        return self.channel_count * self.period_256 * 125 // 1536 * self.scans_per_frame
+
+    def frames(self, duration_ms: float) -> int:
+        """Rounded up, but not for the last digits of a rate that the ADC only nearly achieves."""
+        return int(np.ceil(duration_ms * self.rate_hz / 1000 * (1 - 1e-7)))
+
+    def duration_ms(self, frames: int) -> float:
+        return 1000 * frames / self.rate_hz
+
+
+@dataclass(frozen=True)
+class Curve:
+    """An integer function of a code, in straight segments."""
+
+    first_codes: Ints
+    values: Ints
+    slopes_256: Ints
+
+    def __call__(self, codes: NDArray[np.integer]) -> Ints:
+        at = np.searchsorted(self.first_codes, codes, side="right") - 1
+        return self.values[at] + ((codes - self.first_codes[at]) * self.slopes_256[at] >> 8)
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A figure over consecutive windows, and how it becomes a code."""
+
+    kind: Literal["mean", "rms", "peak_to_peak", "rate", "frequency"]
+    source: str | None
+    """None for a pulse input, which measures its own edges."""
+    window_frames: int
+    origin: int
+    shift: int
+    span: int
+    edge_shift: int = 0
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    kind: Literal["analog", "digital", "pulse", "fed", "derived"]
+    scale: Scale
+    unit: str = ""
+    column: str | None = None
+    pin: int | None = None
+    channel: int | None = None
+    pull: Literal["none", "up", "down"] = "none"
+    valid: tuple[int, int] = (0, TOP_CODE)
+    hysteresis: float = 0
+    stale_frames: int = 0
+    stuck_frames: int = 0
+    stuck_codes: int = 0
+    measure: Measure | None = None
+    linear: Curve | None = None
+    """For a calibrated input: its codes, spread evenly over its values."""
+
+    @property
+    def can_fault(self) -> bool:
+        always_there = self.kind in ("analog", "digital")
+        return not always_there or self.valid != (0, TOP_CODE) or bool(self.stuck_frames)
+
+    @property
+    def hysteresis_codes(self) -> int:
+        return min(TOP_CODE, round(self.hysteresis / self.scale.mean_step))
+
+
+@dataclass(frozen=True)
+class Window:
+    """Codes, both ends included. Once inside its box, the value may roam over the held ones."""
+
+    low: int
+    high: int
+    held_low: int
+    held_high: int
+
+
+Box = dict[str, Window]
+
+
+@dataclass(frozen=True)
+class Signal:
+    depends_on: frozenset[str]
+    """It is invalid while one of these inputs has a fault or networks has no winner."""
+
+
+@dataclass(frozen=True)
+class AnyBox(Signal):
+    boxes: list[Box]
+
+
+@dataclass(frozen=True)
+class Gate(Signal):
+    table: TruthTable
+
+
+@dataclass(frozen=True)
+class Threshold(Signal):
+    """Eq. 1 and 3: above < the sum of the terms <= up_to."""
+
+    terms: dict[str, Curve]
+    above: int
+    up_to: int
+    per_unit: float
+    """What the integer sum is when S is 1."""
+    worst_error: float
+
+
+@dataclass(frozen=True)
+class Answer(Signal):
+    """That a classifier or a network gives a certain answer: a class's number, or UNKNOWN_BIT."""
+
+    owner: str
+    bit: int
+
+
+@dataclass(frozen=True)
+class Invalid(Signal):
+    """`INPUT.fault` and `NAME.unknown`, which are always valid themselves."""
+
+    of: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Spike(Signal):
+    network: str
+    node: int
+
+
+@dataclass(frozen=True)
+class Voter:
+    """The class with the most votes wins, the first on a tie. No vote is negative."""
+
+    classes: list[str]
+    known: Box
+    bias: Ints
+    boxes: list[tuple[Box, Ints]]
+    steps: dict[str, tuple[Ints, Ints]]
+    """By input: the codes at which a new row starts, and the rows of votes."""
+
+    @property
+    def most_votes(self) -> Ints:
+        """A bound on each class's total."""
+        tops = [rows.max(axis=0) for _, rows in self.steps.values()]
+        return np.asarray(self.bias + sum(votes for _, votes in self.boxes) + sum(tops))
+
+
+@dataclass(frozen=True)
+class Taught:
+    label: str
+    windows: dict[str, tuple[int, int]]
+
+
+@dataclass(frozen=True)
+class RuleList:
+    """The first box that holds the frame wins. Taught boxes come after the rules."""
+
+    classes: list[str]
+    inputs: list[str]
+    rules: list[tuple[Box, int]]
+    teachable: bool
+    buttons: dict[str, int]
+    taught: list[Taught]
+
+
+@dataclass(frozen=True)
+class Synapse:
+    target: int
+    weight: int
+    field: NDArray[np.uint8] | None
+    """256 x Eq. 2, by the interval in frames. It is 0 at both ends."""
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+    synapses: list[Synapse]
+    silence_frames: int
+    """After this long without a spike, its synapses let go of their currents."""
+
+
+@dataclass(frozen=True)
+class Train(Node):
+    kind: Literal["level", "analog", "pulse"]
+    slowest: int
+    slope_256: int
+
+
+@dataclass(frozen=True)
+class Neuron(Node):
+    leak: int
+    threshold: int
+    reset: int
+    refractory_frames: int
+
+
+@dataclass(frozen=True)
+class Network:
+    nodes: list[Node]
+    """Trains, then neurons, each after all that feed it."""
+    contestants: list[int]
+    window_frames: int
+    depends_on: frozenset[str]
+    per_unit: float
+    """The integer that stands for a weight or a threshold of 1."""
+
+    @property
+    def classes(self) -> list[str]:
+        return [self.nodes[number].name for number in self.contestants]
+
+    @property
+    def is_boolean(self) -> bool:
+        return self.classes == ["false", "true"]
+
+
+@dataclass(frozen=True)
+class Output:
+    name: str
+    pin: int | None
+    when: TruthTable
+    reset: TruthTable | None
+    depends_on: frozenset[str]
+    on_delay_frames: int
+    off_delay_frames: int
+    pulse_frames: int
+    latch: bool
+    safe: bool
+    active_low: bool
+
+
+@dataclass
+class Plan:
+    config: Config
+    board: Board
+    timing: Timing
+    inputs: dict[str, Input]
+    """A frame's inputs in slot order, then derived ones, each after its source."""
+    signals: dict[str, Signal] = field(default_factory=dict)
+    """Each after all that it uses."""
+    classifiers: dict[str, Voter | RuleList] = field(default_factory=dict)
+    networks: dict[str, Network] = field(default_factory=dict)
+    outputs: list[Output] = field(default_factory=list)
+
+    @property
+    def frame_inputs(self) -> list[Input]:
+        """The columns of a frame."""
+        return [each for each in self.inputs.values() if each.kind != "derived"]
+
+    @property
+    def decisions(self) -> list[str]:
+        """The units and then the outputs, by name."""
+        networks = [name for name in self.config.spiking if self.networks[name].contestants]
+        return [*self.config.receptrons, *self.classifiers, *networks, *self.config.outputs]
+
+    def classes(self, name: str) -> list[str] | None:
+        """The answers of a unit that gives a class, rather than true or false."""
+        if name in self.classifiers:
+            return self.classifiers[name].classes
+        network = self.networks.get(name)
+        return network.classes if network and not network.is_boolean else None
+
+    def without_timers(self) -> "Plan":
+        """With outputs that follow `when` at once."""
+        outputs = [
+            replace(each, on_delay_frames=0, off_delay_frames=0, pulse_frames=0, latch=False)
+            for each in self.outputs
+        ]
+        return replace(self, outputs=outputs)
+
+    def with_taught(self, boxes: TaughtBoxes) -> "Plan":
+        """As a board that has learned these boxes runs it."""
+        classifiers = {
+            name: replace(each, taught=[Taught(c, w) for owner, c, w in boxes if owner == name])
+            if isinstance(each, RuleList)
+            else each
+            for name, each in self.classifiers.items()
+        }
+        return replace(self, classifiers=classifiers)
+
+    def taught_box(self, classifier: RuleList, taught: Taught) -> Box:
+        box = {}
+        for name in classifier.inputs:
+            lowest, highest = self.inputs[name].valid
+            low, high = taught.windows.get(name, (lowest, highest))
+            slack = self.inputs[name].hysteresis_codes
+            box[name] = Window(
+                max(lowest, low),
+                min(highest, high),
+                # Hysteresis does not hold it on at an end that it leaves out.
+                max(lowest + (low > lowest), low - slack),
+                min(highest - (high < highest), high + slack),
+            )
+        return box
+
+    def ordered_boxes(self, classifier: RuleList) -> list[tuple[Box, int]]:
+        return classifier.rules + [
+            (self.taught_box(classifier, taught), classifier.classes.index(taught.label))
+            for taught in classifier.taught
+        ]
+
+    def boxes(self) -> list[tuple[str, Box]]:
+        """Every box, with the name of the signal or classifier that has it."""
+        found = [
+            (name, box)
+            for name, signal in self.signals.items()
+            if isinstance(signal, AnyBox)
+            for box in signal.boxes
+        ]
+        for name, classifier in self.classifiers.items():
+            if isinstance(classifier, Voter):
+                found += [(name, box) for box, _ in classifier.boxes] + [(name, classifier.known)]
+            else:
+                found += [(name, box) for box, _ in self.ordered_boxes(classifier)]
+        return found

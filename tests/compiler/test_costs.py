@@ -1,0 +1,151 @@
+"""The cost model against the emulators: what `check` accepts, a board can do."""
+
+import pytest
+
+import large_configs as large
+from cost_samples import KEEPS_ITS_CODE, cost_of, measured_cycles, plain_plans
+from random_configs import random_plan
+from receptron import ConfigError, DeviceError, loads
+from receptron.compiler import compile_plan
+from receptron.compiler.cost import FIRMWARE_BYTES
+from receptron.compiler.limits import checked
+from receptron.conformance import compare
+from receptron.conformance.vectors import vectors
+from receptron.control import deploy, lessons
+from receptron.devices.client import Device
+from receptron.plan.boards import board
+from support import boxes_32, heard, only_on, push, threshold, with_heap
+
+LONG = pytest.mark.long
+
+
+@only_on("rp2040")  # the other emulator's cycles are approximate
+@pytest.mark.parametrize(
+    ("step", "seeds"), [(9, range(4)), pytest.param(1, range(4, 100), marks=LONG)], ids=str
+)
+def test_the_estimated_time_is_never_under_the_boards_own(new_pico, step, seeds):
+    device = Device(new_pico(main=KEEPS_ITS_CODE))
+    for plan in plain_plans()[::step]:
+        program = compile_plan(plan)
+        measured = measured_cycles(device, program, "fast")
+        assert measured <= program.tally.fastest.worst_cycles <= 1.6 * measured, plan.config.text
+    for seed in seeds:  # none of which the model was fitted to
+        program, tables = compile_plan(random_plan(seed, 4, 6)), ("fast", "compact")[seed % 2]
+        measured = measured_cycles(device, program, tables)
+        assert measured <= cost_of(program, tables).worst_cycles <= 2 * measured, seed
+
+
+@only_on("rp2040")
+def test_the_rate_that_check_advises_runs_even_with_a_real_chips_cache_misses(pico):
+    text = threshold(rate_hz="max", output="latch = true\nsafe = 'on'\nreset_pin = 2")
+    with pytest.raises(ConfigError) as refusal:
+        checked(loads(text))
+    push(pico, text.replace("'max'", str(refusal.value).split("rate_hz = ")[1].split()[0]))
+    # Misses of the flash cache are reckoned to add 7 us to a frame that has stages.
+    core = pico.mcu.core
+    stop = pico.on_conversion(lambda _: pico.codes.__setitem__(0, 3000 - pico.codes[0]))
+    delay = pico.every(47, lambda: core.ipsr and setattr(core, "stalled_ns", 7000))
+    for _ in range(2000):
+        pico.run(0.01)
+        pico.skip(core.__dict__.pop("stalled_ns", 0) / 1e6)
+    stop(), delay()
+    status = pico.device.status()
+    assert (status["problem"], status["lost"]) == ("", 0)
+    push(pico, threshold())
+
+
+def test_check_accepts_the_headline_rate():
+    assert checked(loads(boxes_32("max", 8, "on_delay_ms = 1\noff_delay_ms = 2"))).cost.is_direct
+
+
+def test_a_board_has_the_heap_that_its_file_says(new_pico):
+    pico = new_pico(
+        main="import gc, time\ntime.sleep(0.5)\ngc.collect()\nprint(gc.mem_free(), ';')"
+    )
+    # Later releases of MicroPython leave about 17 KB less than the one that the tests run.
+    assert 15_000 < int(heard(pico, b";").split()[0]) - pico.board.heap_bytes < 25_000
+
+
+LARGE = {
+    "boxes on four inputs": large.many_boxes(4),
+    "a long text": large.long_text(),
+    "boxes on six inputs": large.many_boxes(6),
+    "boxes at a high rate": large.many_boxes(3, 20_000),
+    "votes": large.many_votes(6, 96),
+    "the largest for a Pico 2": large.many_votes(16, 96, 14, board="pico2"),
+    "truth tables": large.many_truth_tables(24),
+    "synapses": large.many_synapses(),
+    "lessons": large.many_lessons(8, 4),
+}
+
+
+def sizes(*quick):
+    cases = [pytest.param(name, marks=[] if name in quick else [LONG]) for name in LARGE]
+    return pytest.mark.parametrize("name", cases)
+
+
+@only_on("rp2350")  # memory is the same on both chips, and this emulator is the faster
+@sizes("boxes on four inputs")
+def test_a_config_does_everything_in_the_memory_that_the_model_gives_it(new_pico, name):
+    text = LARGE[name]
+    program = checked(loads(text))
+    heap_bytes = FIRMWARE_BYTES + program.tally.needed_bytes(program.cost)
+    pico = new_pico(text, main=with_heap(heap_bytes))
+    pico.codes[:3] = 3000, 1000, 1000
+    assert pico.run_until(lambda: pico.level(15), 4000, 10)
+    device = Device(pico)
+    lessons.teach(device, "red", 0.01)
+    assert pico.run_until(lambda: pico.level(15), 100)
+    changes, written = pico.watch(15), []
+    stop = pico.on_flash_write(lambda: written.append(1))
+    frames = vectors(program.plan, most_hold_frames=1).frames()[:20]
+    assert compare(compile_plan(program.plan, True), device, [(frames, None)])
+    stop()
+    assert not written, "the replay had to go through the flash"
+    assert deploy.push(loads(text + "# one more comment"), device).taught_count >= 1
+    device.request("undo")
+    assert changes == []
+    device.request("restart")
+    assert deploy.push(loads(text.replace("[2000, inf]", "[2001, inf]")), device, True).changed
+    assert pico.run_until(lambda: pico.level(15), 100)
+
+
+@only_on("rp2350")
+@pytest.mark.parametrize(
+    "names",
+    [["boxes at a high rate", "a long text"], pytest.param([*LARGE] * 2, marks=LONG)],
+    ids=len,
+)
+def test_on_a_pico_w_each_config_can_replace_another(new_pico, names):
+    pico = new_pico(main=with_heap(board("pico_w").heap_bytes))
+    pico.codes[0] = 3000
+    device, pushed = Device(pico), 0
+    for name in names:
+        try:
+            checked(loads(LARGE[name].replace("'pico2'", "'pico'").replace("'pico'", "'pico_w'")))
+        except ConfigError:
+            continue
+        pushed += deploy.push(loads(LARGE[name]), device, True).changed
+        assert pico.run_until(lambda: pico.level(15), 100), name
+    assert pushed > len(names) / 2
+
+
+@only_on("rp2350")
+def test_a_config_with_no_room_beside_the_old_one_is_tried_in_its_place(new_pico):
+    old = large.many_boxes(3, 5000).replace("pin = 15", "pin = 14")
+    new, too_large = large.many_boxes(3, 40_000), large.many_truth_tables(60)
+    pico = new_pico(old, main=with_heap(135_000))
+    pico.codes[0] = 3000
+    device = Device(pico)
+    assert pico.run_until(lambda: pico.level(14), 100)
+    changes = pico.watch(14)
+    with pytest.raises(DeviceError, match="too slow"):
+        device.install(compile_plan(loads(large.many_boxes(3, "max"))).file())
+    assert changes == []
+    with pytest.raises(DeviceError, match="does not fit"):
+        device.install(compile_plan(loads(too_large)).file())
+    pico.run(1)
+    assert ([level for _, level in changes], device.stored().text) == ([0, 1], old)
+    assert device.install(compile_plan(loads(new)).file())["changed"]
+    pico.run(1)
+    assert (pico.level(14), pico.level(15)) == (0, 1)

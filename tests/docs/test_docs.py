@@ -1,0 +1,74 @@
+"""The manual's commands, configs and programs are real. tests/emulated runs the tutorial."""
+
+import re
+import shlex
+import shutil
+import tomllib
+
+import pytest
+import typer
+
+from receptron import loads
+from receptron.cli import app
+from receptron.compiler import compile_plan
+from receptron.image.firmware import cross_compile
+from support import EXAMPLES, ROOT, cli, code_blocks
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+COMMANDS = typer.main.get_command(app).commands
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def blocks(page, language):
+    return [text for kind, text in code_blocks(page) if kind == language]
+
+
+@each_page
+def test_every_command_and_option_exists(page):
+    text = page.read_text("utf-8")
+    for name, rest in re.findall(r"(?:^|`|\$ |\| )receptron ([a-z]+)([^`\n#|]*)", text, re.M):
+        options = {option for each in COMMANDS[name].params for option in each.opts}
+        assert set(re.findall(r" (--?[a-z][\w-]*)", rest)) <= options | {"--help"}, name
+
+
+def test_every_command_is_in_the_manual():
+    text = (ROOT / "docs" / "commands.md").read_text("utf-8")
+    assert [name for name in COMMANDS if f"`{name}" not in text] == []
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_configs_compile():
+    texts = [text for page in PAGES for text in blocks(page, "toml")]
+    whole = [text for text in texts if "inputs" in tomllib.loads(text)]
+    assert len(whole) >= 6
+    for text in whole:
+        assert compile_plan(loads(text)).code
+
+
+def test_the_python_page(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    programs = blocks(ROOT / "docs" / "python.md", "python")
+    assert len(programs) == 3 and all("assert" in program for program in programs)
+    for program in programs:
+        exec(program, {})
+
+
+def test_the_micropython_page_compiles(tmp_path):
+    (program,) = blocks(ROOT / "docs" / "micropython.md", "python")
+    (tmp_path / "main.py").write_text(program)
+    assert cross_compile(tmp_path / "main.py")[:1] == b"M"
+
+
+def test_the_commands_that_need_no_board(tmp_path):
+    shutil.copytree(EXAMPLES, tmp_path / "examples")
+    (script,) = blocks(ROOT / "docs" / "commands.md", "sh")
+    for line in script.splitlines():
+        command, _, file = line.partition(" > ")
+        output = cli(*shlex.split(command)[1:], cwd=tmp_path).stdout
+        (tmp_path / (file or "output")).write_text(output, "utf-8")
+    assert output.startswith("OK: the virtual board")

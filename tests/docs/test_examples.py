@@ -1,0 +1,76 @@
+"""Each example does what its comments say, on synthetic signals."""
+
+import numpy as np
+import pytest
+
+from receptron import decide, load
+from receptron.control import lessons
+from receptron.explain.extremes import Extremes
+from support import EXAMPLES, cli, push
+
+
+def example(name):
+    return load(EXAMPLES / f"{name}.toml")
+
+
+@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.*[ly]")), ids=lambda path: path.name)
+def test_each_has_its_wiring(path):
+    assert "# Wiring: " in path.read_text("utf-8")
+
+
+def test_thermostat():
+    plan = example("thermostat")
+    found = decide(plan, {"room": [20.5, 19.9, 20.9, 21.1, 36, 25, 10, -100, 150]}, hold_ms=2500)
+    assert found["heater"].tolist() == [0, 1, 1, 0, 0, 0, 1, 0, 0]
+    assert found["buzzer"].tolist() == [0, 0, 0, 0, 1, 1, 1, 1, 1]
+    assert [Extremes(plan).states("room", code)["heater"] for code in (0, 4095)] == ["safe"] * 2
+    scale = plan.inputs["room"].scale
+    ohms = 10 * np.exp(3950 * (1 / (np.array(scale.values) + 273.15) - 1 / 298.15))
+    assert scale.codes == pytest.approx(4095 * ohms / (ohms + 10), abs=2)
+
+
+def test_ladder():
+    ohms = np.array([1, 3.3, 10, 33, 1e9])
+    found = decide(example("ladder"), {"ladder": 3.3 * ohms / (ohms + 10)}, hold_ms=30)
+    assert [found[name].tolist() for name in ("up", "down", "left", "right")] == np.eye(
+        4, 5
+    ).tolist()
+    sliding = decide(example("ladder"), {"ladder": np.linspace(3.3, 0.3, 30)})
+    assert not sliding["right"].any() and (sliding["key"] == 3).any()
+
+
+def test_vibration():
+    hum = np.sin(2 * np.pi * 120 * np.arange(4000) / 4000)
+    knock = np.where(np.arange(4000) < 600, 3 * hum, 0)
+    signal = 1 + np.concatenate([0.2 * hum, knock, 0.6 * hum, 0 * hum])
+    alarm = decide(example("vibration"), {"acceleration": signal})["alarm"]
+    assert alarm[3999::4000].tolist() == [0, 0, 1, 1]
+
+
+def test_ring():
+    found = decide(example("ring"), {"x": [0, 4.9, 0, -5, 6], "y": [0, 0, -5.1, 6, 6]})
+    assert found["led"].tolist() == [0, 0, 1, 1, 0]
+
+
+def test_colour_sorter(virtual):
+    push(virtual, (EXAMPLES / "colour_sorter.toml").read_text("utf-8"))
+    virtual.hardware.codes.update({0: 500, 1: 3000, 2: 600})
+    lessons.teach(virtual.device, "green", 0.1)
+    levels = []
+    for _ in range(100):
+        virtual.run(1)
+        levels.append([virtual.hardware.pins[pin] for pin in (10, 11, 12)])
+    assert np.sum(levels, axis=0).tolist() == [0, 40, 0]
+
+
+def test_gas_rig():
+    cli("push", EXAMPLES / "gas_rig.toml", "-d", "virtual")
+    done = cli("feed", "-d", "virtual", stdin="co,methane\n3,200\n80,200\n47,200\n3,200\n3,\n")
+    assert done.stdout.split() == [
+        "leak,valve,fan",
+        "0,1,0",
+        "1,0,1",
+        "1,0,1",
+        "0,1,1",
+        "unknown,0,1",
+    ]
