@@ -166,7 +166,7 @@ def test_votes():
         "the lead: +10 from box 1, -3 from the bias, -2 from y = 6",
     ]
     assert about(from_values(plan, {"x": 5, "y": 9}), "c") == [
-        "c is unknown: the frame is outside what it knows",
+        "c is unknown: the frame is outside its `known` ranges",
         "y = 9 is 1 above the edge at 8",
     ]
 
@@ -186,9 +186,9 @@ def test_one_output_comes_with_what_it_uses(after):
     assert heads == ["temp", "cold", "heater"]
 
 
-def test_mistakes_name_their_mends(command, tmp_path):
+def test_mistakes_name_their_fixes(command, tmp_path):
     (tmp_path / "rows.csv").write_text("x,y\n1,2\n")
-    for arguments, mend in (
+    for arguments, message in (
         ((), "give a config and then a data file or values"),
         (("x=1",), "add y=VALUE"),
         (("x=1", "yy=2"), "did you mean 'y'"),
@@ -197,5 +197,5 @@ def test_mistakes_name_their_mends(command, tmp_path):
         (("rows.csv", "--row", 2), "has 1 rows of data"),
         (("rows.csv", "--unit", "rign"), "did you mean 'ring'"),
     ):
-        with pytest.raises(UserError, match=mend):
+        with pytest.raises(UserError, match=message):
             command("explain", EXAMPLES / "ring.toml", *arguments)

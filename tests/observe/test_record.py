@@ -135,15 +135,15 @@ def test_above_the_links_speed_it_takes_every_nth_frame(cable, path):
     assert load_labelled([path], None).period_s == 0.0004
 
 
-def test_mistakes_name_their_mends(command):
-    for arguments, mend in (
+def test_mistakes_name_their_fixes(command):
+    for arguments, message in (
         ((), "push one that lists them"),
         (("--label", "unknown"), "missing label"),
         (("--seconds", "0"), "must be above 0"),
         (("--append", "--force"), "choose one"),
         (("-o", "nowhere/a.csv"), "there is no folder"),
     ):
-        with pytest.raises(UserError, match=mend):
+        with pytest.raises(UserError, match=message):
             command("record", "-d", "virtual", *arguments)
 
 

@@ -4,7 +4,7 @@ import matplotlib
 import numpy as np
 import pytest
 
-from receptron import UserError, decide, load, loads, plots
+from receptron import Receptron, UserError, decide, load, loads, plots
 from receptron.plots.cells import creases, faces, rectangles
 from receptron.plots.scene import Scene
 from support import EXAMPLES
@@ -67,7 +67,7 @@ def test_the_ring_has_its_area():
 def test_a_block_of_cells_is_six_faces_and_twelve_edges():
     mask, walls = np.zeros((4, 5, 6), bool), [np.arange(n + 1.0) for n in (4, 5, 6)]
     mask[1:2, 1:3, 2:5] = True
-    assert sum(len(each) for _, each in faces(mask, walls)) == 6
+    assert sum(len(found) for _, found in faces(mask, walls)) == 6
     lengths = np.ptp(creases(mask, walls), axis=1).sum(axis=1)
     assert sorted(lengths) == [1] * 4 + [2] * 4 + [3] * 4
 
@@ -153,8 +153,8 @@ def test_a_picture_is_never_replaced_unasked(command, tmp_path):
     assert path.read_bytes().startswith(b"\x89PNG")
 
 
-def test_mistakes_name_their_mends(command):
-    for config, arguments, mend in (
+def test_mistakes_name_their_fixes(command):
+    for config, arguments, message in (
         ("ring", ("-k", "3d"), "needs three inputs, not 2"),
         ("ring", ("-k", "signals"), "needs a data file"),
         ("ring", ("-o", "ring.txt"), "with .png, .svg or .pdf"),
@@ -164,7 +164,7 @@ def test_mistakes_name_their_mends(command):
         ("xor", ("-u", "led"), "depends on spikes over time"),
         ("two_cubes", ("-k", "weights", "-u", "network"), "has no weight functions"),
     ):
-        with pytest.raises(UserError, match=mend):
+        with pytest.raises(UserError, match=message):
             command("plot", EXAMPLES / f"{config}.toml", *arguments)
 
 
@@ -173,3 +173,34 @@ def test_a_missing_matplotlib_names_the_extra(monkeypatch):
     monkeypatch.delitem(sys.modules, "receptron.plots")
     with pytest.raises(UserError, match=r'pip install "receptron\[plot\]"'):
         __import__("receptron.plots")
+
+
+def test_a_receptron_is_drawn_like_a_config():
+    cube = Receptron.cube([5, 3, 10], 2)
+    axes = plots.plot_regions(cube, points=plots.Points({"x": [5], "z": [10]}, ["a"])).axes
+    found = corners(axes[1].collections[0])
+    assert [*found.min(axis=0), *found.max(axis=0)] == pytest.approx([4, 9, 6, 11], abs=CODE)
+    assert plots.plot_regions_3d(cube).axes[0].get_zlabel() == "z"
+    assert plots.plot_weights(cube).axes[0].get_ylabel() == "w(x)"
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda _: plots.plot_regions("cube.toml"), "plan must be a Receptron, or a plan"),
+        (lambda _: plots.plot_regions(Receptron(np.sin)), "cannot run a Python function"),
+        (lambda plan: plots.plot_regions(plan, "cube"), "units must be a list of names"),
+        (lambda plan: plots.plot_regions(plan, points=np.ones((2, 3))), "points must be"),
+        (lambda plan: plots.plot_regions(plan, at=3), "at must be"),
+        (lambda plan: plots.plot_regions(plan, at={"z": "high"}), "z needs a number"),
+        (lambda plan: plots.plot_regions_3d(plan, turn_degrees="a"), "must be a number"),
+        (lambda plan: plots.plot_weights(plan, ["cube"]), "unit must be one name"),
+        (lambda plan: plots.plot_signals(plan, np.ones((9, 3))), "each with 3 columns"),
+        (lambda plan: plots.plot_signals(plan, [], end_s="2"), "end_s must be a number"),
+        (lambda _: plots.Points({"x": [1], "y": [1, 2]}), "of the same length"),
+        (lambda _: plots.Points({"x": [1]}, ["a", "b"]), "a label for each row"),
+    ],
+)
+def test_a_wrong_argument_is_a_user_error(call, message):
+    with pytest.raises(UserError, match=message):
+        call(example("cube"))

@@ -4,28 +4,25 @@ The answers are the board's or the model's own. This only finds the reasons for 
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from receptron_fw.program import MISSING
 
 from .. import plan as p
-from ..config.expression import TruthTable
-from ..errors import UserError, suggest
-from .distances import Placing
-from .holds import (
-    answer,
-    fault,
-    held_safe_because,
-    holds,
-    holds_true,
-    invalid_because,
-    pin_level,
-    reading,
-    unit_sources,
+from ..model.boxes import in_box, input_votes
+from ..plan.dependencies import (
+    check_names,
+    dependencies,
+    fault_sources,
+    receptron_boxes,
+    thresholds,
 )
+from .causes import answer, fault, held_safe_because, invalid_because, overrides, pin_level
+from .distances import box_reasons, distance
 from .moment import Moment
+from .wording import indented, reading, under_titles
 
 _MOST_REASONS = 5
 _TRUTHS = ("false", "true", "unknown")
@@ -34,54 +31,16 @@ _TRUTHS = ("false", "true", "unknown")
 def explain(moment: Moment, only: Sequence[str] = ()) -> Iterator[str]:
     """Lines of text. `only` names units or outputs, which come with all that they use."""
     plan = moment.plan
-    for name in only:
-        if name not in plan.decisions:
-            raise UserError(f"'{name}' is not a unit or an output; {suggest(name, plan.decisions)}")
-    shown = _with_sources(plan, only) if only else {*plan.inputs, *plan.decisions}
-    names = [name for name in plan.decisions if name in shown]
+    check_names(plan, only)
+    shown = dependencies(plan, only or [*plan.inputs, *plan.decisions], with_sources=True)
+    units = [name for name in plan.decisions if name in shown and name not in plan.config.outputs]
     sections = {
         "Inputs": [_input(moment, name) for name in plan.config.inputs if name in shown],
-        "Units": [
-            line
-            for name in names
-            if name not in plan.config.outputs
-            for line in _unit(moment, name)
-        ],
+        "Units": [line for name in units for line in _unit(moment, name)],
         "Outputs": [line for o in plan.outputs if o.name in shown for line in _output(moment, o)],
     }
     yield moment.title
-    for title, lines in sections.items():
-        if lines:
-            yield from ("", title, *_indented(lines))
-
-
-def _indented(lines: Iterable[str]) -> list[str]:
-    return [f"  {line}" for line in lines]
-
-
-def _with_sources(plan: p.Plan, names: Iterable[str]) -> set[str]:
-    found: set[str] = set()
-    pending = list(names)
-    while pending:
-        name = pending.pop()
-        if name in found:
-            continue
-        found.add(name)
-        pending.append(name.partition(".")[0])
-        if signal := plan.signals.get(name):
-            pending += [
-                *signal.depends_on,
-                *(signal.table.names if isinstance(signal, p.Gate) else ()),
-            ]
-        if name in plan.classifiers:
-            pending += unit_sources(plan, name)
-        if name in plan.networks:
-            pending += plan.config.spiking[name].inputs
-        if name in plan.config.inputs and (source := plan.config.inputs[name].source):
-            pending.append(source)
-        for output in (each for each in plan.outputs if each.name == name):
-            pending += [*output.when.names, *(output.reset.names if output.reset else ())]
-    return found
+    yield from under_titles(sections)
 
 
 def _input(moment: Moment, name: str) -> str:
@@ -94,7 +53,7 @@ def _input(moment: Moment, name: str) -> str:
 def _unit(moment: Moment, name: str) -> Iterator[str]:
     plan = moment.plan
     unit = plan.classifiers.get(name) or plan.networks.get(name) or plan.signals[name]
-    if because := invalid_because(moment, unit_sources(plan, name)):
+    if because := invalid_because(moment, fault_sources(plan, name)):
         yield f"{name} is unknown, because {because}"
         return
     match unit:
@@ -112,34 +71,31 @@ def _unit(moment: Moment, name: str) -> Iterator[str]:
             assert isinstance(unit, p.Gate)
             reason, *details = _gate(moment, name, unit)
     yield f"{name} is {answer(moment, name)}: {reason}"
-    yield from _indented(details)
+    yield from indented(details)
 
 
-def _firing(placings: dict[int, Placing]) -> int:
-    """Of boxes of which one is known to be on: the first that holds the frame, if only just."""
-    return min(placings, key=lambda n: (not placings[n].inside, not placings[n].near))
+def _fired_box(moment: Moment, boxes: dict[int, p.Box]) -> int:
+    """Given that one is on: the first that holds the frame, or else the first in its hysteresis."""
+    codes = moment.values
+    return max(boxes, key=lambda n: (in_box(boxes[n], codes), in_box(boxes[n], codes, held=True)))
 
 
-def _nearest(placings: dict[int, Placing]) -> int:
-    return min(placings, key=lambda number: placings[number].distance)
+def _nearest_box(moment: Moment, boxes: dict[int, p.Box]) -> int:
+    return min(boxes, key=lambda number: distance(moment, boxes[number]))
 
 
 def _boxes(moment: Moment, unit: p.AnyBox, fired: bool) -> list[str]:
-    placings = {number: Placing(moment, box) for number, box in enumerate(unit.boxes, 1)}
-    number = _firing(placings) if fired else _nearest(placings)
-    if len(placings) == 1:
+    boxes = dict(enumerate(unit.boxes, 1))
+    number = _fired_box(moment, boxes) if fired else _nearest_box(moment, boxes)
+    if len(boxes) == 1:
         reason = "its box fired" if fired else "the frame misses its box"
     elif fired:
-        reason = f"box {number} of {len(placings)} fired"
-        if others := [str(n) for n, each in placings.items() if each.inside and n != number]:
+        reason = f"box {number} of {len(boxes)} fired"
+        if others := [str(n) for n in boxes if n != number and in_box(boxes[n], moment.values)]:
             reason += f" (also {', '.join(others)})"
     else:
-        reason = f"none of its {len(placings)} boxes holds the frame; the nearest is box {number}"
-    return [reason, *placings[number].reasons(fired)]
-
-
-def _operands(moment: Moment, table: TruthTable) -> str:
-    return ", ".join(f"{name} is {_TRUTHS[moment.truth(name)]}" for name in table.names)
+        reason = f"none of its {len(boxes)} boxes holds the frame; the nearest is box {number}"
+    return [reason, *box_reasons(moment, boxes[number], fired)]
 
 
 def _gate(moment: Moment, name: str, unit: p.Gate) -> list[str]:
@@ -152,19 +108,17 @@ def _gate(moment: Moment, name: str, unit: p.Gate) -> list[str]:
         lines = [f"row {row} of its truth table is {truth}"]
     else:
         lines = ["all its windows hold" if moment.values[name] else "not all its windows hold"]
+    windows = receptron_boxes(moment.plan, name)
     for operand in unit.table.names:
-        line = f"{operand.removeprefix(f'{name}/')} is {_TRUTHS[moment.truth(operand)]}"
-        window = moment.plan.signals[operand]
-        if operand.startswith(f"{name}/") and isinstance(window, p.AnyBox):
-            reasons = Placing(moment, window.boxes[0]).reasons(moment.truth(operand) == 1)
-            line = ": ".join(filter(None, [line, "; ".join(reasons)]))
-        lines.append(line)
+        label, value = operand.removeprefix(f"{name}/"), moment.truth(operand)
+        box = windows[label] if label != operand else {}
+        reasons = "; ".join(box_reasons(moment, box, value == 1))
+        lines.append(f"{label} is {_TRUTHS[value]}" + f": {reasons}" * bool(reasons))
     return lines
 
 
 def _sum(moment: Moment, name: str, unit: p.Threshold) -> list[str]:
-    entry = moment.plan.config.receptrons[name]
-    low, high = entry.thresholds or (entry.threshold or 0, math.inf)
+    low, high = thresholds(moment.plan, name)
     total = moment.values[f"{name}.sum"]
     s = total / unit.per_unit
     if total <= unit.above:
@@ -182,41 +136,36 @@ def _sum(moment: Moment, name: str, unit: p.Threshold) -> list[str]:
 
 
 def _rules(moment: Moment, name: str, unit: p.RuleList) -> list[str]:
-    boxes, chosen = moment.plan.ordered_boxes(unit), moment.values[name]
-    if not boxes:
+    rules, chosen = moment.plan.ordered_boxes(unit), moment.values[name]
+    if not rules:
         return ["it has not been taught yet; use `receptron teach`"]
-    placings = {number: Placing(moment, box) for number, (box, _) in enumerate(boxes)}
-
-    def called(number: int) -> str:
-        taught = number - len(unit.rules)
-        what = f"rule {number + 1}" if taught < 0 else f"taught box {taught + 1}"
-        return f"{what} ({unit.classes[boxes[number][1]]})"
-
+    boxes = {number: box for number, (box, _) in enumerate(rules)}
+    titles = [f"rule {n + 1}" for n in range(len(unit.rules))]
+    titles += [f"taught box {n + 1}" for n in range(len(unit.taught))]
+    titles = [f"{titles[n]} ({unit.classes[label]})" for n, (_, label) in enumerate(rules)]
     if chosen < 0:
-        number = _nearest(placings)
-        reason = f"no box holds the frame; the nearest is {called(number)}"
-        return [reason, *placings[number].reasons(False)]
-    # No box after the first that holds the frame outright can be the one.
-    last = next((n for n, each in placings.items() if each.inside), len(boxes))
-    number = _firing(
-        {n: each for n, each in placings.items() if boxes[n][1] == chosen and n <= last}
-    )
-    later = [called(n) for n, each in placings.items() if n > number and each.inside]
-    lines = [f"{called(number)} is the first that holds the frame", *placings[number].reasons(True)]
+        number = _nearest_box(moment, boxes)
+        reason = f"no box holds the frame; the nearest is {titles[number]}"
+        return [reason, *box_reasons(moment, boxes[number], False)]
+    holding = [number for number, box in boxes.items() if in_box(box, moment.values)]
+    # A box after the first that holds the frame without hysteresis cannot have won.
+    last = min(holding, default=len(boxes))
+    number = _fired_box(moment, {n: boxes[n] for n in boxes if rules[n][1] == chosen and n <= last})
+    later = [titles[n] for n in holding if n > number]
+    lines = [f"{titles[number]} is the first that holds the frame"]
+    lines += box_reasons(moment, boxes[number], True)
     return lines + [f"it comes before {', '.join(later)}"] * bool(later)
 
 
 def _votes(moment: Moment, name: str, unit: p.Voter) -> list[str]:
     chosen = moment.values[name]
     if chosen < 0:
-        return ["the frame is outside what it knows", *Placing(moment, unit.known).reasons(False)]
+        return ["the frame is outside its `known` ranges", *box_reasons(moment, unit.known, False)]
     parts = {"the bias": unit.bias}
-    for source, (edges, rows) in unit.steps.items():
-        code = moment.values[source]
-        called = f"{source} = {reading(moment.plan.inputs[source], code)}"
-        parts[called] = rows[np.searchsorted(edges, code, side="right")]
+    for source in unit.steps:
+        parts[_input(moment, source)] = input_votes(unit, source, moment.values[source])
     for number, (box, votes) in enumerate(unit.boxes, 1):
-        if Placing(moment, box).inside:
+        if in_box(box, moment.values):
             parts[f"box {number}"] = votes
     scores = np.sum(list(parts.values()), axis=0)
     ranking = np.argsort(-scores, kind="stable").tolist()
@@ -253,12 +202,14 @@ def _output(moment: Moment, output: p.Output) -> Iterator[str]:
     if pin := pin_level(moment, output):
         head += f" ({pin})"
     if held_safe_because(moment, output):
-        reason, *details = holds(moment, output)
+        reason, *details = overrides(moment, output)
     else:
-        reason = f"`{when}` is {_TRUTHS[holds_true(moment, output.when)]}"
-        if output.latch and moment.values[output.name] and not holds_true(moment, output.when):
+        is_true, names = moment.is_true(output.when), output.when.names
+        reason = f"`{when}` is {_TRUTHS[is_true]}"
+        if output.latch and moment.values[output.name] and not is_true:
             reason = f"it is latched, although `{when}` is now false"
-        details = [_operands(moment, output.when)] * (len(output.when.names) > 1)
-        details += holds(moment, output)
+        operands = ", ".join(f"{name} is {_TRUTHS[moment.truth(name)]}" for name in names)
+        details = [operands] if len(names) > 1 else []
+        details += overrides(moment, output)
     yield f"{head}: {reason}"
-    yield from _indented(details)
+    yield from indented(details)

@@ -10,12 +10,14 @@ from receptron_fw.program import MISSING, TOP_CODE
 
 from ..compiler import Program
 from ..compiler.columns import OUTPUT_STATES, Code, Column
+from ..config.expression import TruthTable
 from ..control import deploy
 from ..devices.client import Device
-from ..errors import UserError, suggest
+from ..errors import UserError
 from ..frames import Framer
 from ..model import Model
 from ..plan import Plan
+from ..plan.dependencies import check_names
 from ..playback.recording import Note, recording
 from ..quantise import quantise
 from ..trace import Frames, Trace, sum_columns
@@ -57,9 +59,9 @@ class Moment:
             return -1 if value == MISSING else int(value > TOP_CODE // 2)
         return value
 
-    def invalid(self, sources: frozenset[str]) -> list[str]:
-        """Those of these inputs that have a fault, and of these networks that have no winner."""
-        return [n for n in sorted(sources) if self.values[n] in (MISSING, -1)]
+    def is_true(self, table: TruthTable) -> bool:
+        row = tuple(int(self.truth(name) == 1) for name in table.names)
+        return bool(table.values.reshape([2] * len(row))[row])
 
 
 def _model_columns(plan: Plan) -> list[str]:
@@ -67,13 +69,13 @@ def _model_columns(plan: Plan) -> list[str]:
 
 
 def board_columns(plan: Plan) -> list[str]:
-    """What `from_trace` needs. They are columns of `with_inner_words`."""
-    states = [f"{each.name}.{state}" for each in plan.outputs for state in OUTPUT_STATES]
+    """What `from_trace` needs. They are columns of `with_unchecked_inputs`."""
+    states = [f"{output.name}.{state}" for output in plan.outputs for state in OUTPUT_STATES]
     return [*_model_columns(plan), *states, *(f"({name} read)" for name in plan.inputs)]
 
 
-def with_inner_words(program: Program) -> Program:
-    """The same program, with columns for the unchecked inputs."""
+def with_unchecked_inputs(program: Program) -> Program:
+    """The same program, with a column for what each input read before its range was checked."""
     inner: dict[str, Column] = {}
     for name in program.plan.inputs:
         column = program.columns[name]
@@ -86,15 +88,15 @@ def from_trace(plan: Plan, title: str, trace: Trace) -> Moment:
     """The last frame of a board's trace of `board_columns`."""
     values = {name: int(column[-1]) for name, column in trace.items()}
     timers = {
-        each.name: Timers(*(bool(values[f"{each.name}.{state}"]) for state in OUTPUT_STATES))
-        for each in plan.outputs
+        output.name: Timers(*(bool(values[f"{output.name}.{state}"]) for state in OUTPUT_STATES))
+        for output in plan.outputs
     }
     readings = {name: values[f"({name} read)"] for name in plan.inputs}
     return Moment(plan, title, values, readings, timers, is_live=True)
 
 
 def from_board(device: Device) -> Moment:
-    program = with_inner_words(deploy.running(device))
+    program = with_unchecked_inputs(deploy.running(device))
     trace = device.peek(program, board_columns(program.plan))
     return from_trace(program.plan, f"{device.name}, now", trace)
 
@@ -125,25 +127,21 @@ def from_values(
 ) -> Moment:
     """The values, held from power-up for `hold_ms` or else until every window has settled."""
     inputs = plan.config.inputs
-    for name in values:
-        if name not in inputs:
-            raise UserError(f"'{name}' is not an input; {suggest(name, inputs)}")
+    check_names(plan, inputs=list(values))
     given = {name for name in values if plan.inputs[name].kind == "derived"}
     used = {name for _, box in plan.boxes() for name in box}.union(
-        *(each.depends_on for each in plan.signals.values()),
-        *(each.depends_on for each in plan.networks.values()),
+        *(signal.depends_on for signal in plan.signals.values()),
+        *(network.depends_on for network in plan.networks.values()),
     )
     optional = {inputs[name].source for name in given} - used
-    needed = [each.name for each in plan.frame_inputs if each.name in inputs]
+    needed = [input_.name for input_ in plan.frame_inputs if input_.name in inputs]
     if absent := [name for name in needed if name not in values and name not in optional]:
         example = " ".join(f"{name}=VALUE" for name in absent)
         raise UserError(f"every input needs a value; add {example} (nan for a missing one)")
     if given:
         plan = quantise(plan.config, given)
 
-    windows = [each.measure.window_frames for each in plan.inputs.values() if each.measure]
-    windows += [each.window_frames for each in plan.networks.values()]
-    count = plan.timing.frames(hold_ms) or _SETTLING_WINDOWS * max(windows, default=0) or 1
+    count = plan.timing.frames(hold_ms) or _SETTLING_WINDOWS * _longest_window_frames(plan) or 1
     if hold_ms and count > _MOST_HOLD_FRAMES:
         most_ms = int(plan.timing.duration_ms(_MOST_HOLD_FRAMES))
         raise UserError(f"at this config's rate, --hold-ms goes from 0 to {most_ms}")
@@ -160,22 +158,27 @@ def from_values(
     return _from_model(model, f"these values, {held} after power-up", last)
 
 
+def _longest_window_frames(plan: Plan) -> int:
+    windows = [input_.measure.window_frames for input_ in plan.inputs.values() if input_.measure]
+    return max([0, *windows, *(network.window_frames for network in plan.networks.values())])
+
+
 def _from_model(model: Model, title: str, frame: Frames) -> Moment:
     plan = model.plan
     values = {name: int(c[0]) for name, c in model.run(frame, _model_columns(plan)).items()}
     slots = zip(plan.frame_inputs, frame[0].tolist(), strict=True)
-    readings = {each.name: code for each, code in slots if each.kind != "pulse"}
+    readings = {input_.name: code for input_, code in slots if input_.kind != "pulse"}
     timers = {}
-    for each in plan.outputs:
-        switch = model.switches[each.name]
-        left = each.on_delay_frames - switch.true_frames
+    for output in plan.outputs:
+        switch = model.switches[output.name]
+        left = output.on_delay_frames - switch.true_frames
         if switch.delayed:
-            left = each.off_delay_frames - switch.false_frames
+            left = output.off_delay_frames - switch.false_frames
         # In a pulse's last frame none are left, but the output is still on.
-        pulsing = switch.pulse_frames_left > 0 or bool(values[each.name] and not each.latch)
-        timers[each.name] = Timers(
+        pulsing = switch.pulse_frames_left > 0 or bool(values[output.name] and not output.latch)
+        timers[output.name] = Timers(
             switch.delayed,
-            pulsing and bool(each.pulse_frames),
+            pulsing and bool(output.pulse_frames),
             switch.latched,
             delay_left_frames=left + 1,
             pulse_left_frames=switch.pulse_frames_left + 1,

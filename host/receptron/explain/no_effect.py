@@ -8,6 +8,8 @@ from receptron_fw.program import TOP_CODE
 
 from .. import plan as p
 from ..config import schema
+from ..model.boxes import has_hysteresis
+from ..plan.dependencies import receptron_boxes
 from ..plan.edges import to_codes
 
 Finding = tuple[str, str]
@@ -32,60 +34,56 @@ def keys_without_effect(plan: p.Plan) -> list[str]:
 
 
 def _input(plan: p.Plan, name: str) -> Iterator[Finding]:
-    each, entry = plan.inputs[name], plan.config.inputs[name]
-    if entry.valid and each.valid == each.scale.window(*each.scale.limits):
+    input_, entry = plan.inputs[name], plan.config.inputs[name]
+    if entry.valid and input_.valid == input_.scale.window(*input_.scale.limits):
         yield "valid", "it excludes no reading, so nothing is a fault; narrow it"
-    if entry.stuck_within and not each.stuck_codes and each.kind != "analog":
-        yield "stuck_within", _too_small(each)
+    if entry.stuck_within and not input_.stuck_codes and input_.kind != "analog":
+        yield "stuck_within", f"it rounds to 0 for {_steps(input_)}; raise it"
     if not entry.hysteresis:
         return
     boxes = [
         box
         for unit, receptron in plan.config.receptrons.items()
-        if not _overrides(receptron, name)
-        for box in _boxes(plan, unit)
+        if not _has_own_hysteresis(receptron, name)
+        for box in receptron_boxes(plan, unit).values()
     ]
     lists = [c for c in plan.classifiers.values() if isinstance(c, p.RuleList)]
     boxes += [box for c in lists for box, _ in c.rules]
     if any(c.teachable and name in c.inputs for c in lists):
-        reason = "" if each.hysteresis_codes or _holds(boxes, name) else _too_small(each)
+        works = input_.hysteresis_codes or _has_hysteresis(boxes, name)
+        reason = "" if works else f"it rounds to 0 for {_steps(input_)}; raise it"
     else:
-        reason = _why_no_hysteresis(boxes, [each])
+        reason = _why_no_hysteresis(boxes, [input_])
     if reason:
         yield "hysteresis", reason
 
 
-def _overrides(entry: schema.Receptron, name: str) -> bool:
+def _has_own_hysteresis(entry: schema.Receptron, name: str) -> bool:
     own = entry.hysteresis
     return name in own if isinstance(own, dict) else own is not None
 
 
-def _boxes(plan: p.Plan, name: str) -> list[p.Box]:
-    names = [name, *(f"{name}/{w}" for w in plan.config.receptrons[name].windows or ())]
-    return [box for n in names if isinstance(s := plan.signals[n], p.AnyBox) for box in s.boxes]
-
-
-def _holds(boxes: Sequence[p.Box], name: str) -> bool:
-    windows = (box[name] for box in boxes if name in box)
-    return any((w.low, w.high) != (w.held_low, w.held_high) for w in windows)
+def _has_hysteresis(boxes: Sequence[p.Box], name: str) -> bool:
+    return has_hysteresis(*(box[name] for box in boxes if name in box))
 
 
 def _why_no_hysteresis(boxes: Sequence[p.Box], inputs: Sequence[p.Input]) -> str:
-    if any(_holds(boxes, each.name) for each in inputs):
+    if any(_has_hysteresis(boxes, input_.name) for input_ in inputs):
         return ""
-    for each in inputs:
-        windows = (box[each.name] for box in boxes if each.name in box)
-        if any(w.low > each.valid[0] + 1 or w.high < each.valid[1] - 1 for w in windows):
-            return f"it moves no edge of '{each.name}', whose steps are {each.scale.mean_step:.3g}"
-    return "no box, window or rule that takes it has an edge to move; weights and votes ignore it"
+    for input_ in inputs:
+        windows = (box[input_.name] for box in boxes if input_.name in box)
+        if any(w.low > input_.valid[0] + 1 or w.high < input_.valid[1] - 1 for w in windows):
+            return f"it moves no edge of {_steps(input_)}"
+    return "no box, window or rule has an edge that it could move, and weights and votes ignore it"
 
 
-def _too_small(each: p.Input) -> str:
-    return f"it rounds to 0, since '{each.name}' has steps of {each.scale.mean_step:.3g}; raise it"
+def _steps(input_: p.Input) -> str:
+    return f"'{input_.name}', whose steps are {input_.scale.mean_step:.3g}"
 
 
 def _receptron(plan: p.Plan, name: str) -> Iterator[Finding]:
-    entry, signal, boxes = plan.config.receptrons[name], plan.signals[name], _boxes(plan, name)
+    entry, signal = plan.config.receptrons[name], plan.signals[name]
+    boxes = list(receptron_boxes(plan, name).values())
     if isinstance(entry.hysteresis, dict):
         for key, amount in entry.hysteresis.items():
             if amount and (reason := _why_no_hysteresis(boxes, [plan.inputs[key]])):
@@ -108,7 +106,7 @@ def _receptron(plan: p.Plan, name: str) -> Iterator[Finding]:
         if not any(least <= edge < most for edge in (signal.above, signal.up_to)):
             span = f"{least / signal.per_unit:.4g} to {most / signal.per_unit:.4g}"
             key = "thresholds" if entry.thresholds else "threshold"
-            yield key, f"S runs from {span}, so it never crosses it"
+            yield key, f"S runs from {span}, so it never crosses the threshold"
 
 
 def _covered(
@@ -119,7 +117,7 @@ def _covered(
         if any(w.low > w.high for w in box.values()):
             yield f"{key}[{number}]", "no valid reading is inside it"
         elif any(_contains(plan, outer, box) for outer in (*earlier, *boxes[:number])):
-            yield f"{key}[{number}]", "an earlier box has all of it"
+            yield f"{key}[{number}]", "it lies wholly inside an earlier box"
 
 
 def _contains(plan: p.Plan, outer: p.Box, inner: p.Box) -> bool:
@@ -131,20 +129,20 @@ def _contains(plan: p.Plan, outer: p.Box, inner: p.Box) -> bool:
 
 
 def _classifier(plan: p.Plan, name: str) -> Iterator[Finding]:
-    each, entry = plan.classifiers[name], plan.config.classifiers[name]
+    unit, entry = plan.classifiers[name], plan.config.classifiers[name]
     for key, interval in entry.known.items():
         scale = plan.inputs[key].scale
         (low, high), (first, last) = to_codes(scale, *interval), scale.window(*scale.limits)
-        if isinstance(each, p.RuleList) and not each.rules:
+        if isinstance(unit, p.RuleList) and not unit.rules:
             yield f"known.{key}", "it limits rules and votes, and not taught boxes"
         elif low <= first and last <= high:
             yield f"known.{key}", "it covers the input's whole range"
-    if isinstance(each, p.Voter):
-        yield from _votes(each)
+    if isinstance(unit, p.Voter):
+        yield from _votes(unit)
         return
-    rules = [box for box, _ in each.rules]
+    rules = [box for box, _ in unit.rules]
     yield from _covered("rules", rules, plan)
-    yield from _covered("taught", [plan.taught_box(each, t) for t in each.taught], plan, rules)
+    yield from _covered("taught", [plan.taught_box(unit, t) for t in unit.taught], plan, rules)
     if any(_contains(plan, box, {}) for box in rules):
         for key in ("teach", "buttons"):
             if getattr(entry, key):

@@ -14,6 +14,7 @@ from receptron_fw.program import MISSING, TOP_CODE
 from .. import plan as p
 from ..config.expression import TruthTable
 from ..trace import PINS, Frames, Trace, concatenate
+from .boxes import has_hysteresis, in_box, input_votes
 from .inputs import Inputs, is_valid, linear_codes
 from .network import Activity, Spiking
 from .outputs import Switch
@@ -28,7 +29,7 @@ class Model:
     def __init__(self, plan: p.Plan) -> None:
         self.plan = plan
         self._inputs = Inputs(plan)
-        self._networks = {name: Spiking(each) for name, each in plan.networks.items()}
+        self._networks = {name: Spiking(network) for name, network in plan.networks.items()}
         self.switches = {output.name: Switch(output) for output in plan.outputs}
         self._remembered: dict[object, bool] = {}
 
@@ -57,7 +58,7 @@ class _Chunk:
         self._count = len(frames)
         self._never = np.zeros(len(frames), bool)
         self._raw, self._codes = model._inputs(frames)
-        self._invalid = {n: ~is_valid(each, self._codes[n]) for n, each in plan.inputs.items()}
+        self._invalid = {n: ~is_valid(input_, self._codes[n]) for n, input_ in plan.inputs.items()}
         self._answers = {name: self._classify(name, c) for name, c in plan.classifiers.items()}
         self._sums: dict[str, p.Ints] = {}
         self._activity: dict[str, Activity] = {}
@@ -75,19 +76,12 @@ class _Chunk:
             switch = model.switches[output.name]
             self._outputs[output.name] = switch(self._look_up(output.when), reset, valid)
 
-    def _between(self, ends: Iterable[tuple[str, int, int]]) -> Flags:
-        """Eq. 17: the product of rectangular functions."""
-        inside = ~self._never
-        for name, low, high in ends:
-            # Codes below `low` wrap around to large ones, so one comparison tests both ends.
-            inside &= self._codes[name] - np.uint16(low) <= high - low if low <= high else False
-        return inside
-
     def _inside(self, box: p.Box, identity: object) -> Flags:
-        inside = self._between((name, w.low, w.high) for name, w in box.items())
-        if all((w.low, w.high) == (w.held_low, w.held_high) for w in box.values()):
+        """With hysteresis, whose state is remembered under `identity`."""
+        inside = in_box(box, self._codes) if box else ~self._never
+        if not has_hysteresis(*box.values()):
             return inside
-        near = self._between((name, w.held_low, w.held_high) for name, w in box.items())
+        near = in_box(box, self._codes, held=True)
         inside = flip_flop(inside, ~near, self._model._remembered.get(identity, False))
         self._model._remembered[identity] = bool(inside[-1])
         return inside
@@ -102,8 +96,8 @@ class _Chunk:
                 free ^= claimed
             return answers - 1
         scores = np.repeat(classifier.bias.astype(np.int16)[:, None], self._count, axis=1)
-        for input_name, (edges, rows) in classifier.steps.items():
-            by_code = rows[np.searchsorted(edges, np.arange(MISSING + 2), side="right")]
+        for input_name in classifier.steps:
+            by_code = input_votes(classifier, input_name, np.arange(MISSING + 2))
             scores += by_code.T.astype(np.int16).take(self._codes[input_name], axis=1)
         for box, votes in classifier.boxes:
             inside = self._inside(box, None)
@@ -153,7 +147,7 @@ class _Chunk:
                 assert isinstance(signal, p.Spike)
                 return self._network(signal.network).spikes[signal.node]
 
-    def _a_frame_late(self, flags: Flags, identity: object) -> Flags:
+    def _one_frame_late(self, flags: Flags, identity: object) -> Flags:
         late = np.append(self._model._remembered.get(identity, False), flags[:-1])
         self._model._remembered[identity] = bool(flags[-1])
         return late
@@ -165,14 +159,14 @@ class _Chunk:
             drives = {}
             for train in (node for node in network.nodes if isinstance(node, p.Train)):
                 if train.kind == "level":
-                    level = self._a_frame_late(self._values[train.name], (name, train.name))
+                    level = self._one_frame_late(self._values[train.name], (name, train.name))
                     drives[train.name] = level.astype(np.int64) * TOP_CODE
                 elif train.kind == "analog":
-                    each = self._plan.inputs[train.name]
-                    drives[train.name] = linear_codes(each, self._codes[train.name])
+                    input_ = self._plan.inputs[train.name]
+                    drives[train.name] = linear_codes(input_, self._codes[train.name])
                 else:
                     drives[train.name] = self._raw[train.name].astype(np.int64) & TOP_CODE
-            wiped = self._a_frame_late(self._any_invalid(network.depends_on), name)
+            wiped = self._one_frame_late(self._any_invalid(network.depends_on), name)
             self._activity[name] = activity = self._model._networks[name](drives, wiped)
             self._answers[name], self._invalid[name] = activity.winners, activity.winners < 0
         return self._activity[name]

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -12,7 +13,7 @@ from ..compiler import Program
 from ..control import deploy
 from ..devices.client import Device, Samples
 from ..errors import UserError
-from ..explain.moment import with_inner_words
+from ..explain.moment import with_unchecked_inputs
 from ..plan import Plan
 from ..plan.scale import Floats
 from ..trace import Trace
@@ -64,15 +65,9 @@ class Waiting:
 News = Started | Rows | Gap | Waiting
 
 
-def link_every_frames(program: Program, columns: Sequence[str]) -> int:
-    row_bytes = _BYTES_PER_CELL * (1 + len(program.watch(columns)))
-    most_rows_hz = (LINK_BYTES_PER_S - _FRAMING_BYTES_PER_S) / row_bytes
-    return math.ceil(program.plan.timing.rate_hz / most_rows_hz)
-
-
 @dataclass
 class Follower:
-    """Time is the board's, counted in frames. The PC's clock only bridges an absence."""
+    """Time is the board's, counted in frames. The PC's clock is used only while it is away."""
 
     connect: Callable[[], Device]
     columns: Callable[[Plan], Sequence[str]]
@@ -89,10 +84,10 @@ class Follower:
         self.stopping = False
         """Set it, even from a signal handler, and the news ends within a moment."""
         self.watched_s = 0.0
-        """Of the board's time, not counting its absences."""
+        """In the board's time, not counting its absences."""
         self.dropped_rows = 0
         self.lost_frames = 0
-        """That the board itself missed while it was watched."""
+        """Frames that the board itself missed while it was watched."""
         self._next_s = 0.0
         self._heard_at_s: float | None = None
         self._done = False
@@ -128,88 +123,79 @@ class Follower:
                 device.close()
 
     def _start(self, device: Device) -> Started:
-        program = with_inner_words(deploy.running(device))
+        program = with_unchecked_inputs(deploy.running(device))
         columns = self.columns(program.plan)
-        least = link_every_frames(program, columns)
+        row_bytes = _BYTES_PER_CELL * (1 + len(program.watch(columns)))
+        link_rows_hz = (LINK_BYTES_PER_S - _FRAMING_BYTES_PER_S) / row_bytes
+        least = math.ceil(program.plan.timing.rate_hz / link_rows_hz)
         usual = max(least, round(program.plan.timing.rate_hz / self.most_rows_hz))
         return Started(device.name, program, columns, self.every_frames or usual, least)
 
     def _stream(self, device: Device, started: Started) -> Iterator[News]:
-        counter = _Counter(started, device.status().get("lost", 0))
+        timing, watched_before_s = started.program.plan.timing, self.watched_s
+        left_s = self.duration_s - watched_before_s
+        end_frame = math.inf if math.isinf(left_s) else max(1, timing.frames(1000 * left_s))
+        counter = _FrameCounter(self, started, device.status().get("lost", 0), end_frame)
+        origin_s, began_s = None, time.monotonic()
         stream = device.stream(started.program, started.columns, started.every_frames)
-        origin_s, watched_before_s = None, self.watched_s
-        began_s = time.monotonic()
-        left_frames = _frames(started, self.duration_s - watched_before_s)
-        try:
+        with closing(stream):
             for samples in stream:
-                if len(samples.frame_numbers) and origin_s is None:
-                    origin_s = self._next_s
-                    if self._heard_at_s is not None:
+                if len(samples.frame_numbers):
+                    if origin_s is None and self._heard_at_s is not None:
                         away_s = time.monotonic() - self._heard_at_s
-                        origin_s += away_s
+                        self._next_s += away_s
                         yield Gap(f"the board stopped or was away for about {away_s:.1f} s")
-                if len(samples.frame_numbers) and origin_s is not None:
+                    origin_s = self._next_s if origin_s is None else origin_s
                     self._heard_at_s = time.monotonic()
-                    for each in counter.take(samples, origin_s, left_frames):
+                    for news in counter.take(samples, origin_s):
                         self.watched_s = watched_before_s + counter.elapsed_s
-                        yield each
+                        yield news
                     self._next_s = origin_s + counter.elapsed_s
-                    self.dropped_rows += counter.dropped_rows
-                    self.lost_frames += counter.lost_frames
-                    self._done = counter.next_frame >= left_frames
-                while (
-                    self.paced
-                    and not self.stopping
-                    and time.monotonic() - began_s < counter.elapsed_s
-                ):
+                    self._done = counter.next_frame >= end_frame
+                due_s = began_s + counter.elapsed_s
+                while self.paced and not self.stopping and time.monotonic() < due_s:
                     time.sleep(0.02)
                 if self._done or self.stopping:
                     return
-        finally:
-            stream.close()
 
 
-def _frames(started: Started, duration_s: float) -> float:
-    timing = started.program.plan.timing
-    return math.inf if math.isinf(duration_s) else max(1, timing.frames(1000 * duration_s))
+@dataclass
+class _FrameCounter:
+    """Numbers one stream's frames from 0, and adds what is missing to the follower's totals."""
 
-
-class _Counter:
-    """Numbers one stream's samples from 0, and finds what is missing among them."""
-
-    def __init__(self, started: Started, lost_before: int) -> None:
-        self._every, self._rate_hz = started.every_frames, started.program.plan.timing.rate_hz
-        self._lost_before = lost_before
-        self._offset: int | None = None
-        self.next_frame = 0
-        self.dropped_rows = self.lost_frames = 0
-        """In the latest samples."""
+    follower: Follower
+    started: Started
+    lost_before: int
+    end_frame: float
+    next_frame: int = 0
+    offset: int | None = None
 
     @property
     def elapsed_s(self) -> float:
-        return self.next_frame / self._rate_hz
+        return self.next_frame / self.started.program.plan.timing.rate_hz
 
-    def take(self, samples: Samples, origin_s: float, end_frame: float) -> Iterator[Rows | Gap]:
-        self.dropped_rows = 0
-        self.lost_frames = max(0, samples.lost_frames - self._lost_before)
-        self._lost_before = samples.lost_frames
-        if self._offset is None:
-            self._offset = -int(samples.frame_numbers[0])
-        elif self.lost_frames:
+    def take(self, samples: Samples, origin_s: float) -> Iterator[Rows | Gap]:
+        every, rate_hz = self.started.every_frames, self.started.program.plan.timing.rate_hz
+        lost_frames = max(0, samples.lost_frames - self.lost_before)
+        self.lost_before = samples.lost_frames
+        self.follower.lost_frames += lost_frames
+        if self.offset is None:
+            self.offset = -int(samples.frame_numbers[0])
+        elif lost_frames:
             # A frame that the board misses has no number, but it did take time.
-            self._offset += self.lost_frames
-            self.next_frame += self.lost_frames
-            yield Gap(f"the board missed {self.lost_frames:,} frames")
-        numbers = samples.frame_numbers + self._offset
-        jumps = np.flatnonzero(np.diff(numbers) != self._every) + 1
+            self.offset += lost_frames
+            self.next_frame += lost_frames
+            yield Gap(f"the board missed {lost_frames:,} frames")
+        numbers = samples.frame_numbers + self.offset
+        jumps = np.flatnonzero(np.diff(numbers) != every) + 1
         for first, end in pairwise([0, *jumps.tolist(), len(numbers)]):
-            missing = math.ceil((min(numbers[first], end_frame) - self.next_frame) / self._every)
+            missing = math.ceil((min(numbers[first], self.end_frame) - self.next_frame) / every)
             if missing > 0:
-                self.dropped_rows += missing
-                self.next_frame += missing * self._every
+                self.follower.dropped_rows += missing
+                self.next_frame += missing * every
                 yield Gap(f"the link dropped {missing:,} rows")
-            kept = slice(first, first + int(np.count_nonzero(numbers[first:end] < end_frame)))
+            kept = slice(first, first + int(np.count_nonzero(numbers[first:end] < self.end_frame)))
             if kept.stop > first:
-                self.next_frame = int(numbers[kept][-1]) + self._every
+                self.next_frame = int(numbers[kept][-1]) + every
                 trace = {name: column[kept] for name, column in samples.trace.items()}
-                yield Rows(origin_s + numbers[kept] / self._rate_hz, trace)
+                yield Rows(origin_s + numbers[kept] / rate_hz, trace)

@@ -12,22 +12,15 @@ from rich.text import Text
 
 from receptron_fw.program import MISSING
 
-from ..explain.holds import (
-    answer,
-    fault,
-    held_safe_because,
-    holds,
-    invalid_because,
-    pin_level,
-    reading,
-    unit_sources,
-)
+from ..explain.causes import answer, fault, held_safe_because, invalid_because, overrides, pin_level
 from ..explain.moment import Moment, from_trace
+from ..explain.wording import reading
 from ..plan import Input, Plan, Threshold
+from ..plan.dependencies import fault_sources
 from ..playback.recording import Note
 from .following import Follower, Gap, News, Rows, Started, Waiting
 from .record import pace_note
-from .rows import TimedTable
+from .rows import TimedCsv
 
 SCREEN_ROWS_HZ = 50
 _REFRESH_S = 0.1
@@ -43,13 +36,13 @@ def print_rows(follower: Follower, out: TextIO, note: Note) -> None:
     """Nothing but CSV goes to `out`. A config with other columns starts with a new header."""
     table, header, waiting = None, "", False
     with closing(follower.news()) as news:
-        for each in news:
-            match each:
+        for event in news:
+            match event:
                 case Started():
-                    table, waiting = TimedTable(each, each.columns), False
+                    table, waiting = TimedCsv(event), False
                     if table.header != header:
                         out.write(header := table.header)
-                        if text := pace_note(each):
+                        if text := pace_note(event):
                             note(text)
                 case Waiting(reason=reason) if not waiting:
                     waiting = True
@@ -58,7 +51,7 @@ def print_rows(follower: Follower, out: TextIO, note: Note) -> None:
                     note(reason)
                 case Rows():
                     assert table
-                    out.write(table.text(each))
+                    out.write(table.text(event))
             out.flush()
 
 
@@ -70,22 +63,22 @@ def show(follower: Follower, console: Console) -> None:
             return
         dashboard.take(first)
         with Live(dashboard.view(console.height), console=console, auto_refresh=False) as live:
-            for each in news:
-                dashboard.take(each)
-                if not isinstance(each, Rows) or time.monotonic() - drawn_s > _REFRESH_S:
+            for event in news:
+                dashboard.take(event)
+                if not isinstance(event, Rows) or time.monotonic() - drawn_s > _REFRESH_S:
                     drawn_s = time.monotonic()
                     live.update(dashboard.view(console.height), refresh=True)
             live.update(dashboard.view(console.height))
 
 
 def _text(words: str, style: str = "") -> Text:
-    """Users' names and units are shown as they are, and never steer the terminal."""
+    """Users' names and units are shown as they are, but without control characters."""
     return Text("".join(c if c.isprintable() else " " for c in words), style)
 
 
-def _bar(each: Input, code: int) -> Text:
-    least, most = each.scale.limits
-    share = (float(each.scale.value(code)) - least) / (most - least)
+def _bar(input_: Input, code: int) -> Text:
+    least, most = input_.scale.limits
+    share = (float(input_.scale.value(code)) - least) / (most - least)
     filled = round(_BAR_CELLS * min(1, max(0, share)))
     bar = Text.assemble(("█" * filled, "cyan"), ("·" * (_BAR_CELLS - filled), "dim"))
     return bar + _text(f"  {least:g} to {most:g}", "dim")
@@ -105,7 +98,7 @@ class Dashboard:
             case Rows():
                 self._rows = news
             case Waiting(reason=reason):
-                # Old values would pass for live ones.
+                # Old values could be mistaken for live ones.
                 self._rows, self._trouble = None, reason
 
     def view(self, height: int) -> RenderableType:
@@ -141,11 +134,11 @@ class Dashboard:
 
 def _inputs(moment: Moment) -> Iterator[list[Text]]:
     for name in moment.plan.config.inputs:
-        each, code = moment.plan.inputs[name], moment.values[name]
+        input_, code = moment.plan.inputs[name], moment.values[name]
         if code == MISSING:
             yield [_text(name), Text("FAULT", "bold red"), _text(fault(moment, name), "red")]
         else:
-            yield [_text(name), _text(reading(each, code)), _bar(each, code)]
+            yield [_text(name), _text(reading(input_, code)), _bar(input_, code)]
 
 
 def _units(moment: Moment, room: int) -> Iterator[list[Text]]:
@@ -159,7 +152,7 @@ def _units(moment: Moment, room: int) -> Iterator[list[Text]]:
     for name in shown:
         value, signal = moment.values[name], plan.signals.get(name)
         style = _STYLES[1 if plan.classes(name) and value >= 0 else value]
-        detail = invalid_because(moment, unit_sources(plan, name))
+        detail = invalid_because(moment, fault_sources(plan, name))
         if isinstance(signal, Threshold) and not detail:
             detail = f"S = {moment.values[f'{name}.sum'] / signal.per_unit:.5g}"
         yield [_text(name), _text(answer(moment, name), style), _text(detail, "dim")]
@@ -169,10 +162,9 @@ def _units(moment: Moment, room: int) -> Iterator[list[Text]]:
 
 
 def _outputs(moment: Moment) -> Iterator[list[Text]]:
-    for each in moment.plan.outputs:
-        value = moment.values[each.name]
-        style = "red" if held_safe_because(moment, each) else "dim"
-        detail = _text(
-            "; ".join(filter(None, [pin_level(moment, each), *holds(moment, each)])), style
-        )
-        yield [_text(each.name), Text(answer(moment, each.name), _STYLES[value]), detail]
+    for output in moment.plan.outputs:
+        value = moment.values[output.name]
+        style = "red" if held_safe_because(moment, output) else "dim"
+        notes = filter(None, [pin_level(moment, output), *overrides(moment, output)])
+        detail = _text("; ".join(notes), style)
+        yield [_text(output.name), Text(answer(moment, output.name), _STYLES[value]), detail]

@@ -1,5 +1,6 @@
 """Records a board's inputs as CSV that `fit` and `run` read."""
 
+from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -12,21 +13,21 @@ from ..errors import UserError
 from ..plan import Plan
 from ..playback.recording import Note
 from .following import Follower, Gap, Rows, Started, Waiting
-from .rows import RecordingFile, TimedTable
+from .rows import RecordingFile, TimedCsv
 
 
 @dataclass
 class Tally:
     rows: int = 0
     gaps: int = 0
-    faults: dict[str, int] = field(default_factory=dict)
+    faults: Counter[str] = field(default_factory=Counter)
     """By input: the rows in which it had no value."""
 
     def count(self, rows: Rows) -> None:
         self.rows += len(rows.times_s)
         for name, column in rows.trace.items():
             if missing := int(np.count_nonzero(column == MISSING)):
-                self.faults[name] = self.faults.get(name, 0) + missing
+                self.faults[name] += missing
 
 
 def recorded_columns(plan: Plan) -> list[str]:
@@ -58,20 +59,20 @@ def record(
     """`tally` is kept up to date, so that it tells what was saved even if this raises."""
     table, offset_s, said = None, 0.0, ""
     with closing(file), closing(follower.news()) as news:
-        for each in news:
-            match each:
+        for event in news:
+            match event:
                 case Started():
-                    fresh = TimedTable(each, each.columns, label)
+                    fresh = TimedCsv(event, label)
                     if table is None:
                         file.begin(fresh.header)
                         if file.last_time_s is not None:
-                            offset_s = file.last_time_s + 1 / each.rows_hz
+                            offset_s = file.last_time_s + 1 / event.rows_hz
                     elif fresh.header != table.header:
                         raise UserError(
                             "the board's new config has other inputs; record it to another file"
                         )
                     table = fresh
-                    if (text := pace_note(each)) not in ("", said):
+                    if (text := pace_note(event)) not in ("", said):
                         note(said := text)
                 case Waiting(reason=reason) if not said.startswith("waiting"):
                     note(said := f"waiting up to {follower.wait_s:g} s for the board: {reason}")
@@ -81,6 +82,6 @@ def record(
                     said = "" if said.startswith("waiting") else said
                 case Rows():
                     assert table
-                    file.write(table.text(each, offset_s))
-                    tally.count(each)
+                    file.write(table.text(event, offset_s))
+                    tally.count(event)
                     progress()

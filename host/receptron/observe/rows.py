@@ -3,12 +3,11 @@
 import csv
 import os
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO, Literal
 
 from ..errors import UserError
-from ..playback.table import Table, cell
+from ..playback.table import CsvFormat, cell
 from ..readings.labels import USUAL_HEADERS, clean_label
 from .following import Rows, Started
 
@@ -16,12 +15,12 @@ TIME_HEADER = "time (s)"
 _TAIL_BYTES = 1 << 16
 
 
-class TimedTable:
-    """The time, a `Table` of `columns`, and the label if there is one."""
+class TimedCsv:
+    """The time, the watched columns, and the label if there is one."""
 
-    def __init__(self, started: Started, columns: Sequence[str], label: str | None = None) -> None:
-        self._table = Table(started.program.plan, columns)
-        self.header = f"{TIME_HEADER},{self._table.header()}"
+    def __init__(self, started: Started, label: str | None = None) -> None:
+        self._format = CsvFormat(started.program.plan, started.columns)
+        self.header = f"{TIME_HEADER},{self._format.header()}"
         self._ending = "\n"
         if label is not None:
             taken = {name.casefold() for name in next(csv.reader([self.header]))}
@@ -33,19 +32,12 @@ class TimedTable:
         self._decimals = next(n for n in range(3, 12) if abs(round(step_s, n) / step_s - 1) < 1e-3)
 
     def text(self, rows: Rows, offset_s: float = 0) -> str:
-        lines = self._table.rows(rows.trace).split("\n")[:-1]
-        if len(lines) != len(rows.times_s):  # a class's name has a line end in it
-            singles = (
-                {n: c[[at]] for n, c in rows.trace.items()} for at in range(len(rows.times_s))
-            )
-            lines = [self._table.rows(single)[:-1] for single in singles]
-        times_s = (rows.times_s + offset_s).tolist()
-        pairs = zip(times_s, lines, strict=True)
+        pairs = zip((rows.times_s + offset_s).tolist(), self._format.lines(rows.trace), strict=True)
         return "".join([f"{t:.{self._decimals}f},{line}{self._ending}" for t, line in pairs])
 
 
 def checked_label(label: str) -> str:
-    """As `fit` will read it."""
+    """The label as `fit` will read it."""
     if not (cleaned := clean_label(label)):
         raise UserError(f"'{label}' would be read as a missing label; choose another, such as idle")
     return cleaned
@@ -61,7 +53,7 @@ class RecordingFile:
         self._opening = ""
         self.name = str(path or "standard output")
         self.last_time_s: float | None = None
-        """Of the rows that the file already had."""
+        """The time of the last row that the file already had."""
         if path is None:
             return
         if path.is_dir():

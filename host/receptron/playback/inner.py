@@ -3,12 +3,13 @@
 import numpy as np
 
 from .. import trace
+from ..model.boxes import in_window
 from ..plan import AnyBox, Gate, Plan
 from ..trace import NO_VALUE, Trace
 
 
 class Inner:
-    """`needs` are the columns to ask a model or a board for, and `columns` what it makes."""
+    """`needs` lists the columns to ask a model or a board for, and `columns` those it adds."""
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
@@ -27,7 +28,7 @@ class Inner:
             signal, missed = self._plan.signals[name], (found[name] != 1).astype(np.int64)
             if isinstance(signal, AnyBox):
                 counts = [
-                    np.sum([(found[n] < w.low) | (found[n] > w.high) for n, w in box.items()], 0)
+                    np.sum([~in_window(w, found[n]) for n, w in box.items()], 0)
                     for box in signal.boxes
                 ]
                 missed *= np.maximum(1, np.min(counts, axis=0))

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +23,7 @@ def cell(text: str) -> str:
     return line.getvalue().removesuffix("\r\n")
 
 
-class Table:
+class CsvFormat:
     """Inputs in their units, units as 0, 1, a class or `unknown`, and outputs as 0 or 1."""
 
     def __init__(self, plan: Plan, columns: Sequence[str]) -> None:
@@ -52,6 +52,12 @@ class Table:
             texts = ["" if v == NO_VALUE else f"{v / per_unit:.7g}" for v in distinct.tolist()]
         return list(np.array(texts, object)[at].tolist())
 
-    def rows(self, trace: Trace) -> str:
+    def lines(self, trace: Trace) -> Iterator[str]:
         columns = [self.texts(name, trace[name]) for name in self._columns]
-        return "".join([",".join(row) + "\n" for row in zip(*columns, strict=True)])
+        return map(",".join, zip(*columns, strict=True))
+
+    def rows(self, trace: Trace) -> str:
+        return "\n".join([*self.lines(trace), ""])
+
+
+Table = CsvFormat  # the name that the commands still import

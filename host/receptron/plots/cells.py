@@ -4,9 +4,11 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..plan.scale import Floats
-from .shadows import Mask
+
+Mask = NDArray[np.bool_]
 
 
 def runs(flags: Mask) -> list[tuple[int, int]]:

@@ -77,7 +77,7 @@ def _read_labels(
 
 def _label_cells(plan: Plan, source: str | Path, label: str | None) -> Iterator[Sequence[str]]:
     """Nothing, if the file has no labels. `fit` names a classifier after its column of labels."""
-    hints = [each.column or name for name, each in plan.config.inputs.items()]
+    hints = [input_.column or name for name, input_ in plan.config.inputs.items()]
     with open_table(source, [label or USUAL_HEADERS[0], *hints]) as table:
         columns = []
         for name in [label] if label else [*plan.classifiers, None]:

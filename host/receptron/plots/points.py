@@ -6,20 +6,31 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ..errors import as_numbers, check_type, wrong_argument
 from ..plan.scale import Floats
 
 
-@dataclass(frozen=True)
+@dataclass
 class Points:
     values: Mapping[str, Floats]
     """By input, in its unit; NaN where a value is missing."""
     labels: NDArray[np.str_] | None = None
 
+    def __post_init__(self) -> None:
+        check_type("values", self.values, Mapping, "arrays by input, like {'x': [1, 2]}")
+        self.values = {n: as_numbers(n, v, "a list of numbers", 1) for n, v in self.values.items()}
+        if len({len(column) for column in self.values.values()}) != 1:
+            raise wrong_argument("values", self.values, "one or more arrays of the same length")
+        if self.labels is not None:
+            self.labels = np.asarray(self.labels, np.str_)
+            if self.labels.shape != (len(self),):
+                raise wrong_argument("labels", self.labels, "a label for each row")
+
     def __len__(self) -> int:
         return len(next(iter(self.values.values())))
 
     def thinned(self, most: int) -> "Points":
-        """A repeatable random choice of rows, in which a rare label keeps its share and more."""
+        """A repeatable random choice of rows, which favours rare labels so that they still show."""
         if len(self) <= most:
             return self
         random = np.random.default_rng(0)

@@ -5,10 +5,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 
-# isort: off
-from . import style
-
-# isort: on
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -26,11 +22,11 @@ from ..plan import Network, Neuron, Plan
 from ..plan.scale import Floats
 from ..playback.recording import Note, Recording
 from ..trace import Trace, concatenate
-from .cells import runs
+from . import style
+from .timeline import frame_range, spans, stacked_panels, traces_within
 
 MOST_FRAMES = 20_000  # more than this, and the spikes run together
 _MOST_POTENTIALS = 8
-_UNKNOWN = "#d5d8dd"
 
 
 @dataclass(frozen=True)
@@ -61,33 +57,22 @@ def record(
     plan = recording.plan
     name = _network_name(plan, name)
     columns = _columns(name, plan.networks[name], neurons)
-    if end_s is not None and end_s <= start_s:
-        raise UserError("--end must be later than --start")
-    first = plan.timing.frames(1000 * start_s)
-    end = first + MOST_FRAMES + 1  # one more, to know whether any are left out
-    if end_s is not None:
-        end = min(end, max(first + 1, plan.timing.frames(1000 * end_s)))
-    parts, done = [], 0
+    # One frame more than is drawn, to know whether any are left out.
+    wanted = frame_range(plan.timing, start_s, end_s)[: MOST_FRAMES + 1]
     with ExitStack() as stack:
         decide = partial(Model(plan).run, columns=columns)
         if board:
             program = compile_plan(plan, any_input_can_fault=True)
             decide = partial(stack.enter_context(board.replay(program, columns)).run)
-        for frames in recording.frames:
-            found = decide(frames[: end - done])
-            parts.append({n: column[max(0, first - done) :].copy() for n, column in found.items()})
-            done = min(end, done + len(frames))
-            if done == end:
-                break
-    if done <= first:
-        length_s = done / plan.timing.rate_hz
-        raise UserError(f"the data lasts {length_s:g} s; give --start an earlier time")
-    if done > first + MOST_FRAMES:
+        parts = list(traces_within(wanted, recording.frames, decide, plan.timing))
+    trace = concatenate(parts, columns)
+    done = wanted.start + len(trace[columns[0]])
+    if done > wanted.start + MOST_FRAMES:
         note(f"only {MOST_FRAMES:,} frames are drawn; choose which with --start and --end")
     elif done < plan.networks[name].window_frames:
         note(f"the data lasts only {done} frame(s); make each row last longer with --hold-ms")
-    trace = {n: column[:MOST_FRAMES] for n, column in concatenate(parts, columns).items()}
-    return Raster(plan, name, first, trace, board.name if board else "the host model")
+    trace = {n: column[:MOST_FRAMES] for n, column in trace.items()}
+    return Raster(plan, name, wanted.start, trace, board.name if board else "the host model")
 
 
 def _network_name(plan: Plan, name: str | None) -> str:
@@ -123,11 +108,7 @@ def plot_raster(raster: Raster, title: str = "") -> Figure:
 
     heights_in = [0.3 + 0.19 * len(network.nodes), *[0.25] * (name in trace), *[0.6] * len(shown)]
     caption = f"{count:,} steps at {rate_hz:,.6g} a second, from {raster.source}"
-    figure = style.new_figure(9, 1.5 + sum(heights_in), title or f"Spikes of {name}", caption)
-    grid = figure.subplots(len(heights_in), sharex=True, squeeze=False, height_ratios=heights_in)
-    panels = list(grid[:, 0])
-    for axes in panels:
-        style.tidy(axes)
+    figure, panels = stacked_panels(heights_in, 1.5, title or f"Spikes of {name}", caption)
     _draw_spikes(panels[0], raster, times_ms, colours)
     legend = _draw_winners(panels[1], raster, times_ms, colours) if name in trace else {}
     for axes, neuron in zip(panels[len(panels) - len(shown) :], shown, strict=True):
@@ -147,7 +128,7 @@ def _draw_spikes(axes: Axes, raster: Raster, times_ms: Floats, colours: dict[str
     axes.set_ylim(len(nodes) - 0.4, -0.6)
     axes.set_yticks(range(len(nodes)), [style.plain(node.name) for node in nodes])
     counts = axes.secondary_yaxis("right")
-    counts.set_yticks(range(len(nodes)), [f"{len(each):,} spikes" for each in spikes_ms])
+    counts.set_yticks(range(len(nodes)), [f"{len(lane):,} spikes" for lane in spikes_ms])
     counts.tick_params(labelsize=8, length=0)
     counts.spines[:].set_visible(False)
 
@@ -158,10 +139,9 @@ def _draw_winners(
     legend: dict[str, Artist] = {}
     classes = raster.plan.networks[raster.name].classes
     for number, label in enumerate(["no winner", *classes], -1):
-        stretches = runs(raster.trace[raster.name] == number)
-        if spans := [(times_ms[a], times_ms[b] - times_ms[a]) for a, b in stretches]:
-            fill = colours[label] if number >= 0 else _UNKNOWN
-            axes.broken_barh(spans, (0, 1), color=fill, linewidth=0)
+        if stretches := spans(times_ms, raster.trace[raster.name] == number):
+            fill = colours[label] if number >= 0 else style.UNKNOWN_GREY
+            axes.broken_barh(stretches, (0, 1), color=fill, linewidth=0)
             legend[label] = Patch(color=fill)
     axes.set_ylim(0, 1)
     axes.set_yticks([0.5], ["winner"])

@@ -13,11 +13,13 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from ..equations import Receptron
 from ..errors import UserError
 from ..plan import Plan
+from .arguments import checked_plan
 from .cells import creases, rectangles, runs
 from .points import Points
-from .scene import Scene, check_names
+from .scene import Scene
 from .style import add_legend, axis_label, new_figure, tidy
 
 _FILL_ALPHA = 0.2
@@ -27,15 +29,15 @@ _MOST_CELLS = 400
 
 
 def plot_regions(
-    plan: Plan,
+    plan: Plan | Receptron,
     units: Sequence[str] = (),
     points: Points | None = None,
     inputs: Sequence[str] = (),
     at: Mapping[str, float] | None = None,
 ) -> Figure:
     """Where units switch on. `inputs` are the axes, and `at` holds others at a value."""
+    plan = checked_plan(plan, inputs=inputs)
     scene = Scene(plan, units, points, at)
-    check_names(plan, inputs=inputs)
     if len(inputs) > _MOST_INPUTS:
         raise UserError(f"{len(inputs)} inputs make too many pairs; choose up to {_MOST_INPUTS}")
     usual = [name for name in scene.inputs if name not in (at or {})] or scene.inputs

@@ -14,7 +14,7 @@ _FORMATS = ("png", "svg", "pdf")
 
 
 def check_path(path: Path, overwrite: bool) -> None:
-    """For before the wait, rather than after it."""
+    """Call it before drawing, so that a bad name does not cost a long wait."""
     if path.suffix[1:].lower() not in _FORMATS:
         raise UserError(f"{path}: end the picture's name with .png, .svg or .pdf")
     if path.is_dir():
@@ -34,7 +34,7 @@ def save(
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         figure.savefig(picture, format=path.suffix[1:].lower())
-    problems = {str(each.message) for each in caught if each.category is UserWarning}
+    problems = {str(warning.message) for warning in caught if warning.category is UserWarning}
     if glyphs := {text for text in problems if "missing from font" in text}:
         note("the font lacks some characters; set font.family in matplotlibrc to one that has them")
     for text in sorted(problems - glyphs):

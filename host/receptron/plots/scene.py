@@ -4,15 +4,18 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 from matplotlib.colors import to_rgba
 
-from ..errors import UserError, suggest
+from ..errors import UserError, check_type
 from ..plan import Ints, Plan
 from ..plan.scale import Floats
+from .arguments import checked_plan
+from .cells import Mask
 from .points import Points
-from .shadows import Mask, shadows
+from .shadows import shadows
 from .space import Space
 from .style import GREY, colour
 
@@ -31,17 +34,6 @@ class Layer:
     is_curved: bool
 
 
-def check_names(plan: Plan, units: Sequence[str] = (), inputs: Sequence[str] = ()) -> None:
-    for name in units:
-        if name not in plan.decisions:
-            raise UserError(f"'{name}' is not a unit or an output; {suggest(name, plan.decisions)}")
-    for name in inputs:
-        if name not in plan.config.inputs:
-            raise UserError(f"'{name}' is not an input; {suggest(name, plan.config.inputs)}")
-        if inputs.count(name) > 1:
-            raise UserError(f"the input '{name}' is named twice; remove one")
-
-
 class Scene:
     def __init__(
         self,
@@ -50,15 +42,18 @@ class Scene:
         points: Points | None = None,
         at: Mapping[str, float] | None = None,
     ) -> None:
-        self.plan, self._at = plan, dict(at or {})
-        check_names(plan, units, list(self._at))
-        for name in (name for name, value in self._at.items() if math.isnan(value)):
-            raise UserError(f"--at {name} needs a number")
+        check_type("points", points, Points | None, "like Points({'x': [1, 2]})")
+        check_type("at", at, Mapping | None, "values by input, like {'z': 10}")
+        self._at = dict(at or {})
+        self.plan = plan = checked_plan(plan, units, list(self._at))
+        for name, value in self._at.items():
+            if not isinstance(value, Real) or math.isnan(value):
+                raise UserError(f"--at {name} needs a number")
         self.spaces = [Space(plan, name) for name in dict.fromkeys(units)] or _usual_spaces(plan)
-        self.inputs = [n for n in plan.inputs if any(n in each.inputs for each in self.spaces)]
+        self.inputs = [n for n in plan.inputs if any(n in space.inputs for space in self.spaces)]
         self._all_points = points
         self.points = points.thinned(_MOST_POINTS) if points else None
-        labels = [self._label(each, n) for each in self.spaces for n in each.answers]
+        labels = [self._label(space, n) for space in self.spaces for n in space.answers]
         self.colours = {label: colour(number) for number, label in enumerate(labels)}
 
     def _label(self, space: Space, answer: int) -> str:
@@ -66,23 +61,19 @@ class Scene:
         return space.answers[answer] if alone else f"{space.name}.{space.answers[answer]}"
 
     def title(self) -> str:
-        names = [each.name for each in self.spaces]
+        names = [space.name for space in self.spaces]
         if len(names) > 4:
             return f"Regions of {len(names)} units"
         return f"Regions of {', '.join(names)}"
 
     def caption(self, views: Sequence[Sequence[str]]) -> str:
-        """What became of the inputs that a view has no axis for, and of the rows not drawn."""
-        held, free = {}, {}
-        for space in self.spaces:
-            for name in (n for n in space.inputs if any(n not in view for view in views)):
-                if space.votes or name in self._at:
-                    value = self.plan.inputs[name].scale.digits(self._held_code(space, name))
-                    held[name] = f"{name} = {value:g}"
-                else:
-                    free[name] = name
-        parts = ["inputs with no axis are held at " + ", ".join(held.values())] * bool(held)
-        parts += ["shaded where some value of the other inputs fires"] * bool(free)
+        """Says how inputs with no axis are treated, and how many rows are drawn."""
+        hidden = [(s, n) for s in self.spaces for n in s.inputs if any(n not in v for v in views)]
+        codes = {n: self._held_code(s, n) for s, n in hidden if s.voters or n in self._at}
+        held = [f"{n} = {self.plan.inputs[n].scale.digits(code):g}" for n, code in codes.items()]
+        free = any(not space.voters and name not in self._at for space, name in hidden)
+        parts = ["inputs with no axis are held at " + ", ".join(held)] * bool(held)
+        parts += ["shaded where some value of the other inputs fires"] * free
         if self.points and self._all_points and len(self.points) < len(self._all_points):
             parts.append(f"{len(self.points):,} of {len(self._all_points):,} rows drawn")
         return "; ".join(parts)
@@ -101,15 +92,15 @@ class Scene:
 
     def limits(self, name: str) -> tuple[float, float]:
         """The input's range; with data, the part of it with the data and the receptrons' edges."""
-        each = self.plan.inputs[name]
-        least, most = each.scale.limits
+        input_ = self.plan.inputs[name]
+        least, most = input_.scale.limits
         column = np.clip(self._column(name), least, most)
         if not len(column):
             return least, most
         edges = [code for s in self.spaces if not s.classes for code in s.edges(name)]
-        closed = [code for code in edges if each.valid[0] < code <= each.valid[1]]
-        seen = np.concatenate([column, each.scale.value(closed)])
-        margin = max(0.08 * float(np.ptp(seen)), 4 * each.scale.mean_step)
+        closed = [code for code in edges if input_.valid[0] < code <= input_.valid[1]]
+        seen = np.concatenate([column, input_.scale.value(closed)])
+        margin = max(0.08 * float(np.ptp(seen)), 4 * input_.scale.mean_step)
         return max(least, float(seen.min()) - margin), min(most, float(seen.max()) + margin)
 
     def layers(self, view: Sequence[str], most_cells: int) -> Iterator[Layer]:
@@ -123,16 +114,16 @@ class Scene:
                 for name, codes in zip(view, cuts, strict=True)
             ]
             grid = {n: (c[:-1] + c[1:] - 1) // 2 for n, c in zip(view, cuts, strict=True)}
-            fixed = [name for name in space.inputs if space.votes or name in self._at]
+            fixed = [name for name in space.inputs if space.voters or name in self._at]
             held = {name: self._held_code(space, name) for name in fixed}
             for answer, mask in shadows(space, grid, held).items():
                 label = self._label(space, answer)
                 yield Layer(label, self.colours[label], mask, walls, space.is_curved)
 
     def _cuts(self, space: Space, name: str, most_cells: int) -> Ints:
-        each = self.plan.inputs[name]
-        first, last = each.scale.window(*self.limits(name))
-        edges = {*space.edges(name), each.valid[0], each.valid[1] + 1}
+        input_ = self.plan.inputs[name]
+        first, last = input_.scale.window(*self.limits(name))
+        edges = {*space.edges(name), input_.valid[0], input_.valid[1] + 1}
         cuts = [code for code in edges if first < code <= last]
         if len(cuts) >= most_cells or (space.is_curved and name in space.inputs):
             even = np.linspace(first, last + 1, most_cells + 1).astype(int).tolist()
@@ -166,7 +157,7 @@ class Scene:
                 colours.setdefault(label, colour(len(set(colours.values()) - {GREY})))
             return [(n or "no label", colours[n], points.labels == n) for n in points.classes()]
         groups, rest = [], np.ones(len(points), bool)
-        for space in (each for each in self.spaces if set(each.inputs) <= set(points.values)):
+        for space in (space for space in self.spaces if set(space.inputs) <= set(points.values)):
             columns = {name: points.values[name] for name in space.inputs}
             known = np.isfinite(list(columns.values())).all(axis=0)
             inputs = self.plan.inputs
@@ -191,4 +182,4 @@ def _usual_spaces(plan: Plan) -> list[Space]:
     if not spaces:
         raise UserError("no unit of this config has a region; plot --kind signals with a data file")
     driving = {name for output in plan.outputs for name in output.when.names}
-    return [each for each in spaces if each.name in driving] or spaces
+    return [space for space in spaces if space.name in driving] or spaces

@@ -1,6 +1,7 @@
 """Regions in three dimensions, as in Figs. 5 to 7 of Paroli et al."""
 
 from collections.abc import Mapping, Sequence
+from numbers import Real
 
 import numpy as np
 from matplotlib.colors import to_rgb
@@ -10,12 +11,14 @@ from mpl_toolkits.mplot3d.art3d import (  # type: ignore[import-untyped]
     Poly3DCollection,
 )
 
-from ..errors import UserError
+from ..equations import Receptron
+from ..errors import UserError, check_type
 from ..plan import Plan
+from .arguments import checked_plan
 from .cells import creases, faces
 from .points import Points
 from .regions import dot_area, legend_entries
-from .scene import Scene, check_names
+from .scene import Scene
 from .style import add_legend, axis_label, new_figure
 
 _MOST_CELLS = 48
@@ -24,7 +27,7 @@ _LIGHT = (0.7, 0.85, 1.0)  # on the faces across each axis
 
 
 def plot_regions_3d(
-    plan: Plan,
+    plan: Plan | Receptron,
     units: Sequence[str] = (),
     points: Points | None = None,
     inputs: Sequence[str] = (),
@@ -32,13 +35,14 @@ def plot_regions_3d(
     turn_degrees: float = 0,
 ) -> Figure:
     """Where units switch on. `inputs` are the three axes, and `at` holds others at a value."""
+    plan = checked_plan(plan, inputs=inputs)
+    check_type("turn_degrees", turn_degrees, Real, "a number")
     scene = Scene(plan, units, points, at)
-    check_names(plan, inputs=inputs)
     usual = sorted(plan.config.inputs, key=lambda n: (n in (at or {}), n not in scene.inputs))
     view = list(inputs) or usual[:3]
     if len(view) != 3:
-        mend = "name three with --input" if inputs else "plot --kind regions"
-        raise UserError(f"a picture in 3-D needs three inputs, not {len(view)}; {mend}")
+        advice = "name three with --input" if inputs else "plot --kind regions"
+        raise UserError(f"a picture in 3-D needs three inputs, not {len(view)}; {advice}")
 
     figure = new_figure(6, 5.4, scene.title(), scene.caption([view]))
     axes = figure.add_subplot(projection="3d", computed_zorder=False)

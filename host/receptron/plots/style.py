@@ -16,6 +16,7 @@ _COLOURS = (
     *("#b2182b", "#999933", "#332288", "#44aa99", "#882255", "#117733", "#ee3377", "#004455"),
 )
 GREY = "#8a8f98"
+UNKNOWN_GREY = "#d5d8dd"
 INK = "#30343b"
 
 
@@ -28,8 +29,8 @@ def plain(text: str) -> str:
     return "".join(c if c.isprintable() or c == "\n" else " " for c in text).replace("$", r"\$")
 
 
-def axis_label(each: Input) -> str:
-    return plain(f"{each.name} ({each.unit})" if each.unit else each.name)
+def axis_label(input_: Input) -> str:
+    return plain(f"{input_.name} ({input_.unit})" if input_.unit else input_.name)
 
 
 def new_figure(width_in: float, height_in: float, title: str, subtitle: str = "") -> Figure:
