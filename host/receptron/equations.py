@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .arguments import as_numbers, check_type, checks_types, wrong_argument
 from .config import FORMAT, expression, parse
 from .config.writing import key, pairs
-from .errors import UserError, as_numbers, check_type, wrong_argument
+from .errors import UserError
 from .plan.scale import Floats
 from .quantise import quantise
 
@@ -54,8 +55,7 @@ class Receptron:
         """
         if (weights is None) == (terms is None):
             raise UserError("give either weights or terms")
-        if terms is not None and not callable(terms):
-            raise wrong_argument("terms", terms, "a function of x")
+        check_type("terms", terms, Callable | None)
         ends = as_numbers("thresholds", thresholds, "a number or (low, high)", 0, 1)
         if ends.shape not in ((), (2,)):
             raise wrong_argument("thresholds", thresholds, "a number or (low, high)")
@@ -70,6 +70,8 @@ class Receptron:
         self._truth_table = ""
         if weights is not None and not callable(weights):
             self._weights = as_numbers("weights", weights, "numbers or a function of x", 0, 1)
+            if not self._weights.size or not np.isfinite(self._weights).all():
+                raise wrong_argument("weights", weights, "a finite number for each input")
             self._input_count = len(self._weights) if self._weights.ndim else None
 
     @classmethod
@@ -112,10 +114,9 @@ class Receptron:
         return [dict(zip(item.names, box, strict=True)) if item.names else box for box in boxes]
 
     @classmethod
+    @checks_types
     def boolean(cls, windows: Mapping[str, Interval], function: str) -> "Receptron":
         """Fig. 5: any function of one named window an input, as an expression or a truth table."""
-        check_type("windows", windows, Mapping, "a dict of (low, high) by name")
-        check_type("function", function, str, "an expression or a truth table, as text")
         unit, names = cls.box(windows), list(windows)
         try:
             if function.strip("01 _"):
@@ -192,10 +193,9 @@ class Receptron:
         if names is None and count is not None:
             numbered = [f"x{number + 1}" for number in range(count)]
             return self.names or (list("xyz"[:count]) if count <= 3 else numbered)
-        if not isinstance(names, list | tuple) or not all(isinstance(n, str) for n in names):
-            raise wrong_argument("names", names, "a list with a name for each input")
-        if len(set(names)) != len(names) or count not in (None, len(names)):
-            raise wrong_argument("names", names, f"{count or 'all'} different names")
+        check_type("names", names, Sequence[str] | None)
+        if names is None or len(set(names)) != len(names) or count not in (None, len(names)):
+            raise wrong_argument("names", names, "a list with a different name for each input")
         return list(names)
 
     def _default_ranges(self, count: int) -> list[Floats]:

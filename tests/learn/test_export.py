@@ -7,7 +7,7 @@ import pytest
 
 from receptron.config import parse
 from receptron.config.editing import set_table
-from receptron.learn.boxes import Box
+from receptron.learn.boxes import CodeBox
 from receptron.learn.export import Feature, classifier_text, inputs_text
 from receptron.learn.fitted import Rules, Steps, Voting
 from receptron.learn.ranges import scale_for
@@ -15,11 +15,11 @@ from receptron.model import Model
 from receptron.quantise import quantise
 
 SPANS = [(0, 700), (300, 301), (2000, 4096), (1234, 3210)]
-BOXES = [Box(np.array([low]), np.array([stop])) for low, stop in SPANS]
+BOXES = [CodeBox(np.array([low]), np.array([stop])) for low, stop in SPANS]
 STEPS = Steps(np.array([1, 100, 2222, 4095]), np.array([[9, 0], [0, 1], [1, 0], [0, 3], [9, 0]]))
 MODELS = [
     Voting(np.array([0, 0]), {0: STEPS}, BOXES, np.array([[0, 2], [5, 0], [2, 0], [0, 2]])),
-    Rules([*BOXES[1:], BOXES[0], Box.everything(1)], [0, 1, 0, 1, 0]),
+    Rules([*BOXES[1:], BOXES[0], CodeBox.everything(1)], [0, 1, 0, 1, 0]),
 ]
 TABLES = '[classifiers.c]\nclasses = ["a", "b"]\nbias = [0, 1]\n'
 
@@ -57,7 +57,7 @@ def test_a_range_is_widened_by_half_its_span_and_rounded_outward():
 def test_users_text_stays_text(text):
     features = [Feature("x", scale_for(np.array([0.0, 1])), text, text)]
     tables = classifier_text("c", [text, "b"], features, MODELS[1], np.array([[0.0], [1]]))
-    config = parse(inputs_text(features, MODELS[1]) + with_classifier(parse(""), "c", tables))
+    config = parse(inputs_text(features) + with_classifier(parse(""), "c", tables))
     assert config.classifiers["c"].classes == [text, "b"]
     assert (config.inputs["x"].unit, config.inputs["x"].column) == (text, text)
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from learn.synthetic import square
-from receptron.learn.boxes import Box, Grid, centred, cut_points
-from receptron.learn.choice import blocks, fit_codes
+from receptron.learn.boxes import CodeBox, Grid, centred, cut_points
 from receptron.learn.fitted import in_whole_votes
 from receptron.learn.rules import fit_rules
+from receptron.learn.selection import blocks, fit_codes
 from receptron.learn.softmax import Problem, hard_rows, log_probabilities
 from receptron.learn.voting import fit_linear, fit_voting
 
@@ -31,14 +31,14 @@ def test_a_much_repeated_reading_does_not_use_up_the_cuts():
 def test_a_climb_finds_the_best_window_of_one_input(seed):
     columns, gains = np.arange(100, 400, 10)[None], np.random.default_rng(seed).normal(size=30)
     grid = Grid(columns)
-    box = grid.climb(Box.everything(1), grid.cells, gains, edge_cost=0.4)
+    box = grid.climb(CodeBox.everything(1), grid.cells, gains, edge_cost=0.4)
     best = max(gains[a:b].sum() - 0.4 * ((a > 0) + (b < 30)) for a, b in combinations(range(31), 2))
     assert gains[box.holds(columns)].sum() - 0.4 * box.edge_count == pytest.approx(best)
 
 
 def test_centring_ignores_samples_that_another_window_excludes():
     columns = np.array([[100, 200, 110], [50, 50, 900]])
-    box = centred(Box(np.array([0, 0]), np.array([101, 60])), columns)
+    box = centred(CodeBox(np.array([0, 0]), np.array([101, 60])), columns)
     assert (box.low.tolist(), box.stop.tolist()) == ([0, 0], [150, 475])
 
 
@@ -94,7 +94,7 @@ def test_a_linear_model_follows_a_diagonal_in_at_most_64_edges():
 
 
 def test_huge_scores_are_scaled_to_fit_the_board_and_equal_boxes_merge():
-    box = Box(np.array([5]), np.array([9]))
+    box = CodeBox(np.array([5]), np.array([9]))
     model = in_whole_votes(np.array([1e4, 0]), {}, [box, box], np.array([[0, 2e4], [-1e4, 1e4]]))
     assert (model.bias.tolist(), model.box_votes.tolist()) == ([7250, 0], [[0, 29_000]])
 

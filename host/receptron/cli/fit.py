@@ -36,30 +36,21 @@ def fit(
     """Learn a classifier from labelled recordings, and write it as a config."""
     from ..config import load
     from ..learn import fit_recordings
-    from ..learn.choice import DEFAULT_BOXES
-    from ..learn.report import report
-    from ..learn.spiking import fit_network
 
-    if spiking and (rules or boxes != DEFAULT_BOXES):
-        raise UserError("a spiking network has no boxes or rules; remove --boxes and --rules")
     base = load(config) if config else None
     _check_output(output, data, config, force)
-    if spiking:
-        network = fit_network(data, label, config=base, name=name, progress=_show_progress)
-        result, summary = network.fit, network.report()
-    else:
-        result = fit_recordings(
-            data,
-            label,
-            config=base,
-            name=name,
-            max_boxes=boxes,
-            rules=rules,
-            progress=_show_progress,
-        )
-        summary = report(result)
+    result = fit_recordings(
+        data,
+        label,
+        config=base,
+        name=name,
+        max_boxes=boxes,
+        rules=rules,
+        spiking=spiking,
+        progress=_show_progress,
+    )
     replace_file(output, result.text.encode())
-    print(summary)
+    print(result.report())
     for text in result.notes:
         note(text)
     say(f"Wrote {output}")
@@ -72,7 +63,7 @@ def _show_progress(done: int, total: int) -> None:
 
 
 def _check_output(output: Path, data: list[str], config: Path | None, force: bool) -> None:
-    """Before the wait, not after it."""
+    """A fit takes a while, so refuse an output that cannot be written before it starts."""
     if not os.path.isdir(output.parent):
         raise UserError(f"cannot write {output}: there is no folder {output.parent}")
     if not os.path.exists(output):

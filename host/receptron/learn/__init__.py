@@ -1,9 +1,10 @@
-"""Learns classifiers from labelled readings. docs/learning.md is the manual.
+"""Learns classifiers and spiking networks from labelled readings. See docs/learning.md.
 
 `receptron.learn.estimator` needs scikit-learn, so it is imported on its own.
 """
 
-from .choice import Choice, fit_codes
-from .recordings import Fit, fit_recordings
+from .recordings import fit_recordings
+from .result import Fit
+from .selection import fit_codes
 
-__all__ = ["Choice", "Fit", "fit_codes", "fit_recordings"]
+__all__ = ["Fit", "fit_codes", "fit_recordings"]

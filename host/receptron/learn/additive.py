@@ -3,11 +3,11 @@
 import numpy as np
 
 from .arrays import Floats, Ints
-from .boxes import Box, centred
+from .box_votes import VOTE_PRECISION, Candidate
+from .boxes import CodeBox, centred
 from .curves import Shapes
 from .fitted import Voting, in_whole_votes
 from .softmax import Problem, hard_rows
-from .voters import VOTE_PRECISION, Voter
 
 # Prior spreads, in nats. Those of lines and waves are the widest allowed.
 _BIAS_SPREAD = 10.0
@@ -31,7 +31,7 @@ class Additive:
             self.spans[j] = slice(first_slot, first_slot + shapes.levels.shape[1])
             first_slot = self.spans[j].stop
         width = first_slot + slot_count
-        self.boxes: dict[int, Box] = {}
+        self.boxes: dict[int, CodeBox] = {}
         self.free_slots = list(range(first_slot, width))
         self._features = np.zeros((len(labels), width), np.float32)
         self._precisions = np.full(width, VOTE_PRECISION, np.float32)
@@ -84,24 +84,24 @@ class Additive:
             float((weights * np.linalg.solve(self._covariances[:, span, span], weights)).sum()) / 2
         )
 
-    def add(self, voter: Voter) -> None:
+    def add(self, candidate: Candidate) -> None:
         slot = self.free_slots.pop()
-        inside = voter.box.holds(self.columns)
-        self.boxes[slot] = voter.box
-        self._features[:, slot], self.weights[:, slot] = inside, voter.votes
-        self.scores += voter.votes[:, None] * inside
+        inside = candidate.box.holds(self.columns)
+        self.boxes[slot] = candidate.box
+        self._features[:, slot], self.weights[:, slot] = inside, candidate.votes
+        self.scores += candidate.votes[:, None] * inside
 
-    def remove(self, slot: int) -> Voter:
-        voter = Voter(self.boxes.pop(slot), self.weights[:, slot].copy())
-        self.scores -= voter.votes[:, None] * voter.box.holds(self.columns)
+    def remove(self, slot: int) -> Candidate:
+        candidate = Candidate(self.boxes.pop(slot), self.weights[:, slot].copy())
+        self.scores -= candidate.votes[:, None] * candidate.box.holds(self.columns)
         self._features[:, slot], self.weights[:, slot] = 0, 0
         self.free_slots.append(slot)
-        return voter
+        return candidate
 
     def drop_input(self, j: int) -> None:
         for slot in [slot for slot, box in self.boxes.items() if box.inputs[j]]:
-            voter = self.remove(slot)
-            self.add(Voter(voter.box.without(j), voter.votes))
+            candidate = self.remove(slot)
+            self.add(Candidate(candidate.box.without(j), candidate.votes))
         span = self.spans.pop(j)
         self.scores -= self.weights[:, span] @ self._features[:, span].T
         self._features[:, span], self.weights[:, span] = 0, 0

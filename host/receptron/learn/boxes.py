@@ -12,7 +12,7 @@ _MAX_MOVES = 24
 
 
 @dataclass(frozen=True)
-class Box:
+class CodeBox:
     """For each input, the codes from `low` up to but not including `stop`."""
 
     low: Ints
@@ -38,10 +38,10 @@ class Box:
             inside &= (columns[j] >= self.low[j]) & (columns[j] < self.stop[j])
         return inside
 
-    def without(self, input_index: int) -> "Box":
+    def without(self, input_index: int) -> "CodeBox":
         low, stop = self.low.copy(), self.stop.copy()
         low[input_index], stop[input_index] = 0, CODE_COUNT
-        return Box(low, stop)
+        return CodeBox(low, stop)
 
 
 def cut_points(codes: Ints, max_count: int) -> Ints:
@@ -81,17 +81,17 @@ class Grid:
         self._closed = (self._bounds > 0) & (self._bounds < CODE_COUNT)
         self.cells = np.stack([t.take(c) for t, c in zip(self._cell_of, columns, strict=True)])
 
-    def start(self, attempt: int, row: int, rng: np.random.Generator) -> Box:
+    def start(self, attempt: int, row: int, rng: np.random.Generator) -> CodeBox:
         """A box to climb from: one of random size round a sample, or now and then everything."""
         if attempt % 4 == 0:
-            return Box.everything(len(self.cells))
+            return CodeBox.everything(len(self.cells))
         cell = self.cells[:, row]
         reach = rng.uniform(0.05, 0.6) * (self._last + 1) * rng.uniform(0.5, 1.5, (2, len(cell)))
         low = np.maximum(cell - reach[0].astype(int), 0)
         stop = np.minimum(cell + reach[1].astype(int), self._last) + 1
-        return Box(self._bounds[self._inputs, low], self._bounds[self._inputs, stop])
+        return CodeBox(self._bounds[self._inputs, low], self._bounds[self._inputs, stop])
 
-    def climb(self, box: Box, cells: Ints, gains: Floats, edge_cost: float) -> Box:
+    def climb(self, box: CodeBox, cells: Ints, gains: Floats, edge_cost: float) -> CodeBox:
         """Move one window at a time, the best move first, until none adds to the gain inside.
 
         The best window of an input, given the others, is a maximum subarray. `cells` are those
@@ -130,16 +130,16 @@ class Grid:
             blame -= outside[j] * marks[j]
             outside[j] = (cells[j] < low[j]) | (cells[j] >= stop[j])
             blame += outside[j] * marks[j]
-        return Box(self._bounds[inputs, low], self._bounds[inputs, stop])
+        return CodeBox(self._bounds[inputs, low], self._bounds[inputs, stop])
 
 
-def centred(box: Box, columns: Ints) -> Box:
+def centred(box: CodeBox, columns: Ints) -> CodeBox:
     """The box that holds the same samples with each edge midway between its nearest two."""
     low, stop = box.low.copy(), box.stop.copy()
     for j in np.flatnonzero(box.inputs):
-        codes = columns[j, Box(low, stop).without(int(j)).holds(columns)]
+        codes = columns[j, CodeBox(low, stop).without(int(j)).holds(columns)]
         for edges in (low, stop):
             before, after = codes[codes < edges[j]], codes[codes >= edges[j]]
             if len(before) and len(after):
                 edges[j] = (before.max() + after.min() + 1) // 2
-    return Box(low, stop)
+    return CodeBox(low, stop)

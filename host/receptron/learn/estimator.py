@@ -1,6 +1,6 @@
 """The learner as a scikit-learn classifier. It needs the `sklearn` extra."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from numbers import Integral
 from typing import Any, Self
 
@@ -10,13 +10,19 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ..arguments import checks_types
 from ..config import parse
+from ..errors import UserError
 from ..quantise import quantise
 from ..readings.headers import identifiers, parse_headers
 from .arrays import Floats, Ints, Mask
-from .choice import DEFAULT_BOXES, fit_codes
-from .export import classifier_text, features_for, inputs_text
+from .export import features_for, new_config
 from .ranges import scale_for, widened
+from .selection import DEFAULT_BOXES, fit_codes
+
+
+class BadInput(UserError, ValueError, TypeError):
+    """Our users catch UserError, and scikit-learn expects one of the other two."""
 
 
 class ReceptronClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -33,16 +39,18 @@ class ReceptronClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         least = 1 if self.rules else 0
         if not isinstance(self.boxes, Integral | int) or self.boxes < least:
-            raise ValueError(f"boxes must be a whole number from {least} up, not {self.boxes!r}")
-        values, targets = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(targets)
+            raise BadInput(f"boxes must be a whole number from {least} up, not {self.boxes!r}")
+        values, targets = _validated(validate_data, self, X, y, dtype=np.float64)
+        _validated(check_classification_targets, targets)
         self.classes_, labels = np.unique(targets, return_inverse=True)
         if len(self.classes_) < 2:
-            raise ValueError("y has only one class, and a classifier needs two")
+            raise BadInput("y has only one class, and a classifier needs two")
         self.scales_ = [scale_for(column) for column in values.T]
         self.extremes_ = np.array([values.min(axis=0), values.max(axis=0)])
-        choice = fit_codes(self._codes(values), labels, max_boxes=self.boxes, rules=self.rules)
-        self.kind_, self.model_ = choice.kind, choice.model
+        codes = self._codes(values)
+        self.kind_, self.model_, _ = fit_codes(
+            codes, labels, max_boxes=self.boxes, rules=self.rules
+        )
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
@@ -62,6 +70,7 @@ class ReceptronClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             known &= (values[:, j] >= least) & (values[:, j] <= most)
         return known
 
+    @checks_types
     def to_config(self, name: str = "label", columns: Sequence[str] | None = None) -> str:
         """The text of a config, or a `ConfigError` if the model is too large for a board.
 
@@ -72,19 +81,24 @@ class ReceptronClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             unnamed = [f"x{j}" for j in range(self.n_features_in_)]
             columns = list(getattr(self, "feature_names_in_", unnamed))
         if len(columns) != self.n_features_in_:
-            raise ValueError(f"{len(columns)} columns were named, for {self.n_features_in_} inputs")
+            raise BadInput(f"{len(columns)} columns were named, for {self.n_features_in_} inputs")
         headers = parse_headers(columns)
         features = features_for(headers, identifiers(headers), self.scales_)
         classes = [str(label) for label in self.classes_]
-        tables = classifier_text(name, classes, features, self.model_, self.extremes_)
-        text = f"{inputs_text(features, self.model_)}\n{tables}"
+        text = new_config(name, classes, features, self.model_, self.extremes_)
         quantise(parse(text, "the exported config"))
         return text
 
     def _checked(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
-        values: Floats = validate_data(self, X, dtype=np.float64, reset=False)
-        return values
+        return np.asarray(_validated(validate_data, self, X, dtype=np.float64, reset=False))
 
     def _codes(self, values: Floats) -> Ints:
         return np.column_stack([s.code(v) for s, v in zip(self.scales_, values.T, strict=True)])
+
+
+def _validated(check: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    try:
+        return check(*args, **kwargs)
+    except (ValueError, TypeError) as error:
+        raise BadInput(str(error)) from None

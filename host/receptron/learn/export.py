@@ -15,7 +15,7 @@ from ..readings import Wanted
 from ..readings.headers import Header
 from ..readings.matching import best_matches
 from .arrays import Floats
-from .boxes import Box
+from .boxes import CodeBox
 from .fitted import Fitted, Rules, Steps
 from .ranges import widened
 
@@ -45,15 +45,22 @@ def features_for(
     return features
 
 
-def inputs_text(features: Sequence[Feature], model: Fitted) -> str:
-    """The start of a new config: the inputs that the model uses, with no pins."""
+def inputs_text(features: Sequence[Feature]) -> str:
+    """The start of a new config: these inputs, with no pins."""
     lines = [f"format = {FORMAT}"]
-    # A config needs an input, even when nothing helped.
-    for feature in (features[j] for j in model.inputs or [0]):
+    for feature in features:
         texts = {"unit": feature.unit, "column": feature.column}
         entry = {"range": feature.scale.limits} | {k: text for k, text in texts.items() if text}
         lines += ["", f"[{key('inputs', feature.name)}]", *pairs(entry)]
     return "\n".join(lines) + "\n"
+
+
+def new_config(
+    name: str, classes: Sequence[str], features: Sequence[Feature], model: Fitted, seen: Floats
+) -> str:
+    """The classifier and the inputs that it uses. A config needs one, even if none helped."""
+    inputs = inputs_text([features[j] for j in model.inputs or [0]])
+    return f"{inputs}\n{classifier_text(name, classes, features, model, seen)}"
 
 
 def classifier_text(
@@ -90,7 +97,7 @@ def _known(scale: Scale, seen: Floats) -> list[float] | None:
     return to_values(scale, first, last) if first > lowest or last < highest else None
 
 
-def _where(box: Box, features: Sequence[Feature]) -> dict[str, list[float]]:
+def _where(box: CodeBox, features: Sequence[Feature]) -> dict[str, list[float]]:
     return {
         feature.name: _open_window(feature.scale, int(box.low[j]), int(box.stop[j]) - 1)
         for j, feature in enumerate(features)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import Floats, Ints
-from .boxes import Box
+from .boxes import CodeBox
 
 _VOTES_PER_NAT = 16
 _MAX_TOTAL = 29_000  # under the board's limit by more than rounding can add
@@ -25,7 +25,7 @@ class Voting:
 
     bias: Ints
     weights: dict[int, Steps]
-    boxes: list[Box]
+    boxes: list[CodeBox]
     box_votes: Ints
 
     @property
@@ -46,7 +46,7 @@ class Voting:
 class Rules:
     """The first box that holds a sample names its class. The last box holds everything."""
 
-    boxes: list[Box]
+    boxes: list[CodeBox]
     classes: list[int]
 
     @property
@@ -63,7 +63,7 @@ Fitted = Voting | Rules
 
 
 def in_whole_votes(
-    bias: Floats, curves: dict[int, tuple[Ints, Floats]], boxes: list[Box], box_votes: Floats
+    bias: Floats, curves: dict[int, tuple[Ints, Floats]], boxes: list[CodeBox], box_votes: Floats
 ) -> Voting:
     """Round scores in nats. Each curve is its edges and a row of scores for each step."""
 
@@ -90,7 +90,7 @@ def in_whole_votes(
     return Voting(whole(bias), weights, [boxes[i] for i in heard], whole(box_votes)[heard])
 
 
-def _merged(boxes: list[Box], votes: Floats) -> tuple[list[Box], Floats]:
+def _merged(boxes: list[CodeBox], votes: Floats) -> tuple[list[CodeBox], Floats]:
     """One box for all those that have the same edges."""
     same: dict[bytes, list[int]] = {}
     for i, box in enumerate(boxes):
@@ -99,5 +99,5 @@ def _merged(boxes: list[Box], votes: Floats) -> tuple[list[Box], Floats]:
     return [boxes[group[0]] for group in same.values()], sums.reshape(-1, votes.shape[1])
 
 
-def _inputs_of(boxes: list[Box]) -> set[int]:
+def _inputs_of(boxes: list[CodeBox]) -> set[int]:
     return {int(j) for box in boxes for j in np.flatnonzero(box.inputs)}

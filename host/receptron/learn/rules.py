@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import CODE_COUNT, Floats, Ints, Mask
-from .boxes import Box, Grid, centred
+from .boxes import CodeBox, Grid, centred
 from .fitted import Rules
 from .softmax import thinned
 
@@ -22,7 +22,7 @@ _MAX_FAILURES = 3
 
 class _Rule(NamedTuple):
     place: int
-    box: Box
+    box: CodeBox
     label: int
     worth_rows: float = 0.0
 
@@ -43,7 +43,7 @@ def fit_rules(codes: Ints, labels: Ints, max_boxes: int) -> Rules:
 class _Search:
     def __init__(self, columns: Ints, labels: Ints) -> None:
         self.columns, self.grid = columns, Grid(columns)
-        self.boxes = [Box.everything(len(columns))]
+        self.boxes = [CodeBox.everything(len(columns))]
         self.classes = [int(np.bincount(labels).argmax())]
         self.first = np.zeros(len(labels), np.intp)  # the rule that takes each row
         self._labels = labels

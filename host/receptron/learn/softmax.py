@@ -18,7 +18,7 @@ def log_probabilities(scores: Floats) -> Floats:
     return shifted
 
 
-def own(per_class: Floats, labels: Ints) -> Floats:
+def at_label(per_class: Floats, labels: Ints) -> Floats:
     """Each sample's entry for its own class."""
     return per_class.take(labels * len(labels) + np.arange(len(labels)))
 
@@ -31,7 +31,7 @@ def hard_rows(scores: Floats, labels: Ints, count: int, draws: Floats) -> tuple[
     """
     if len(labels) <= count:
         return np.arange(len(labels)), np.ones(len(labels), np.float32)
-    doubt = np.sqrt(np.maximum(1 - np.exp(own(log_probabilities(scores), labels)), 0))
+    doubt = np.sqrt(np.maximum(1 - np.exp(at_label(log_probabilities(scores), labels)), 0))
     return thinned(doubt + 0.2 * doubt.mean(), count, draws)
 
 
@@ -53,7 +53,7 @@ class Problem:
 
     def cost(self, weights: Floats) -> float:
         """The negative log posterior, in nats."""
-        fit = own(log_probabilities(weights @ self.features.T), self.labels) @ self.row_weights
+        fit = at_label(log_probabilities(weights @ self.features.T), self.labels) @ self.row_weights
         return float(0.5 * (weights**2 * self.precisions).sum() - fit)
 
     def covariances(self, weights: Floats) -> Floats:

@@ -4,10 +4,10 @@ import numpy as np
 
 from .additive import Additive
 from .arrays import CODE_COUNT, Ints
+from .box_votes import BoxSearch
 from .boxes import Grid
 from .fitted import Voting
-from .softmax import log_probabilities, own
-from .voters import Doubts
+from .softmax import at_label, log_probabilities
 
 _WAVES = 12
 _SPARE_BOXES = 8  # grown beyond the budget, so that the weakest can be dropped
@@ -55,8 +55,8 @@ def _fit_curves(
     return model
 
 
-def _doubts(model: Additive, grid: Grid, row_count: int) -> Doubts:
-    return Doubts(grid, model.labels, model.scores, row_count, model.draws())
+def _search(model: Additive, grid: Grid, row_count: int) -> BoxSearch:
+    return BoxSearch(grid, model.labels, model.scores, row_count, model.draws())
 
 
 def _grow(model: Additive) -> None:
@@ -64,13 +64,13 @@ def _grow(model: Additive) -> None:
     grid = Grid(model.columns)
     failures = added = 0
     while model.free_slots and failures < _MAX_FAILURES:
-        voter = _doubts(model, grid, _SEARCH_ROWS).propose(model.rng)
+        candidate = _search(model, grid, _SEARCH_ROWS).propose(model.rng)
         # A fresh, larger sample exposes a box that only suited the first.
-        voter = _doubts(model, grid, 3 * _SEARCH_ROWS).improve(voter)
-        if voter.worth_nats <= 0:
+        candidate = _search(model, grid, 3 * _SEARCH_ROWS).improve(candidate)
+        if candidate.worth_nats <= 0:
             failures += 1
             continue
-        model.add(voter)
+        model.add(candidate)
         added += 1
         if added % 6 == 0:
             model.solve(2)
@@ -84,10 +84,10 @@ def _grow(model: Additive) -> None:
 def _revise(model: Additive, grid: Grid, row_count: int) -> None:
     """Fit each box again in the light of the others."""
     for slot in list(model.boxes):
-        voter = model.remove(slot)
-        voter = _doubts(model, grid, row_count).improve(voter)
-        if voter.worth_nats > 0:
-            model.add(voter)
+        candidate = model.remove(slot)
+        candidate = _search(model, grid, row_count).improve(candidate)
+        if candidate.worth_nats > 0:
+            model.add(candidate)
 
 
 def _drop_idle_inputs(model: Additive) -> bool:
@@ -111,7 +111,7 @@ def _surplus_nats(model: Additive, j: int) -> float:
             let_in = wider.holds(model.columns) & ~box.holds(model.columns)
             scores += model.weights[:, slot, None] * let_in
             edge_count += box.edge_count - wider.edge_count
-    loss = own(log_probabilities(model.scores) - log_probabilities(scores), model.labels).sum()
+    loss = at_label(log_probabilities(model.scores) - log_probabilities(scores), model.labels).sum()
     span = model.spans[j]
     curve = model.worth_nats(span) - _CHANCE_NATS_PER_FREEDOM * float(model.freedoms()[span].sum())
     return curve + max(float(loss) - _CHANCE_NATS_PER_EDGE * edge_count, 0)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from ..arguments import checks_types
 from ..errors import UserError
 from .cells import Floats, NumberReader, UnclearNumber
 from .clock import find_period_s, label_in_name
@@ -41,6 +42,7 @@ class _Recording:
     first_seen: dict[str, str] = field(default_factory=dict)  # label -> file and line
 
 
+@checks_types
 def load_labelled(
     sources: Sequence[str | Path], label: str | None, wanted: Sequence[Wanted] | None = None
 ) -> Labelled:

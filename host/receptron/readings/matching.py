@@ -1,8 +1,9 @@
 """Decides which column of a file holds which input."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
+from ..arguments import check_type
 from ..errors import UserError
 from .cells import is_text, is_value
 from .headers import Header, key, parse_header
@@ -18,6 +19,10 @@ class Wanted:
     name: str
     column: str | None = None
     optional: bool = False
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            check_type(field.name, getattr(self, field.name), field.type)
 
 
 def hints(wanted: Sequence[Wanted]) -> list[str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..arguments import checks_types
 from ..errors import UserError
 from .cells import Floats
 from .clock import find_period_s
@@ -22,6 +23,7 @@ class Chunk:
     period_s: float | None  # the file's usual time step, if its unit is certain
 
 
+@checks_types
 def stream(
     sources: Sequence[str | Path], wanted: Sequence[Wanted], *, live: bool = False
 ) -> Iterator[Chunk]:

@@ -10,8 +10,10 @@ from receptron import UserError, decide, loads
 from receptron.compiler import compile_plan
 from receptron.config import parse
 from receptron.frames import Framer
+from receptron.learn import fit_recordings
 from receptron.learn.ranges import scale_for
-from receptron.learn.spiking import Task, answers, fit_network, recordings, rule, train
+from receptron.learn.spiking import learner, rule
+from receptron.learn.spiking.training import Task, answers, train
 from receptron.model import Model
 from receptron.readings import load_labelled
 from receptron.trace import spike_columns
@@ -52,13 +54,13 @@ def xor_file(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def fitted(xor_file):
-    return fit_network([xor_file], "label")
+    return fit_recordings([xor_file], "label", spiking=True)
 
 
 def test_it_learns_xor_and_says_how_long_to_hold_a_row(fitted):
-    assert fitted.fit.accuracy == 1 and fitted.hold_ms == 600
+    assert fitted.accuracy == 1 and "--hold-ms 600 " in fitted.summary
     assert "Hold each row for 600 ms" in fitted.report() and "boxes" not in fitted.report()
-    plan = loads(fitted.fit.text)
+    plan = loads(fitted.text)
     values, labels = synthetic_xor(40, 1)
     # Rows of this length start anywhere in the winners' window.
     for hold_ms in (600, 607):
@@ -69,15 +71,15 @@ def test_it_learns_xor_and_says_how_long_to_hold_a_row(fitted):
 def test_the_command_writes_a_config_that_run_reads(xor_file, fitted, tmp_path):
     path = tmp_path / "xor.toml"
     assert cli("fit", xor_file, "--spiking", "-o", path).stdout == fitted.report() + "\n"
-    assert path.read_text() == fitted.fit.text
+    assert path.read_text() == fitted.text
     printed = cli("run", path, xor_file, "--hold-ms", 600, "--last").stdout
     assert printed.split()[1:] == synthetic_xor(60, 0)[1].tolist()
-    refusal = cli("fit", xor_file, "--spiking", "--rules", "-o", path, status=2).stderr
+    refusal = cli("fit", xor_file, "--spiking", "--rules", "-o", tmp_path / "new", status=2).stderr
     assert "a spiking network has no boxes or rules" in refusal
 
 
 def test_the_board_runs_the_result(fitted, virtual):
-    plan = loads(fitted.fit.text)
+    plan = loads(fitted.text)
     frames = Framer(plan).frames({"x": np.array([0.0, 10]), "y": np.array([0.0, 0])}, 600)
     columns = ["label", *spike_columns(plan)]
     with virtual.device.replay(compile_plan(plan), columns) as replay:
@@ -86,7 +88,7 @@ def test_the_board_runs_the_result(fitted, virtual):
 
 
 def test_training_s_real_valued_neurons_count_as_the_board_s_do(fitted):
-    plan = loads(fitted.fit.text)
+    plan = loads(fitted.text)
     entry = plan.config.spiking["label"]
     hidden = [name for name in entry.neurons if name not in entry.winners]
     weights = {(each.source, each.target): each.weight for each in entry.synapses}
@@ -118,27 +120,27 @@ when = "label.odd"
 
 
 def test_it_fits_into_a_user_s_config_and_refits_it(xor_file, monkeypatch):
-    monkeypatch.setattr(recordings, "MOST_ROWS", 48)
-    first = fit_network([xor_file], "label", config=parse(OWN))
-    assert first.fit.text.startswith(OWN) and first.hold_ms == 2000
-    assert sum(first.fit.skipped.values()) + first.fit.confusion.sum() == 60
-    assert first.fit.confusion.sum() in (47, 48)
+    monkeypatch.setattr(learner, "MOST_ROWS", 48)
+    first = fit_recordings([xor_file], "label", spiking=True, config=parse(OWN))
+    assert first.text.startswith(OWN) and "--hold-ms 2000 " in first.summary
+    assert sum(first.skipped.values()) + first.confusion.sum() == 60
+    assert first.confusion.sum() in (47, 48)
     corners = {"x": [0, 0, 10, 10], "y": [0, 10, 0, 10]}
-    assert decide(loads(first.fit.text), corners, 2000)["led"].tolist() == [0, 1, 1, 0]
-    again = fit_network([xor_file], "label", config=parse(first.fit.text))
-    assert again.fit.text.strip() == first.fit.text.strip()
+    assert decide(loads(first.text), corners, 2000)["led"].tolist() == [0, 1, 1, 0]
+    again = fit_recordings([xor_file], "label", spiking=True, config=parse(first.text))
+    assert again.text.strip() == first.text.strip()
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_a_refit_keeps_the_comments_around_and_inside_the_network(xor_file, monkeypatch, newline):
-    monkeypatch.setattr(recordings, "MOST_ROWS", 24)
+    monkeypatch.setattr(learner, "MOST_ROWS", 24)
     start = (
         OWN + '\n# Learned\n[spiking.label]  # by fit\n# Both\ninputs = ["x", "y"]  # in order\n'
     )
     old = "[spiking.label.neurons]\nodd = { tau_ms = 5 }\n"
     end = '\n# The fan\n[outputs.fan]\nwhen = "label.odd"\n'
     start, old, end = (part.replace("\n", newline) for part in (start, old, end))
-    text = fit_network([xor_file], "label", config=parse(start + old + end)).fit.text
+    text = fit_recordings([xor_file], "label", spiking=True, config=parse(start + old + end)).text
     assert text.startswith(start) and text.endswith(end)
     assert text.count("\n") == text.count(newline)
 
@@ -153,13 +155,15 @@ def test_a_refit_keeps_the_comments_around_and_inside_the_network(xor_file, monk
 )
 def test_a_config_that_cannot_take_it_is_refused_before_the_wait(xor_file, extra, message):
     with pytest.raises(UserError, match=message):
-        fit_network([xor_file], "label", config=parse(OWN + extra), progress=pytest.fail)
+        fit_recordings(
+            [xor_file], "label", spiking=True, config=parse(OWN + extra), progress=pytest.fail
+        )
 
 
 def test_a_class_with_an_input_s_name_is_refused(tmp_path):
     path = write_csv(tmp_path / "data.csv", "xy", synthetic_xor(8, 0)[0], "xz" * 4)
     with pytest.raises(UserError, match="'x' is both a class and an input"):
-        fit_network([path], "label")
+        fit_recordings([path], "label", spiking=True)
 
 
 @pytest.mark.long
@@ -169,10 +173,13 @@ def test_the_largest_task_fits_a_board(tmp_path):
     values = (rng.normal(0, 3, (16, 16))[labels] + rng.normal(0, 1, (400, 16))).round(2)
     names, classes = [f"h{n}" for n in range(16)], [f'class "{n}".é' for n in labels]
     quoted = ['"' + name.replace('"', '""') + '"' for name in classes]
-    result = fit_network([write_csv(tmp_path / "data.csv", names, values, quoted)], "label")
-    assert result.neuron_count <= 64 and result.synapse_count <= 1024
-    assert result.fit.accuracy >= 0.95
-    compile_plan(loads(result.fit.text))
+    result = fit_recordings(
+        [write_csv(tmp_path / "data.csv", names, values, quoted)], "label", spiking=True
+    )
+    network = parse(result.text).spiking["label"]
+    assert len(network.neurons) <= 64 and len(network.synapses) <= 1024
+    assert result.accuracy >= 0.95
+    compile_plan(loads(result.text))
 
 
 def cross_validated(name, most_rows=1000):

@@ -16,7 +16,7 @@ from ...model import Model
 from ...quantise import MAX_NEURONS, quantise
 from ..arrays import Floats, Ints
 from . import rule
-from .placing import Placing, place
+from .placement import FieldPlacement, place
 
 MAX_SYNAPSES = 1024
 WINDOW_STEPS = 200
@@ -79,7 +79,7 @@ def answers(task: Task, entry: Entry, shares: Floats) -> Ints:
 def _present(task: Task, entry: Entry, shares: Floats, steps: int, columns: Sequence[str]) -> Any:
     """The network's columns from the host model, by step, by row and by column."""
     name = _unused("net", task.inputs)
-    inputs = {each: {"range": [0, 1]} for each in task.inputs}
+    inputs = {source: {"range": [0, 1]} for source in task.inputs}
     document = {"rate_hz": task.step_hz, "inputs": inputs, "spiking": {name: entry}}
     plan = quantise(Config.model_validate(document))
     # A fault wipes the network before each row, or a tie would go to the row before.
@@ -90,7 +90,7 @@ def _present(task: Task, entry: Entry, shares: Floats, steps: int, columns: Sequ
     return np.stack([found[column].reshape(len(shares), -1).T[2:] for column in wanted], axis=-1)
 
 
-def _hidden_layer(task: Task, placing: Placing) -> Entry:
+def _hidden_layer(task: Task, placement: FieldPlacement) -> Entry:
     slowest_hz, fastest_hz = (_short(task.step_hz / steps) for steps in _INTERVAL_STEPS)
     span_hz = fastest_hz - slowest_hz
     prefix = _unused("h", [*task.inputs, *task.classes])
@@ -101,17 +101,17 @@ def _hidden_layer(task: Task, placing: Placing) -> Entry:
             # With a reset this close, the rate rises nearly in line with the excess current.
             "reset": round(threshold - 0.15 * (1 - threshold), 4),
         }
-        for number, threshold in enumerate(placing.thresholds.tolist())
+        for number, threshold in enumerate(placement.thresholds.tolist())
     }
     fields, synapses = {}, []
     for j, source in enumerate(task.inputs):
-        centres, chosen = np.unique(placing.centres[:, j], return_inverse=True)
+        centres, chosen = np.unique(placement.centres[:, j], return_inverse=True)
         for number, centre in enumerate(centres):
             fields[f"{source}_{number}"] = {
                 "centre_hz": _short(slowest_hz + span_hz * centre),
-                "width_hz": _short(span_hz * placing.widths[j]),
+                "width_hz": _short(span_hz * placement.widths[j]),
             }
-        weight = _short(placing.weights[j])
+        weight = _short(placement.weights[j])
         synapses += [
             {"from": source, "to": target, "weight": weight, "field": f"{source}_{number}"}
             for target, number in zip(neurons, chosen, strict=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +24,7 @@ from .ranges import scale_for
 
 
 @dataclass(frozen=True)
-class Samples:
+class Dataset:
     """The rows that can be learned from, in their recorded order."""
 
     features: list[Feature]
@@ -35,10 +36,14 @@ class Samples:
     skipped: dict[str, int]  # why -> rows
     notes: list[str]
     playback: Playback  # with the skipped rows too
-    usable: Mask  # which of its rows these are
+    usable: Mask  # which rows of the playback these are
+
+    @cached_property
+    def classes(self) -> list[str]:
+        return list(np.unique(self.labels).tolist())
 
 
-def from_columns(sources: Sequence[str | Path], label: str | None) -> Samples:
+def from_columns(sources: Sequence[str | Path], label: str | None) -> Dataset:
     """Every column of readings becomes an input with no pin."""
     data = load_labelled(sources, label)
     usable, skipped = _usable_rows(data, {"a missing value": np.isnan(data.values)}, data.columns)
@@ -57,21 +62,21 @@ def from_columns(sources: Sequence[str | Path], label: str | None) -> Samples:
     features = [replace(every[j], unit=data.units[j]) for j in kept]
     values = values[:, kept]
     constant = {data.columns[j]: "never changes" for j in np.flatnonzero(~varies)}
-    return Samples(
+    return Dataset(
         features,
         [data.columns[j] for j in kept],
         values,
-        np.column_stack([each.scale.code(v) for each, v in zip(features, values.T, strict=True)]),
+        np.column_stack([f.scale.code(v) for f, v in zip(features, values.T, strict=True)]),
         data.labels[usable],
         data.ignored | constant,
         skipped,
         [],
-        Playback({each.name: data.values[:, j] for each, j in zip(features, kept, strict=True)}),
+        Playback({f.name: data.values[:, j] for f, j in zip(features, kept, strict=True)}),
         usable,
     )
 
 
-def from_config(sources: Sequence[str | Path], label: str | None, config: Config) -> Samples:
+def from_config(sources: Sequence[str | Path], label: str | None, config: Config) -> Dataset:
     """The config's inputs, with their scales, fault checks and measures."""
     kinds = {name: kind_of(entry) for name, entry in config.inputs.items()}
     wanted = [
@@ -108,21 +113,21 @@ def from_config(sources: Sequence[str | Path], label: str | None, config: Config
     usable, skipped = _usable_rows(data, faults, list(origins))
     features = [Feature(name, plan.inputs[name].scale) for name in origins]
     codes = codes[usable]
-    return Samples(
+    return Dataset(
         features,
         list(origins.values()),
-        np.column_stack([each.scale.value(c) for each, c in zip(features, codes.T, strict=True)]),
+        np.column_stack([f.scale.value(c) for f, c in zip(features, codes.T, strict=True)]),
         codes,
         data.labels[usable],
         data.ignored,
         skipped,
-        _doubts(data, plan, [name for name in config.inputs if name not in origins]),
+        _warnings(data, plan, [name for name in config.inputs if name not in origins]),
         playback,
         usable,
     )
 
 
-def _doubts(data: Labelled, plan: Plan, absent: list[str]) -> list[str]:
+def _warnings(data: Labelled, plan: Plan, absent: list[str]) -> list[str]:
     notes = [f"input '{name}' is not in the data, so it is not used" for name in absent]
     framer = Framer(plan)
     for name, values in zip(data.names, data.values.T, strict=True):
@@ -133,7 +138,7 @@ def _doubts(data: Labelled, plan: Plan, absent: list[str]) -> list[str]:
                 f"{outside:,} value(s) of '{name}' lie outside its range, [{low:g}, {high:g}], "
                 "and were taken as its ends; check the range and the data's unit"
             )
-    windowed = any(each.kind == "derived" for each in plan.inputs.values())
+    windowed = any(source.kind == "derived" for source in plan.inputs.values())
     if windowed and data.period_s and abs(data.period_s * plan.timing.rate_hz - 1) > 0.1:
         notes.append(
             f"the data have {1 / data.period_s:.4g} rows a second, but rate_hz is "

@@ -18,7 +18,7 @@ _LEAST_WIDTH = 0.02  # of an input's range: what one step changes in a measured 
 
 
 @dataclass(frozen=True)
-class Placing:
+class FieldPlacement:
     """Centres and widths are shares of each input's range."""
 
     centres: Floats  # by hidden neuron and input
@@ -27,7 +27,9 @@ class Placing:
     thresholds: Floats  # by hidden neuron
 
 
-def place(shares: Floats, labels: Ints, most_neurons: int, rng: np.random.Generator) -> Placing:
+def place(
+    shares: Floats, labels: Ints, most_neurons: int, rng: np.random.Generator
+) -> FieldPlacement:
     """`shares` has a row per sample, with each input from 0 to 1 over its range."""
     classes = np.unique(labels)
     spread = np.maximum(shares.std(axis=0), 1e-6)
@@ -51,7 +53,7 @@ def place(shares: Floats, labels: Ints, most_neurons: int, rng: np.random.Genera
 
     currents = np.exp(-(((shares[:, None] - snapped) / widths) ** 2)) @ weights  # Eq. 2
     thresholds = np.quantile(currents, 1 - np.clip(_HEARD_ROWS / len(shares), 0.2, 0.6), axis=0)
-    return Placing(snapped, widths, weights, thresholds.clip(0.2, 0.8))
+    return FieldPlacement(snapped, widths, weights, thresholds.clip(0.2, 0.8))
 
 
 def _relevance(shares: Floats, labels: Ints) -> Floats:

@@ -1,0 +1,75 @@
+"""What `fit_recordings` needs from a learner, and the learner of box classifiers."""
+
+from typing import Any, Protocol
+
+import numpy as np
+
+from ..compiler.limits import checked
+from ..config import Config, parse
+from ..config.editing import set_table
+from ..quantise import quantise
+from .arrays import Floats, Ints, Mask
+from .dataset import Dataset
+from .export import classifier_text, new_config
+from .fitted import Fitted, Voting
+from .selection import Selection, Trainers, Trial, box_trainers
+
+
+class Learner(Protocol):
+    """Its constructor refuses a config that cannot take the result, before the long wait."""
+
+    chosen: Mask  # the rows of the dataset that it learns from
+    rows: Floats | Ints  # those rows, in the form that its trainers take
+    trainers: Trainers
+    too_large_hint: str  # added to the error if the result does not fit a board
+
+    def config_with(self, model: Any) -> Config: ...
+
+    def answers(self, trial: Trial) -> Ints:
+        """What a board would answer on the held-out rows: a class's number, or -1."""
+
+    def unused(self, model: Any) -> dict[int, str]:
+        """The features that the model leaves out, and why."""
+
+    def summary(self, selection: Selection) -> str: ...
+
+
+class BoxLearner:
+    """Voting boxes and weight functions, or an ordered list of rules."""
+
+    too_large_hint = ". Nothing was written; a fit with fewer --boxes also costs less"
+
+    def __init__(
+        self, data: Dataset, name: str, config: Config | None, max_boxes: int, rules: bool
+    ) -> None:
+        self._data, self._name, self._config = data, name, config
+        count = len(data.classes)
+        self.chosen = np.ones(len(data.codes), bool)
+        self.rows: Floats | Ints = data.codes
+        self.trainers = box_trainers(count, max_boxes, rules)
+        blank = Voting(np.zeros(count, int), {}, [], np.zeros((0, count), int))
+        checked(quantise(self.config_with(blank)))
+
+    def config_with(self, model: Fitted, training: Mask | slice = slice(None)) -> Config:
+        data, config = self._data, self._config
+        arguments = self._name, data.classes, data.features, model, data.values[training]
+        if config is None:
+            return parse(new_config(*arguments), "the fitted config")
+        path = ("classifiers", self._name)
+        return parse(set_table(config.text, path, classifier_text(*arguments)), config.file)
+
+    def answers(self, trial: Trial) -> Ints:
+        config = self.config_with(trial.model, ~trial.held_out)
+        return self._data.playback.answers(config, self._name)[self._data.usable][trial.held_out]
+
+    def unused(self, model: Fitted) -> dict[int, str]:
+        return {j: "does not help" for j in range(self.rows.shape[1]) if j not in model.inputs}
+
+    def summary(self, selection: Selection) -> str:
+        count = len(selection.model.boxes)
+        words = {
+            "linear": "a constant weight for each input, and no boxes",
+            "voting": f"a weight function for each input, and {count} voting box(es)",
+            "rules": f"an ordered list of {count} rule(s)",
+        }
+        return f"Classifier '{self._name}': {words[selection.kind]}"

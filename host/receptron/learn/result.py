@@ -1,0 +1,47 @@
+"""The result of a fit, and what `fit` tells the user about it."""
+
+from dataclasses import dataclass
+
+from .arrays import Ints
+from .dataset import describe_skipped
+from .selection import BLOCK_COUNT
+
+
+@dataclass(frozen=True)
+class Fit:
+    text: str  # the whole config
+    name: str
+    summary: str  # the model, in words
+    classes: list[str]
+    used: dict[str, str]  # input -> the column that it came from
+    ignored: dict[str, str]  # column -> why
+    skipped: dict[str, int]  # why -> rows
+    notes: list[str]
+    confusion: Ints  # held-out rows by true class and by answer; the last answer is unknown
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.confusion.trace() / self.confusion.sum())
+
+    @property
+    def recalls(self) -> list[float]:
+        return [float(row[label] / row.sum()) for label, row in enumerate(self.confusion)]
+
+    def report(self) -> str:
+        used = (name if name == text else f"{name} ({text})" for name, text in self.used.items())
+        lines = [f"Columns used: {', '.join(used) or 'none'}"]
+        if self.ignored:
+            ignored = (f"{text or 'unnamed'} ({why})" for text, why in self.ignored.items())
+            lines.append(f"Columns ignored: {', '.join(ignored)}")
+        rows = f"Rows: {self.confusion.sum():,} used, {sum(self.skipped.values()):,} skipped"
+        lines.append(f"{rows} ({describe_skipped(self.skipped)})" if self.skipped else rows)
+        method = f"{BLOCK_COUNT} contiguous blocks of each class in turn; unknown counts as wrong"
+        lines += [self.summary, "", f"Held-out accuracy: {self.accuracy:.1%} ({method})", ""]
+
+        table = [["true \\ answer", *self.classes, "unknown", "recall"]]
+        for name, counts, recall in zip(self.classes, self.confusion, self.recalls, strict=True):
+            table.append([name, *map(str, counts), f"{recall:.1%}"])
+        first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
+        for name, *cells in table:
+            lines.append("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]))
+        return "\n".join(lines)
