@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from receptron_fw.program import MISSING
 
 from . import config
-from .arguments import as_numbers, check_type, checks_types, wrong_argument
-from .errors import UserError, suggest
+from .arguments import check_against, checks_types
+from .errors import UserError, as_numbers, suggest, wrong_argument
 from .frames import Framer
 from .model import Model
 from .plan import Plan
@@ -41,8 +41,8 @@ def decide(
     A unit is 0 or 1, or the number of one of `plan.classes(name)`, and -1 for unknown.
     A derived input is its value, and NaN while it has none.
     """
-    check_type("plan", plan, Plan)
-    check_type("hold_ms", hold_ms, float)
+    check_against("plan", plan, Plan)
+    check_against("hold_ms", hold_ms, float)
     if not 0 <= hold_ms < math.inf:
         raise wrong_argument("hold_ms", hold_ms, "a time of 0 ms or more")
     derived = [name for name in plan.config.inputs if plan.inputs[name].kind == "derived"]

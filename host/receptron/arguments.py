@@ -1,7 +1,6 @@
-"""Checks the arguments of the public functions, so that a wrong one raises UserError."""
+"""Checks arguments against their annotations, so that a wrong type raises UserError."""
 
 import inspect
-import reprlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import wraps
 from numbers import Integral, Real
@@ -11,9 +10,8 @@ from types import NoneType, UnionType
 from typing import Any, ParamSpec, TypeVar, Union, get_args, get_origin
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .errors import UserError
+from .errors import wrong_argument
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -32,13 +30,6 @@ _WORDS = {
 }
 
 
-def wrong_argument(name: str, value: object, wanted: str) -> UserError:
-    shown = reprlib.repr(value)
-    if isinstance(value, np.ndarray):
-        shown = f"an array of {value.dtype} with shape {value.shape}"
-    return UserError(f"{name} must be {wanted}, not {shown}")
-
-
 def checks_types(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Checks each argument against its annotation: a class, a Sequence, or a union of those."""
     signature = inspect.signature(function)
@@ -50,13 +41,13 @@ def checks_types(function: Callable[Arguments, Result]) -> Callable[Arguments, R
             if isinstance(value, Iterator):  # such as Path.glob(), which checking would use up
                 call.arguments[name] = value = list(value)
             if (annotation := signature.parameters[name].annotation) is not signature.empty:
-                check_type(name, value, annotation)
+                check_against(name, value, annotation)
         return function(*call.args, **call.kwargs)
 
     return checked
 
 
-def check_type(name: str, value: Any, annotation: Any) -> None:
+def check_against(name: str, value: Any, annotation: Any) -> None:
     wanted = []
     is_union = get_origin(annotation) in (Union, UnionType)
     for option in get_args(annotation) if is_union else [annotation]:
@@ -64,7 +55,7 @@ def check_type(name: str, value: Any, annotation: Any) -> None:
         if kind is Sequence:
             if isinstance(value, Iterable) and not isinstance(value, str | Mapping):
                 for number, item in enumerate(value):
-                    check_type(f"{name}[{number}]", item, *get_args(option))
+                    check_against(f"{name}[{number}]", item, *get_args(option))
                 return
             wanted.append("a list")
         elif isinstance(value, _ALSO_ACCEPTED.get(kind, kind)):
@@ -72,15 +63,3 @@ def check_type(name: str, value: Any, annotation: Any) -> None:
         elif kind is not NoneType:
             wanted.append(_WORDS.get(kind.__name__, f"a {kind.__name__}"))
     raise wrong_argument(name, value, " or ".join(wanted))
-
-
-def as_numbers(name: str, value: object, wanted: str, *dimensions: int) -> NDArray[np.float64]:
-    """An argument as an array of floats. `dimensions` are the values of `ndim` to accept."""
-    try:
-        array = np.asarray(value)
-        is_numeric = array.dtype.kind in "biufO" and value is not None
-        if is_numeric and (array.ndim in dimensions or not dimensions):
-            return array.astype(np.float64, copy=False)
-    except (TypeError, ValueError, OverflowError):
-        pass
-    raise wrong_argument(name, value, wanted)

@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .arguments import as_numbers, check_type, checks_types, wrong_argument
+from .arguments import check_against, checks_types
 from .config import FORMAT, expression, parse
 from .config.writing import key, pairs
-from .errors import UserError
+from .errors import UserError, as_numbers, wrong_argument
 from .plan.scale import Floats
 from .quantise import quantise
 
@@ -55,7 +55,7 @@ class Receptron:
         """
         if (weights is None) == (terms is None):
             raise UserError("give either weights or terms")
-        check_type("terms", terms, Callable | None)
+        check_against("terms", terms, Callable | None)
         ends = as_numbers("thresholds", thresholds, "a number or (low, high)", 0, 1)
         if ends.shape not in ((), (2,)):
             raise wrong_argument("thresholds", thresholds, "a number or (low, high)")
@@ -193,7 +193,7 @@ class Receptron:
         if names is None and count is not None:
             numbered = [f"x{number + 1}" for number in range(count)]
             return self.names or (list("xyz"[:count]) if count <= 3 else numbered)
-        check_type("names", names, Sequence[str] | None)
+        check_against("names", names, Sequence[str] | None)
         if names is None or len(set(names)) != len(names) or count not in (None, len(names)):
             raise wrong_argument("names", names, "a list with a different name for each input")
         return list(names)

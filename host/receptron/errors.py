@@ -1,7 +1,13 @@
 """The errors that a user can fix. The CLI prints them as one message, with no traceback."""
 
+import reprlib
 from collections.abc import Iterable
 from difflib import get_close_matches
+from types import UnionType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .plan.scale import Floats
 
 
 class UserError(Exception):
@@ -29,3 +35,28 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     if near := get_close_matches(word.casefold(), by_folded, n=1):
         return f"did you mean '{by_folded[near[0]]}'?"
     return f"choose from: {', '.join(by_folded.values())}" if by_folded else "none is defined"
+
+
+def wrong_argument(name: str, value: object, wanted: str) -> UserError:
+    shape = getattr(value, "shape", ())
+    shown = f"an array of shape {shape}" if shape else reprlib.repr(value)
+    return UserError(f"{name} must be {wanted}, not {shown}")
+
+
+def check_type(name: str, value: object, kind: type | UnionType, wanted: str) -> None:
+    if not isinstance(value, kind):
+        raise wrong_argument(name, value, wanted)
+
+
+def as_numbers(name: str, value: object, wanted: str, *dimensions: int) -> "Floats":
+    """An argument as an array of floats. `dimensions` are the values of `ndim` to accept."""
+    import numpy as np  # here, so that the CLI starts quickly
+
+    try:
+        array = np.asarray(value)
+        is_numeric = array.dtype.kind in "biufO" and value is not None
+        if is_numeric and (array.ndim in dimensions or not dimensions):
+            return array.astype(np.float64, copy=False)
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise wrong_argument(name, value, wanted)

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arguments import as_numbers, check_type, wrong_argument
+from ..arguments import check_against
+from ..errors import as_numbers, wrong_argument
 from .arrays import CODE_COUNT, Floats, Ints, Mask
 from .rules import fit_rules
 from .voting import fit_linear, fit_voting
@@ -87,12 +88,12 @@ def fit_codes(
     progress: Progress = lambda done, total: None,
 ) -> Selection:
     """Learn from 12-bit `codes`, a row per sample in recorded order, and labels from 0 up."""
-    check_type("rules", rules, bool)
+    check_against("rules", rules, bool)
     codes, labels = _whole_numbers("codes", codes, 2), _whole_numbers("labels", labels, 1)
     if len(labels) != len(codes) or not (rules or labels.any()):
         raise wrong_argument("labels", labels, f"{len(codes)} numbers, of two classes or more")
-    check_type("progress", progress, Progress)
-    check_type("max_boxes", max_boxes, int)
+    check_against("progress", progress, Progress)
+    check_against("max_boxes", max_boxes, int)
     if max_boxes < rules:
         raise wrong_argument("max_boxes", max_boxes, f"{int(rules)} or more")
     return select(box_trainers(int(labels.max()) + 1, max_boxes, rules), codes, labels, progress)

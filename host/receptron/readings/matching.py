@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 
-from ..arguments import check_type
+from ..arguments import check_against
 from ..errors import UserError
 from .cells import is_text, is_value
 from .headers import Header, key, parse_header
@@ -22,7 +22,7 @@ class Wanted:
 
     def __post_init__(self) -> None:
         for field in fields(self):
-            check_type(field.name, getattr(self, field.name), field.type)
+            check_against(field.name, getattr(self, field.name), field.type)
 
 
 def hints(wanted: Sequence[Wanted]) -> list[str]:
