@@ -1,4 +1,4 @@
-"""Each refusal names the file, the key and the mend."""
+"""Each refusal names the file, the key and the fix."""
 
 import pytest
 import tomlkit
@@ -82,14 +82,14 @@ CASES = [
 ]  # fmt: skip
 
 
-@pytest.mark.parametrize(("text", "key", "mend"), CASES, ids=[f"{k} {m}" for _, k, m in CASES])
-def test_refused(tmp_path, text, key, mend):
+@pytest.mark.parametrize(("text", "key", "advice"), CASES, ids=[f"{k} {m}" for _, k, m in CASES])
+def test_refused(tmp_path, text, key, advice):
     path = tmp_path / "mine.toml"
     path.write_text(text)
     with pytest.raises(ConfigError) as caught:
         load(path)
     assert str(caught.value).startswith(f"{path}: {key}: ")
-    assert mend in str(caught.value)
+    assert advice in str(caught.value)
 
 
 @pytest.mark.parametrize(

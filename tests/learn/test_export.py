@@ -9,14 +9,16 @@ from receptron.config import parse
 from receptron.config.editing import set_table
 from receptron.learn.boxes import CodeBox
 from receptron.learn.export import Feature, classifier_text, inputs_text
-from receptron.learn.fitted import Rules, Steps, Voting
+from receptron.learn.fitted import Rules, StepFunction, Voting
 from receptron.learn.ranges import scale_for
 from receptron.model import Model
 from receptron.quantise import quantise
 
 SPANS = [(0, 700), (300, 301), (2000, 4096), (1234, 3210)]
 BOXES = [CodeBox(np.array([low]), np.array([stop])) for low, stop in SPANS]
-STEPS = Steps(np.array([1, 100, 2222, 4095]), np.array([[9, 0], [0, 1], [1, 0], [0, 3], [9, 0]]))
+STEPS = StepFunction(
+    np.array([1, 100, 2222, 4095]), np.array([[9, 0], [0, 1], [1, 0], [0, 3], [9, 0]])
+)
 MODELS = [
     Voting(np.array([0, 0]), {0: STEPS}, BOXES, np.array([[0, 2], [5, 0], [2, 0], [0, 2]])),
     Rules([*BOXES[1:], BOXES[0], CodeBox.everything(1)], [0, 1, 0, 1, 0]),

@@ -17,12 +17,15 @@ _ADS_SPARE_NS = 50_000_000
 
 
 class Converter:
-    def __init__(self) -> None:
+    _chip: Any
+
+    def __init__(self, package: str = "") -> None:
+        self._package = package  # of Adafruit's driver
         self._inputs: dict[int | str, Any] = {}
 
     def open(self, channel: int | str) -> None:
         if channel not in self._inputs:
-            with refusing(f"analog input {channel} cannot be opened", "mend `channels`"):
+            with refusing(f"analog input {channel} cannot be opened", "fix `channels`"):
                 self._inputs[channel] = self._open(channel)
 
     def code(self, channel: int | str) -> float:
@@ -31,7 +34,7 @@ class Converter:
         return min(max(volts / FULL_SCALE_VOLTS, 0.0), 1.0) * TOP_CODE
 
     def _open(self, channel: int | str) -> Any:
-        raise NotImplementedError
+        return library(f"{self._package}.analog_in").AnalogIn(self._chip, channel)
 
     def _volts(self, source: Any) -> float:
         return float(source.voltage)
@@ -39,7 +42,7 @@ class Converter:
 
 class _Mcp3008(Converter):
     def __init__(self, facts: descriptions.Mcp3008, pins: Pins) -> None:
-        super().__init__()
+        super().__init__("adafruit_mcp3xxx")
         driver = library("adafruit_mcp3xxx.mcp3008").MCP3008
         select = None
         with refusing("the MCP3008 cannot be opened", "turn SPI on (on a Pi, in raspi-config)"):
@@ -48,9 +51,6 @@ class _Mcp3008(Converter):
                 pin = pins.find(facts.chip_select, "the chip select")
                 select = library("digitalio").DigitalInOut(pin)
             self._chip = driver(bus, select, facts.full_scale_volts, facts.clock_hz)
-
-    def _open(self, channel: int | str) -> Any:
-        return library("adafruit_mcp3xxx.analog_in").AnalogIn(self._chip, channel)
 
     def _volts(self, source: Any) -> float:
         volts = super()._volts(source)
@@ -62,10 +62,10 @@ class _Mcp3008(Converter):
 
 class _Ads1115(Converter):
     def __init__(self, facts: descriptions.Ads1115, pins: Pins, now_ns: Callable[[], int]) -> None:
-        super().__init__()
+        super().__init__("adafruit_ads1x15")
         driver = library("adafruit_ads1x15.ads1115").ADS1115
-        mend = "check its wires and `address`, and turn I2C on (on a Pi, in raspi-config)"
-        with refusing("the ADS1115 cannot be opened", mend):
+        advice = "check its wires and `address`, and turn I2C on (on a Pi, in raspi-config)"
+        with refusing("the ADS1115 cannot be opened", advice):
             # Gain 1 is the finest that reaches 3.3 V.
             self._chip = driver(_bus(pins, "I2C"), 1, facts.conversions_hz, address=facts.address)
         # The driver would wait for ever on a dead chip, and read one that has reset as 0 V.
@@ -73,9 +73,6 @@ class _Ads1115(Converter):
         self._now_ns = now_ns
         self._patience_ns = 2 * 10**9 // facts.conversions_hz + _ADS_SPARE_NS
         self._deadline_ns: int | None = None
-
-    def _open(self, channel: int | str) -> Any:
-        return library("adafruit_ads1x15.analog_in").AnalogIn(self._chip, channel)
 
     def _volts(self, source: Any) -> float:
         self._deadline_ns = None

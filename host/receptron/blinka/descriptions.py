@@ -87,7 +87,7 @@ def _read(shape: TypeAdapter[Described], path: Path) -> Described:
         raise ConfigError("", f"is not valid TOML: {error}", str(path)) from None
     except ValidationError as error:
         # A misspelt key also shows up as a missing one, and the misspelling is the cause.
-        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
         not_keys = ("[key]", "mcp3008", "ads1115", "analogio")
         key = ".".join(str(step) for step in first["loc"] if step not in not_keys)
         problem = {

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from receptron_fw.engine import Sampling
 
-_AVERAGING_SHARE = 0.25  # of the time, that readings beyond one a frame may fill
+_AVERAGING_SHARE = 0.25  # of a frame's time, that extra readings for averaging may take
 _OVERLOAD_WINDOW_NS = 5_000_000_000
 _OVERLOAD_LEAST_FRAMES = 10
 
@@ -19,7 +19,7 @@ class Clock:
 
 
 def _average(codes: Sequence[float], lowest: int, highest: int) -> int:
-    """Averaged with good readings, a broken wire's would pass for a value, so it stands alone."""
+    """The mean, or the last faulty reading if there is one: averaging could hide a fault."""
     faulty = [code for code in codes if not lowest <= int(code + 0.5) <= highest]
     return int((faulty[-1] if faulty else sum(codes) / len(codes)) + 0.5)
 
@@ -42,9 +42,8 @@ class Pacer:
     @property
     def due_ns(self) -> int:
         """When the next scan is."""
-        return self._origin_ns - (
-            -(self._scan_number + 1) * self._frame_ns // self._scans_per_frame
-        )
+        frames_ns = (self._scan_number + 1) * self._frame_ns
+        return self._origin_ns - (-frames_ns // self._scans_per_frame)  # rounded up
 
     def add(self, scan: Sequence[float], began_ns: int) -> tuple[int, list[int]] | None:
         """If this scan ends a frame: how many were missed before it, and its codes."""

@@ -36,16 +36,16 @@ def reason(error: Exception) -> str:
 
 
 @contextmanager
-def refusing(what: str, mend: str) -> Iterator[None]:
-    """Turns whatever a driver raises into a refusal."""
+def refusing(what: str, advice: str) -> Iterator[None]:
+    """Turns any error from a driver into Refused, with advice on how to fix it."""
     try:
         yield
     except Refused:
         raise
     except Exception as error:
         if isinstance(error, PermissionError):
-            mend = "add yourself to the group that owns it (gpio, spi or i2c), then log in again"
-        raise Refused(f"{what} ({reason(error)}); {mend}") from None
+            advice = "add yourself to the group that owns it (gpio, spi or i2c), then log in again"
+        raise Refused(f"{what} ({reason(error)}); {advice}") from None
 
 
 class Pins:
@@ -72,13 +72,13 @@ class Pins:
         """While this is set, no output leaves its safe level."""
 
     def find(self, name: str, role: str) -> Any:
-        """Blinka's pin. It keeps one role, so that trying a config cannot upset the live one."""
+        """Blinka's pin. Its role is fixed, so that testing a config cannot upset the live one."""
         if name not in self._known:
             raise Refused(f"Blinka has no pin {name} on this board; {suggest(name, self._known)}")
         pin = self._known[name]
         for other, old_role in self._roles.items():
             if other != name and self._known[other].id == pin.id:
-                raise Refused(f"{name} and {other} are one pin; mend the board file")
+                raise Refused(f"{name} and {other} are one pin; fix the board file")
             if other == name and old_role != role:
                 raise Refused(
                     f"{name} is {old_role}, and cannot become {role} while `receptron serve` "
@@ -135,7 +135,7 @@ class Pins:
                     self._outputs[name].value(levels[name])
 
     def make_safe(self) -> list[str]:
-        """Tries every output that was ever opened, and returns those that would not go."""
+        """Tries every output that was ever opened, and returns those that failed."""
         stuck = []
         with self._lock:
             self.held = True

@@ -1,4 +1,4 @@
-"""From a config's Pico pins to a Linux board's. It needs no Blinka, so it can refuse first."""
+"""From a config's Pico pins to a Linux board's. It runs before Blinka touches any pin."""
 
 from dataclasses import dataclass
 
@@ -38,7 +38,7 @@ def low_start_refusal(name: str, board: Board) -> Refused:
 
 
 def wire_up(engine: Engine, board: Board) -> Wiring:
-    """Raises Refused, with the mend, for whatever the board cannot do."""
+    """Raises Refused, with advice, for whatever the board cannot do."""
     sampling = engine.sampling
     if sampling.pulse:
         raise Refused(

@@ -3,35 +3,18 @@
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, get_origin
 
 from pydantic import ValidationError
 
 from ..errors import ConfigError, suggest
-from . import schema
-from .schema import Config
+from .schema import Config, Section
 
 __all__ = ["FORMAT", "Config", "load", "parse"]
 
 FORMAT = 1
 MAX_BYTES = 512 * 1024
 
-# The section that a path of keys leads to, with "*" for a name or a position.
-_SECTIONS: dict[str, type[schema.Section]] = {
-    "": Config,
-    "inputs.*": schema.Input,
-    "receptrons.*": schema.Receptron,
-    "classifiers.*": schema.Classifier,
-    "classifiers.*.boxes.*": schema.VotingBox,
-    "classifiers.*.weights.*": schema.Steps,
-    "classifiers.*.rules.*": schema.Rule,
-    "classifiers.*.taught.*": schema.TaughtBox,
-    "spiking.*": schema.Network,
-    "spiking.*.fields.*": schema.ReceptiveField,
-    "spiking.*.neurons.*": schema.Neuron,
-    "spiking.*.synapses.*": schema.Synapse,
-    "outputs.*": schema.Output,
-}
 _WANTED = {
     "float_type": "a number",
     "int_type": "a whole number",
@@ -80,9 +63,7 @@ def _first_problem(error: ValidationError, document: dict[str, Any]) -> tuple[st
     if first["type"] == "missing":
         return _key([*path, first["loc"][-1]]), "is missing; add it"
     if first["type"] == "extra_forbidden":
-        section = _SECTIONS[".".join("*" if n % 2 else str(k) for n, k in enumerate(path[:-1]))]
-        keys = [field.alias or name for name, field in section.model_fields.items()]
-        return _key(path), f"unknown key; {suggest(str(path[-1]), keys)}"
+        return _key(path), f"unknown key; {suggest(str(path[-1]), _known_keys(path[:-1]))}"
 
     # A value with several allowed forms fails once for each. The deepest failure came nearest.
     paths = [_path(problem["loc"], document) for problem in problems]
@@ -100,6 +81,20 @@ def _first_problem(error: ValidationError, document: dict[str, Any]) -> tuple[st
         limit = f"at most {limits['max_length']}" if "max_length" in limits else "more"
         return _key(path), f"has {limits['actual_length']} entries, and takes {limit}"
     return _key(path), f"must be {' or '.join(dict.fromkeys(forms))}, not {first['input']!r:.40}"
+
+
+def _known_keys(path: Sequence[str | int]) -> list[str]:
+    """The keys of the section at `path`, in which keys alternate with names or positions."""
+    fields = Config.model_fields
+    for key in path[::2]:
+        fields = _sections_in(fields[str(key)].annotation)[0].model_fields
+    return [field.alias or name for name, field in fields.items()]
+
+
+def _sections_in(annotation: Any) -> list[type[Section]]:
+    if get_origin(annotation) is None and isinstance(annotation, type):
+        return [annotation] if issubclass(annotation, Section) else []
+    return [section for part in get_args(annotation) for section in _sections_in(part)]
 
 
 def _path(location: Sequence[str | int], value: Any) -> list[str | int]:

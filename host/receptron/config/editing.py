@@ -8,13 +8,13 @@ from operator import getitem
 from typing import Any
 
 from . import writing
-from .scanning import Item, Path, comments, scan, skip_gap
+from .scanning import Item, KeyPath, comments, scan, skip_gap
 
 Edit = tuple[int, int, str]
 """The text from one offset to another, and what replaces it."""
 
 
-def set_table(text: str, path: Path, tables: str) -> str:
+def set_table(text: str, path: KeyPath, tables: str) -> str:
     """Make the table at `path` what it is in `tables`, which is TOML with headers.
 
     A key that is there already keeps its place, and is not touched unless its value changes.
@@ -44,7 +44,7 @@ def set_table(text: str, path: Path, tables: str) -> str:
     return _apply(text, edits + [_removal(text, item) for item in old.values()])
 
 
-def append_entry(text: str, path: Path, entry: Mapping[str, Any]) -> str:
+def append_entry(text: str, path: KeyPath, entry: Mapping[str, Any]) -> str:
     """Add a table to the list at `path`, which need not exist yet."""
     holder = _inline_holder(scan(text), path)
     if holder is None:
@@ -55,7 +55,7 @@ def append_entry(text: str, path: Path, entry: Mapping[str, Any]) -> str:
     return _add_member(text, holder, writing.value(entry))
 
 
-def remove_entry(text: str, path: Path) -> str:
+def remove_entry(text: str, path: KeyPath) -> str:
     """Remove one table from a list. `path` ends with its position."""
     items = scan(text)
     if holder := _inline_holder(items, path):
@@ -67,15 +67,15 @@ def _document(text: str) -> dict[str, Any]:
     return tomllib.loads(text.removeprefix("\ufeff"))
 
 
-def _at(document: Any, path: Path) -> Any:
+def _at(document: Any, path: KeyPath) -> Any:
     return reduce(getitem, path, document)
 
 
-def _is_under(item: Item, path: Path) -> bool:
+def _is_under(item: Item, path: KeyPath) -> bool:
     return item.path[: len(path)] == path
 
 
-def _inline_holder(items: list[Item], path: Path) -> Item | None:
+def _inline_holder(items: list[Item], path: KeyPath) -> Item | None:
     """The innermost value in braces or brackets that is at `path`, or would contain it."""
     for item in items:
         if item.value_start is not None and path[: len(item.path)] == item.path:
@@ -83,7 +83,7 @@ def _inline_holder(items: list[Item], path: Path) -> Item | None:
     return None
 
 
-def _set_inline(text: str, holder: Item, path: Path, value: Any) -> str:
+def _set_inline(text: str, holder: Item, path: KeyPath, value: Any) -> str:
     if holder.path == path:
         return _apply(text, list(_replacement(text, holder, writing.value(value))))
     for member in holder.members:

@@ -14,25 +14,26 @@ MAX_NAMES = 10
 KEYWORDS = ("and", "or", "not")
 
 _MAX_DEPTH = 50
+_OPERATORS = (("or", np.logical_or), ("and", np.logical_and), ("^", np.logical_xor))
 _PART = r"""\w+|"[^"]*"|'[^']*'"""
 _TOKEN = re.compile(rf"\w+(?:\.(?:{_PART}))*|\S")
-_MENDS = {"&": "and", "|": "or", "!": "not", "~": "not"}
-_MENDS |= {word.upper(): word for word in KEYWORDS}
+_REPLACEMENTS = {"&": "and", "|": "or", "!": "not", "~": "not"}
+_REPLACEMENTS |= {word.upper(): word for word in KEYWORDS}
 
-Column = NDArray[np.bool_]
+Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
 class TruthTable:
     names: tuple[str, ...]
-    values: Column
+    values: Flags
     """By the names' values as a binary number, the first name being the highest bit."""
 
     def is_any(self) -> bool:
         """Whether it is just the OR of its names."""
         return not self.values[0] and bool(self.values[1:].all())
 
-    def over(self, names: Sequence[str]) -> Column:
+    def over(self, names: Sequence[str]) -> Flags:
         """The same function, as a table over more names or another order."""
         columns = _columns(names)
         rows = np.zeros(1 << len(names), np.intp)
@@ -41,7 +42,7 @@ class TruthTable:
         return self.values[rows]
 
 
-def _columns(names: Sequence[str]) -> dict[str, Column]:
+def _columns(names: Sequence[str]) -> dict[str, Flags]:
     rows = np.arange(1 << len(names))
     return {name: (rows >> bit & 1).astype(bool) for bit, name in enumerate(reversed(names))}
 
@@ -74,8 +75,8 @@ def parse(text: str) -> TruthTable:
     tokens = _TOKEN.findall(text)
     is_name = [bool(re.match(r"\w", token)) and token not in KEYWORDS for token in tokens]
     for token in tokens:
-        if token in _MENDS:
-            raise ValueError(f"write '{_MENDS[token]}' in place of '{token}'")
+        if token in _REPLACEMENTS:
+            raise ValueError(f"write '{_REPLACEMENTS[token]}' in place of '{token}'")
         if token in "<>=":
             raise ValueError("comparisons belong in a receptron's boxes or windows; name it here")
     names = list(dict.fromkeys(_plain(t) for t, name in zip(tokens, is_name, strict=True) if name))
@@ -95,32 +96,24 @@ def parse(text: str) -> TruthTable:
         found = f"'{tokens[at]}'" if at < len(tokens) else "the end"
         return ValueError(f"expected {wanted} but found {found}")
 
-    def either(depth: int) -> Column:
-        value = both(depth)
-        while accept("or"):
-            value = value | both(depth)
+    def operation(depth: int, level: int = 0) -> Flags:
+        """Operands joined by the operator at this level of precedence, or by tighter ones."""
+        if level == len(_OPERATORS):
+            return term(depth)
+        symbol, combine = _OPERATORS[level]
+        value = operation(depth, level + 1)
+        while accept(symbol):
+            value = combine(value, operation(depth, level + 1))
         return value
 
-    def both(depth: int) -> Column:
-        value = differ(depth)
-        while accept("and"):
-            value = value & differ(depth)
-        return value
-
-    def differ(depth: int) -> Column:
-        value = term(depth)
-        while accept("^"):
-            value = value ^ term(depth)
-        return value
-
-    def term(depth: int) -> Column:
+    def term(depth: int) -> Flags:
         nonlocal at
         if depth > _MAX_DEPTH:
             raise ValueError(f"it nests more than {_MAX_DEPTH} deep")
         if accept("not"):  # where `not` sits among XORs makes no difference to the result
             return ~term(depth + 1)
         if accept("("):
-            value = either(depth + 1)
+            value = operation(depth + 1)
             if not accept(")"):
                 raise unexpected("')'")
             return value
@@ -129,7 +122,7 @@ def parse(text: str) -> TruthTable:
         at += 1
         return columns[_plain(tokens[at - 1])]
 
-    values = either(0)
+    values = operation(0)
     if at < len(tokens):
         raise unexpected("'and', 'or' or '^'")
     return TruthTable(tuple(names), values)

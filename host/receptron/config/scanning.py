@@ -5,7 +5,7 @@ import tomllib
 from dataclasses import dataclass, field
 from typing import Any
 
-Path = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 """Keys from the top of the file, with a position for each list on the way."""
 
 _STRING = r'''"""(?:\\.|[^\\])*?"{3,5}|\'\'\'.*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*\''''
@@ -19,22 +19,22 @@ _STRING_OR_COMMENT = re.compile(rf"{_STRING}|(#[^\r\n]*)", re.S)
 class Item:
     """A header, a `key = value`, or an element of a list. Offsets count characters."""
 
-    path: Path
+    path: KeyPath
     start: int
     end: int
     value_start: int | None = None
     """None for a header."""
     members: list["Item"] = field(default_factory=list)
     """What is inside its braces or brackets."""
-    section: Path = ()
+    section: KeyPath = ()
     """The path of the header that it comes under, or its own if it is a header."""
 
 
 def scan(text: str) -> list[Item]:
     """The headers and the `key = value` statements, in order."""
     items: list[Item] = []
-    section: Path = ()
-    last_index: dict[Path, int] = {}
+    section: KeyPath = ()
+    last_index: dict[KeyPath, int] = {}
     at = skip_gap(text, 0)
     while at < len(text):
         if text[at] == "[":
@@ -82,14 +82,14 @@ def _keys(text: str, at: int) -> tuple[list[str], int]:
     return keys, end
 
 
-def _pair(text: str, at: int, parent: Path) -> Item:
+def _pair(text: str, at: int, parent: KeyPath) -> Item:
     keys, equals = _keys(text, at)
     item = _value(text, skip_gap(text, equals + 1), (*parent, *keys))
     item.start = at
     return item
 
 
-def _value(text: str, start: int, path: Path) -> Item:
+def _value(text: str, start: int, path: KeyPath) -> Item:
     if text[start] not in "[{":
         return Item(path, start, _end_of(_SCALAR, text, start), start)
     members: list[Item] = []

@@ -58,16 +58,15 @@ class Additive:
         self.scores = self.weights @ self._features.T
 
     def freedoms(self) -> Floats:
-        """For each feature, how many of its weights the data, and not the prior, have settled."""
+        """Degrees of freedom: how many of each feature's weights are set by data, not the prior."""
         class_count = len(self.weights)
         unsettled = np.einsum("kii->ki", self._covariances) * self._precisions
-        settled: Floats = (1 - unsettled).clip(0).sum(axis=0) * (class_count - 1) / class_count
-        return settled
+        return np.asarray((1 - unsettled).clip(0).sum(axis=0) * (class_count - 1) / class_count)
 
     def adapt_priors(self) -> None:
         """Flatten each curve as far as the evidence allows, by MacKay's update.
 
-        It may not loosen a prior: it takes rows to be independent, which overrates a time series.
+        It never loosens a prior, since it assumes independent rows, which a time series lacks.
         """
         settled = self.freedoms()
         squares = (self.weights**2).sum(axis=0)
@@ -79,10 +78,8 @@ class Additive:
 
     def worth_nats(self, span: slice) -> float:
         """About what losing these features would cost, once the others had made up for them."""
-        weights = self.weights[:, span, None]
-        return (
-            float((weights * np.linalg.solve(self._covariances[:, span, span], weights)).sum()) / 2
-        )
+        weights, covariances = self.weights[:, span, None], self._covariances[:, span, span]
+        return float((weights * np.linalg.solve(covariances, weights)).sum()) / 2
 
     def add(self, candidate: Candidate) -> None:
         slot = self.free_slots.pop()
@@ -105,7 +102,7 @@ class Additive:
         span = self.spans.pop(j)
         self.scores -= self.weights[:, span] @ self._features[:, span].T
         self._features[:, span], self.weights[:, span] = 0, 0
-        self.columns[j] = 0  # a constant offers a search no place for an edge
+        self.columns[j] = 0  # so that no search can put an edge on this input
 
     def rounded(self) -> Voting:
         curves: dict[int, tuple[Ints, Floats]] = {

@@ -1,4 +1,4 @@
-"""Finds the one box, and its votes, that would best mend a model's mistakes."""
+"""Finds the one box, and its votes, that would best fix a model's mistakes."""
 
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ class Candidate(NamedTuple):
 
 
 class BoxSearch:
-    """A weighted sample of the rows, with what the model now believes about each."""
+    """A weighted sample of the rows, with the model's class probabilities for each."""
 
     def __init__(self, grid: Grid, labels: Ints, scores: Floats, count: int, draws: Floats) -> None:
         self._grid = grid

@@ -1,4 +1,4 @@
-"""The search for the box that holds the most gain, which both learners share."""
+"""Searches for the box whose samples have the greatest total gain. Votes and rules both use it."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -47,7 +47,7 @@ class CodeBox:
 def cut_points(codes: Ints, max_count: int) -> Ints:
     """Codes that split one input midway between its readings.
 
-    They are spread mostly by rank, to resolve crowds, and partly by value, to resolve tails.
+    They are spread mostly by rank, for dense regions, and partly by value, for the tails.
     """
     values, counts = np.unique(codes, return_counts=True)
     cuts: Ints = (values[:-1] + values[1:] + 1) // 2
@@ -59,8 +59,7 @@ def cut_points(codes: Ints, max_count: int) -> Ints:
     for _ in range(8):
         steps = np.minimum(steps, steps.sum() / max_count)
     targets = (np.arange(max_count) + 0.5) * steps.sum() / max_count
-    chosen: Ints = cuts[np.unique(np.searchsorted(np.cumsum(steps), targets))]
-    return chosen
+    return cuts.take(np.unique(np.searchsorted(np.cumsum(steps), targets)))
 
 
 class Grid:
@@ -101,8 +100,8 @@ class Grid:
         low = self._cell_of[inputs, box.low]
         stop = self._cell_of[inputs, box.stop - 1] + 1
         outside = (cells < low[:, None]) | (cells >= stop[:, None])
-        # A window decides the samples that no other excludes. Each window that excludes a sample
-        # adds len(inputs) + j to its blame, which so tells none from one, and which one.
+        # With n inputs, blame is 0 inside the box, n + j if only input j excludes the sample, and
+        # at least 2n otherwise. Moving one window can affect only the first two kinds of sample.
         marks = (len(inputs) + inputs).astype(np.int32)
         blame = (outside * marks[:, None]).sum(axis=0, dtype=np.int32)
         costs = self._closed * edge_cost
@@ -134,7 +133,7 @@ class Grid:
 
 
 def centred(box: CodeBox, columns: Ints) -> CodeBox:
-    """The box that holds the same samples with each edge midway between its nearest two."""
+    """A box around the same samples, with each edge midway between the two nearest readings."""
     low, stop = box.low.copy(), box.stop.copy()
     for j in np.flatnonzero(box.inputs):
         codes = columns[j, CodeBox(low, stop).without(int(j)).holds(columns)]

@@ -83,7 +83,7 @@ def from_config(sources: Sequence[str | Path], label: str | None, config: Config
         Wanted(name, entry.column, optional=kinds[name] not in ("analog", "fed"))
         for name, entry in config.inputs.items()
     ]
-    Playback({}).plan(config)  # so that a bad config is refused before a long read
+    Playback({}).plan(config)  # refuses a bad config before a long read
     data = load_labelled(sources, label, wanted)
     recorded = {name: text for name, text in zip(data.names, data.columns, strict=True) if text}
     playback = Playback(

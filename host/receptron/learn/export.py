@@ -16,7 +16,7 @@ from ..readings.headers import Header
 from ..readings.matching import best_matches
 from .arrays import Floats
 from .boxes import CodeBox
-from .fitted import Fitted, Rules, Steps
+from .fitted import Fitted, Rules, StepFunction
 from .ranges import widened
 
 _LINE_CHARS = 100
@@ -111,7 +111,7 @@ def _open_window(scale: Scale, first: int, last: int) -> list[float]:
     return [-math.inf if open_below else low, math.inf if open_above else high]
 
 
-def _steps(steps: Steps, scale: Scale) -> list[str]:
+def _steps(steps: StepFunction, scale: Scale) -> list[str]:
     # A config's edges rise in value, and each is the least value of the step above it.
     order = -1 if scale.falls else 1
     above = [(0, e - 1) if scale.falls else (e, TOP_CODE) for e in steps.edges.tolist()[::order]]

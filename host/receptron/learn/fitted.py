@@ -12,7 +12,7 @@ _MAX_TOTAL = 29_000  # under the board's limit by more than rounding can add
 
 
 @dataclass(frozen=True)
-class Steps:
+class StepFunction:
     """A weight function. A code at or above `edges[i]` selects row i + 1 of `votes`."""
 
     edges: Ints
@@ -24,7 +24,7 @@ class Voting:
     """The class with the most votes wins, and the first on a tie."""
 
     bias: Ints
-    weights: dict[int, Steps]
+    weights: dict[int, StepFunction]
     boxes: list[CodeBox]
     box_votes: Ints
 
@@ -38,8 +38,7 @@ class Voting:
             totals += steps.votes[np.searchsorted(steps.edges, codes[:, j], side="right")]
         for box, votes in zip(self.boxes, self.box_votes, strict=True):
             totals[box.holds(codes.T)] += votes
-        winners: Ints = totals.argmax(axis=1)
-        return winners
+        return np.asarray(totals.argmax(axis=1))
 
 
 @dataclass(frozen=True)
@@ -55,8 +54,7 @@ class Rules:
 
     def predict(self, codes: Ints) -> Ints:
         first = np.argmax([box.holds(codes.T) for box in self.boxes], axis=0)
-        classes: Ints = np.take(self.classes, first)
-        return classes
+        return np.asarray(np.take(self.classes, first))
 
 
 Fitted = Voting | Rules
@@ -67,27 +65,25 @@ def in_whole_votes(
 ) -> Voting:
     """Round scores in nats. Each curve is its edges and a row of scores for each step."""
 
-    def lifted(scores: Floats) -> Floats:
-        above_least: Floats = scores - scores.min(axis=-1, keepdims=True)
-        return above_least
+    def above_least(scores: Floats) -> Floats:
+        return np.asarray(scores - scores.min(axis=-1, keepdims=True))
 
     boxes, box_votes = _merged(boxes, box_votes)
-    totals = lifted(bias) + lifted(box_votes).sum(axis=0)
-    totals += sum(lifted(rows).max(axis=0) for _, rows in curves.values())
+    totals = above_least(bias) + above_least(box_votes).sum(axis=0)
+    totals += sum(above_least(rows).max(axis=0) for _, rows in curves.values())
     scale = min(_VOTES_PER_NAT, _MAX_TOTAL / max(totals.max(), 1))
 
     def whole(scores: Floats) -> Ints:
-        votes: Ints = np.rint(lifted(scores) * scale).astype(np.int64)
-        return votes
+        return np.asarray(np.rint(above_least(scores) * scale), np.int64)
 
     weights = {}
     for j, (edges, rows) in curves.items():
         votes = whole(rows)
         changes = np.diff(votes, axis=0).any(axis=1)
         if changes.any():
-            weights[j] = Steps(edges[changes], votes[np.append(True, changes)])
-    heard = np.flatnonzero(whole(box_votes).any(axis=1))
-    return Voting(whole(bias), weights, [boxes[i] for i in heard], whole(box_votes)[heard])
+            weights[j] = StepFunction(edges[changes], votes[np.append(True, changes)])
+    nonzero = np.flatnonzero(whole(box_votes).any(axis=1))
+    return Voting(whole(bias), weights, [boxes[i] for i in nonzero], whole(box_votes)[nonzero])
 
 
 def _merged(boxes: list[CodeBox], votes: Floats) -> tuple[list[CodeBox], Floats]:

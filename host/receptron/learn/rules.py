@@ -9,7 +9,7 @@ from .boxes import CodeBox, Grid, centred
 from .fitted import Rules
 from .softmax import thinned
 
-# Prices in rows put right. They keep the list short, and off single stray rows.
+# How many rows an edge or a rule must fix. This keeps the list short, and ignores stray rows.
 _EDGE_COST_ROWS = 0.3
 _RULE_COST_ROWS = 0.5
 # Where a rule changes no answer, it still leans toward its own class and away from others.
@@ -65,7 +65,7 @@ class _Search:
         self.revise()
 
     def revise(self) -> None:
-        """Fit each rule, and its place, again in the light of the others."""
+        """Fit each rule, and its place, again with the others held fixed."""
         for box in self.boxes[:-1]:
             rule = self._remove(next(i for i, other in enumerate(self.boxes) if other is box))
             rule = self._improve(rule, self._right(), self._every_row)
@@ -85,8 +85,7 @@ class _Search:
             self._remove(int(np.argmax(left)))
 
     def _right(self) -> Mask:
-        right: Mask = np.take(self.classes, self.first) == self._labels
-        return right
+        return np.asarray(np.take(self.classes, self.first) == self._labels)
 
     def _propose(self) -> _Rule:
         """The best of several climbs, each from a row that the list gets wrong."""
@@ -113,8 +112,8 @@ class _Search:
         gains = by_case.take(2 * wanted.take(rows) + right.take(rows)) * stands_for
         box = self.grid.climb(rule.box, self.grid.cells.take(rows, axis=1), gains, _EDGE_COST_ROWS)
         rows = box.holds(self.columns).nonzero()[0]
-        mends = wanted[rows].astype(float) - right[rows]
-        by_place = np.bincount(self.first[rows], mends, len(self.boxes))[::-1].cumsum()[::-1]
+        fixes = wanted[rows].astype(float) - right[rows]
+        by_place = np.bincount(self.first[rows], fixes, len(self.boxes))[::-1].cumsum()[::-1]
         price = _RULE_COST_ROWS + _EDGE_COST_ROWS * box.edge_count
         return _Rule(int(by_place.argmax()), box, rule.label, by_place.max() - price)
 

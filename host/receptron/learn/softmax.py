@@ -19,7 +19,7 @@ def log_probabilities(scores: Floats) -> Floats:
 
 
 def at_label(per_class: Floats, labels: Ints) -> Floats:
-    """Each sample's entry for its own class."""
+    """Each sample's entry for its true class."""
     return per_class.take(labels * len(labels) + np.arange(len(labels)))
 
 
@@ -103,7 +103,7 @@ class Problem:
         step, direction, last = np.zeros_like(weights), np.zeros_like(weights), np.inf
         for _ in range(_CONJUGATE_STEPS):
             guess = (covariances @ residual[:, :, None])[:, :, 0]
-            guess -= guess.mean(axis=0)  # a vote for every class is a vote for none
+            guess -= guess.mean(axis=0)  # adding the same to every class changes nothing
             size = float((guess * residual).sum())
             if size < 1e-2:
                 break

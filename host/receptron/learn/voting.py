@@ -22,7 +22,7 @@ _CHANCE_NATS_PER_EDGE = 6.0
 def fit_linear(codes: Ints, labels: Ints, class_count: int) -> Voting:
     """A constant weight for each input, written as steps, and no boxes."""
     model = _fit_curves(codes, labels, class_count, wave_count=0, slot_count=0)
-    _drop_idle_inputs(model)
+    _drop_useless_inputs(model)
     model.solve(4, _FINAL_ROWS)
     return model.rounded()
 
@@ -32,7 +32,7 @@ def fit_voting(codes: Ints, labels: Ints, class_count: int, max_boxes: int) -> V
     slot_count = max_boxes + min(max_boxes, _SPARE_BOXES)
     model = _fit_curves(codes, labels, class_count, _WAVES, slot_count)
     _grow(model)
-    if _drop_idle_inputs(model):
+    if _drop_useless_inputs(model):
         _grow(model)
     while (excess := len(model.boxes) - max_boxes) > 0:
         weakest = sorted(model.boxes, key=lambda slot: model.worth_nats(slice(slot, slot + 1)))
@@ -60,7 +60,7 @@ def _search(model: Additive, grid: Grid, row_count: int) -> BoxSearch:
 
 
 def _grow(model: Additive) -> None:
-    """Add boxes while there is room and they pay for themselves."""
+    """Add boxes while there is room and they gain more than they cost."""
     grid = Grid(model.columns)
     failures = added = 0
     while model.free_slots and failures < _MAX_FAILURES:
@@ -82,7 +82,7 @@ def _grow(model: Additive) -> None:
 
 
 def _revise(model: Additive, grid: Grid, row_count: int) -> None:
-    """Fit each box again in the light of the others."""
+    """Fit each box again with the others held fixed."""
     for slot in list(model.boxes):
         candidate = model.remove(slot)
         candidate = _search(model, grid, row_count).improve(candidate)
@@ -90,14 +90,14 @@ def _revise(model: Additive, grid: Grid, row_count: int) -> None:
             model.add(candidate)
 
 
-def _drop_idle_inputs(model: Additive) -> bool:
+def _drop_useless_inputs(model: Additive) -> bool:
     """Each input costs the board time and RAM, and is one more sensor that can fail."""
     before = len(model.spans)
     while len(model.spans) > 1:
-        surplus, idlest = min((_surplus_nats(model, j), j) for j in model.spans)
+        surplus, weakest = min((_surplus_nats(model, j), j) for j in model.spans)
         if surplus > 0:
             break
-        model.drop_input(idlest)
+        model.drop_input(weakest)
         model.solve(3)
     return len(model.spans) < before
 

@@ -23,14 +23,14 @@ def box(
     """`hysteresis` overrides the inputs' own."""
     result = {}
     for name, interval in where.items():
-        each = find_input(inputs, name, f"{key}.{name}")
-        slack = (hysteresis or {}).get(name, each.hysteresis)
-        result[name] = _window(each, interval, slack, f"{key}.{name}")
+        source = find_input(inputs, name, f"{key}.{name}")
+        slack = (hysteresis or {}).get(name, source.hysteresis)
+        result[name] = _window(source, interval, slack, f"{key}.{name}")
     return result
 
 
-def _window(each: Input, interval: Interval, slack: float, key: str) -> Window:
-    scale = each.scale
+def _window(source: Input, interval: Interval, slack: float, key: str) -> Window:
+    scale = source.scale
     least, most = scale.limits
     first, last = scale.window(least, most)
     low, high = interval
@@ -42,15 +42,15 @@ def _window(each: Input, interval: Interval, slack: float, key: str) -> Window:
     ):
         raise ConfigError(
             key,
-            f"[{low:g}, {high:g}] reaches outside the range of {each.name}, [{least:g}, {most:g}]; "
-            "use inf or -inf for an open side, or widen the input's range",
+            f"[{low:g}, {high:g}] reaches outside the range of {source.name}, "
+            f"[{least:g}, {most:g}]; use inf or -inf for an open side, or widen the input's range",
         )
-    _check_reachable(each, interval, slack, key)
+    _check_reachable(source, interval, slack, key)
     inner, outer = to_codes(scale, low, high), to_codes(scale, low - slack, high + slack)
-    # Hysteresis must not hold a box on at an end of the range that its window leaves out.
+    # If the window excludes an end of the range, hysteresis must not keep the box on there.
     held_low = max(outer[0], min(inner[0], first + 1))
     held_high = min(outer[1], max(inner[1], last - 1))
-    lowest, highest = each.valid
+    lowest, highest = source.valid
     return Window(
         max(lowest, inner[0]),
         min(highest, inner[1]),
@@ -59,28 +59,31 @@ def _window(each: Input, interval: Interval, slack: float, key: str) -> Window:
     )
 
 
-def _check_reachable(each: Input, interval: Interval, slack: float, key: str) -> None:
-    """This goes by nearest codes, so that leaving out the code at an end never causes a refusal."""
-    scale = each.scale
+def _check_reachable(source: Input, interval: Interval, slack: float, key: str) -> None:
+    """Refuses a window that could never switch on, or never switch off on one side.
+
+    It uses nearest codes, so that excluding the code at an end of the range is never refused.
+    """
+    scale = source.scale
     first, last = scale.window(*scale.limits)
-    lowest, highest = each.valid
-    # An edge of `valid` that is next to an end may have been moved there, so allow it a code.
-    below, above = (int(code in (first + 1, last - 1)) for code in each.valid)
+    lowest, highest = source.valid
+    # `to_codes` may have moved an edge of `valid` one code in from the end, so allow for that.
+    below, above = (int(code in (first + 1, last - 1)) for code in source.valid)
     low, high = interval
     inner, outer = scale.window(low, high), scale.window(low - slack, high + slack)
     if inner[0] > highest + above or inner[1] < lowest - below:
-        raise ConfigError(key, f"it can never switch on: {each.name} is not valid anywhere in it")
+        raise ConfigError(key, f"it can never switch on: {source.name} is not valid anywhere in it")
     stays_below = outer[0] + below <= lowest < inner[0] - below
     stays_above = inner[1] + above < highest <= outer[1] - above
     # Beyond an end that saturates there are still readings to switch it off.
     if (stays_below and not (scale.saturates_below and lowest == first)) or (
         stays_above and not (scale.saturates_above and highest == last)
     ):
-        ends_valid = sorted(scale.digits(code) for code in each.valid)
+        ends_valid = sorted(scale.digits(code) for code in source.valid)
         raise ConfigError(
             key,
             f"with hysteresis {slack:g} it switches off outside [{low - slack:g}, {high + slack:g}]"
-            f", and {each.name} is valid only within [{ends_valid[0]:g}, {ends_valid[1]:g}], so "
+            f", and {source.name} is valid only within [{ends_valid[0]:g}, {ends_valid[1]:g}], so "
             "one side can never be reached; lower the hysteresis, or open that side with inf",
         )
 
@@ -91,9 +94,9 @@ def bounds(
     """Where these inputs are valid, and inside `known`. It has no hysteresis."""
     result = {}
     for name in (*names, *known):
-        each = find_input(inputs, name, f"{key}.{name}")
-        low, high = to_codes(each.scale, *known[name]) if name in known else each.valid
-        low, high = max(low, each.valid[0]), min(high, each.valid[1])
+        source = find_input(inputs, name, f"{key}.{name}")
+        low, high = to_codes(source.scale, *known[name]) if name in known else source.valid
+        low, high = max(low, source.valid[0]), min(high, source.valid[1])
         result[name] = Window(low, high, low, high)
     return result
 

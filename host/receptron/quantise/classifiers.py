@@ -28,9 +28,9 @@ def classifier(
     voting = entry.model_fields_set & {"bias", "boxes", "weights"}
     if not voting:
         return _rule_list(key, entry, inputs, usual, pins)
-    for extra in sorted(entry.model_fields_set & {"rules", "teach", "inputs", "buttons", "taught"}):
+    if extra := entry.model_fields_set & {"rules", "teach", "inputs", "buttons", "taught"}:
         raise ConfigError(
-            f"{key}.{extra}",
+            f"{key}.{min(extra)}",
             f"a classifier with {min(voting)} votes, so it has no rules and cannot be taught "
             "without changing its answers; fit it with --rules, or teach a classifier of its own",
         )
@@ -44,13 +44,10 @@ def _voter(key: str, entry: schema.Classifier, inputs: Mapping[str, Input]) -> V
         return np.array(row, np.int64) - min(row)  # only differences decide
 
     no_hysteresis = dict.fromkeys(inputs, 0.0)
-    boxes = [
-        (
-            box(inputs, each.where, f"{key}.boxes[{n}].where", no_hysteresis),
-            votes(each.votes, f"{key}.boxes[{n}].votes"),
-        )
-        for n, each in enumerate(entry.boxes or [])
-    ]
+    boxes = []
+    for n, voting_box in enumerate(entry.boxes or []):
+        windows = box(inputs, voting_box.where, f"{key}.boxes[{n}].where", no_hysteresis)
+        boxes.append((windows, votes(voting_box.votes, f"{key}.boxes[{n}].votes")))
     steps = {}
     for name, function in (entry.weights or {}).items():
         at = f"{key}.weights.{name}"
@@ -61,7 +58,7 @@ def _voter(key: str, entry: schema.Classifier, inputs: Mapping[str, Input]) -> V
         edges = np.array([_step_code(scale, edge) for edge in function.edges], np.int64)
         steps[name] = (edges[::-1], rows[::-1]) if scale.falls else (edges, rows)
     bias = votes(entry.bias or [0] * len(entry.classes), f"{key}.bias")
-    used = [*steps, *(name for each, _ in boxes for name in each)]
+    used = [*steps, *(name for windows, _ in boxes for name in windows)]
     known = bounds(inputs, used, entry.known, f"{key}.known")
     voter = Voter(entry.classes, known, bias, boxes, steps)
     if (reach := voter.most_votes.max()) > MAX_SCORE:
@@ -87,7 +84,7 @@ def _rule_list(
 
     implied = bool(entry.buttons or entry.taught or entry.inputs or not entry.rules)
     if entry.teach is False and implied:
-        raise ConfigError(f"{key}.teach", "only plain rules can go without teaching; remove it")
+        raise ConfigError(f"{key}.teach", "only a plain list of rules can turn it off; remove it")
     teachable = bool(entry.teach or implied)
     for label, pin in entry.buttons.items():
         number(label, f"{key}.buttons.{label}")
@@ -98,22 +95,23 @@ def _rule_list(
     boxes = [
         box(inputs, r.where, f"{key}.rules[{n}].where") for n, r in enumerate(entry.rules or [])
     ]
-    used = [name for each in boxes for name in each]
+    used = [name for where in boxes for name in where]
     used = entry.inputs + used if entry.inputs else used or (usual if teachable else [])
     # Every rule is confined to where the classifier knows its inputs. Taught boxes are not.
     limits = bounds(inputs, used, entry.known, f"{key}.known")
     rules = [
-        (within(each, limits), number(rule.label, f"{key}.rules[{n}].class"))
-        for n, (each, rule) in enumerate(zip(boxes, entry.rules or [], strict=True))
+        (within(where, limits), number(rule.label, f"{key}.rules[{n}].class"))
+        for n, (where, rule) in enumerate(zip(boxes, entry.rules or [], strict=True))
     ]
     if len(entry.taught) > CAPACITY:
         raise ConfigError(f"{key}.taught", f"a classifier holds at most {CAPACITY} taught boxes")
     taught = []
     for n, rule in enumerate(entry.taught):
-        number(rule.label, f"{key}.taught[{n}].class")
+        at = f"{key}.taught[{n}]"
+        number(rule.label, f"{at}.class")
         for name in rule.where.keys() - limits.keys():
             raise ConfigError(
-                f"{key}.taught[{n}].where.{name}", f"'{name}' is not one of the classifier's inputs"
+                f"{at}.where.{name}", f"'{name}' is not one of the classifier's inputs"
             )
         windows = {n: to_codes(inputs[n].scale, *ends) for n, ends in rule.where.items()}
         taught.append(Taught(rule.label, windows))

@@ -23,29 +23,29 @@ from ..plan.scale import Floats
 MAX_INPUTS = 4
 
 _FIELDS = {"0": "zero", "1": "one"}
+_OUTPUTS = ["false", "true"]
 _LEAST_RATIO = 1.1
 _LEAST_BEAT_STEPS = 30
 _LONGEST_TAU_STEPS = 1000  # the engine's limit, less a margin for rounding
-_MISS = 0.6  # how much field a hidden neuron can do without, over all its inputs
+_MISS = 0.6  # how far a hidden neuron's fields may fall short of 1, summed over its inputs
 _RIVAL_WEIGHT = -0.5  # at -1, both outputs would fall silent while one row hands over to the next
-_DESIGN_JITTER = 0.15  # half as much again as is promised
+_DESIGN_JITTER = 0.15  # 1.5 times the jitter that docs/spiking.md promises to tolerate
 _MOST_AVERAGED_INTERVALS = 50
 _LEAST_THRESHOLD = 0.07  # above what is left of the jitter after that much averaging
-_HOLD_TAUS = 3  # how long a detector's spike is believed
+_HOLD_TAUS = 3  # how long a detector's spike is remembered
 
-Heard = dict[tuple[str, str], tuple[str, str]]
-"""By input and digit: the node that tells of it, and the field to hear that node through."""
+Sources = dict[tuple[str, str], tuple[str, str]]
+"""For each input and digit: the node that signals it, and the field of that node's synapses."""
 
 
 @dataclass
-class _Parts:
+class _Builder:
     fields: dict[str, dict[str, float]] = field(default_factory=dict)
     neurons: dict[str, dict[str, float]] = field(default_factory=dict)
     synapses: list[dict[str, Any]] = field(default_factory=list)
 
     def add_neuron(self, name: str, tau_ms: float, threshold: float, refractory_ms: float) -> None:
-        constants = {"tau_ms": tau_ms, "threshold": threshold, "refractory_ms": refractory_ms}
-        self.neurons[name] = constants
+        self.neurons[name] = dict(tau_ms=tau_ms, threshold=threshold, refractory_ms=refractory_ms)
 
     def connect(self, source: str, target: str, weight: float, through: str) -> None:
         self.synapses.append({"from": source, "to": target, "weight": weight, "field": through})
@@ -60,30 +60,30 @@ def expand(key: str, entry: schema.Network, table: TruthTable, step_hz: float) -
         raise ConfigError(f"{key}.rates_hz", "they must be above 0, and at least 10% apart")
     _check_step(f"{key}.rates_hz", slow_hz, fast_hz, step_hz)
 
-    parts = _Parts()
+    builder = _Builder()
     for digit, rate_hz in zip("01", rates_hz, strict=True):
         width_hz = _round(_width_hz(rate_hz, slow_hz, fast_hz))
-        parts.fields[_FIELDS[digit]] = {"centre_hz": rate_hz, "width_hz": width_hz}
+        builder.fields[_FIELDS[digit]] = {"centre_hz": rate_hz, "width_hz": width_hz}
     # The network's own time runs in beats: one slow interval, if that is enough steps.
     beat_ms = 1000 * max(1 / slow_hz, _LEAST_BEAT_STEPS / step_hz)
     if len(names) <= 2 and fast_hz >= 2 * slow_hz and step_hz >= 15 * fast_hz:
-        heard = {(name, digit): (name, _FIELDS[digit]) for name in names for digit in "01"}
+        sources = {(name, digit): (name, _FIELDS[digit]) for name in names for digit in "01"}
     else:
-        heard = _add_detectors(parts, names, slow_hz, fast_hz, step_hz)
-    _add_rows(parts, names, table, heard, beat_ms, step_hz)
-    return schema.Network.model_validate(
-        {
-            "inputs": names,
-            "rates_hz": rates_hz,
-            "window_ms": entry.window_ms or _round(beat_ms),
-            "winners": ["false", "true"],
-            **vars(parts),
-        }
+        sources = _add_detectors(builder, names, slow_hz, fast_hz, step_hz)
+    _add_rows(builder, names, table, sources, beat_ms, step_hz)
+    window_ms = entry.window_ms or _round(beat_ms)
+    return schema.Network(
+        inputs=names, rates_hz=rates_hz, window_ms=window_ms, winners=_OUTPUTS, **vars(builder)
     )
 
 
 def _add_rows(
-    parts: _Parts, names: list[str], table: TruthTable, heard: Heard, beat_ms: float, step_hz: float
+    builder: _Builder,
+    names: list[str],
+    table: TruthTable,
+    sources: Sources,
+    beat_ms: float,
+    step_hz: float,
 ) -> None:
     """The hidden and the output layer."""
     # Slow enough not to spike twice for a row that the inputs only pass through.
@@ -91,17 +91,17 @@ def _add_rows(
     threshold, refractory_ms = round(1 - _MISS / len(names), 4), _round(beat_ms / 20)
     top_hz = 1000 / (refractory_ms - tau_ms * math.log(1 - threshold))
     # Jitter only ever slows a hidden neuron, so its field covers every rate up to the top one.
-    parts.fields["hidden"] = {"centre_hz": _round(top_hz / 2), "width_hz": _round(1.5 * top_hz)}
+    builder.fields["hidden"] = {"centre_hz": _round(top_hz / 2), "width_hz": _round(1.5 * top_hz)}
     for row, value in enumerate(table.over(names)):
         hidden = f"{row:0{len(names)}b}"
-        parts.add_neuron(hidden, tau_ms, threshold, refractory_ms)
+        builder.add_neuron(hidden, tau_ms, threshold, refractory_ms)
         for name, digit in zip(names, hidden, strict=True):
-            source, through = heard[name, digit]
-            parts.connect(source, hidden, round(1 / len(names), 4), through)
-        parts.connect(hidden, "true", 1 if value else _RIVAL_WEIGHT, "hidden")
-        parts.connect(hidden, "false", _RIVAL_WEIGHT if value else 1, "hidden")
-    for output in ("false", "true"):
-        parts.add_neuron(output, _tau_ms(beat_ms / 8, step_hz), 0.3, _round(beat_ms / 8))
+            source, through = sources[name, digit]
+            builder.connect(source, hidden, round(1 / len(names), 4), through)
+        builder.connect(hidden, "true", 1 if value else _RIVAL_WEIGHT, "hidden")
+        builder.connect(hidden, "false", _RIVAL_WEIGHT if value else 1, "hidden")
+    for output in _OUTPUTS:
+        builder.add_neuron(output, _tau_ms(beat_ms / 8, step_hz), 0.3, _round(beat_ms / 8))
 
 
 def _tau_ms(wanted_ms: float, step_hz: float) -> float:
@@ -131,25 +131,25 @@ def _evidence(slow_hz: float, fast_hz: float) -> tuple[float, float]:
 
 
 def _add_detectors(
-    parts: _Parts, names: list[str], slow_hz: float, fast_hz: float, step_hz: float
-) -> Heard:
+    builder: _Builder, names: list[str], slow_hz: float, fast_hz: float, step_hz: float
+) -> Sources:
     """Two for each input. Each is excited by its own rate and inhibited by the other."""
     current, tau_s = _evidence(slow_hz, fast_hz)
     tau_ms = _tau_ms(1000 * max(tau_s, 1.5 / slow_hz, _LEAST_BEAT_STEPS / step_hz), step_hz)
-    # A source is silent after two of its field's intervals. So wide a field passes all else.
+    # This field accepts any rate; its centre only sets how long a spike is remembered.
     hold_hz = 2000 / (_HOLD_TAUS * tau_ms)
-    parts.fields["any"] = {"centre_hz": _round(hold_hz), "width_hz": _round(10 * step_hz)}
+    builder.fields["any"] = {"centre_hz": _round(hold_hz), "width_hz": _round(10 * step_hz)}
     # Where one interval is evidence enough, there is room to refuse a jittered halfway rate too.
     threshold = _round(max(current * (0.6 if tau_s <= 1 / slow_hz else 0.5), _LEAST_THRESHOLD))
-    heard = {}
+    sources = {}
     for name in names:
         for digit, other in ("01", "10"):
             detector = f"{name.replace('.', '_')}_is_{digit}"
-            parts.add_neuron(detector, tau_ms, threshold, 0)
-            parts.connect(name, detector, 1, _FIELDS[digit])
-            parts.connect(name, detector, -1, _FIELDS[other])
-            heard[name, digit] = detector, "any"
-    return heard
+            builder.add_neuron(detector, tau_ms, threshold, 0)
+            builder.connect(name, detector, 1, _FIELDS[digit])
+            builder.connect(name, detector, -1, _FIELDS[other])
+            sources[name, digit] = detector, "any"
+    return sources
 
 
 def _check_step(key: str, slow_hz: float, fast_hz: float, step_hz: float) -> None:
@@ -165,13 +165,13 @@ def _check_step(key: str, slow_hz: float, fast_hz: float, step_hz: float) -> Non
     too_coarse = step_hz < least_hz
     wanted_hz = least_hz * (1 - 1e-9) if too_coarse else most_hz * (1 - 1e-3)
     digit_hz = 10.0 ** (math.floor(math.log10(wanted_hz)) - 1)
-    mend_hz = (math.ceil if too_coarse else math.floor)(wanted_hz / digit_hz) * digit_hz
-    if not least_hz * (1 - 1e-6) <= mend_hz <= most_hz:
+    fix_hz = (math.ceil if too_coarse else math.floor)(wanted_hz / digit_hz) * digit_hz
+    if not least_hz * (1 - 1e-6) <= fix_hz <= most_hz:
         raise ConfigError(key, "no rate_hz suits both; keep the faster under 500 times the slower")
     problem = "cannot be told apart" if too_coarse else "are too slow to count"
     raise ConfigError(
         key,
-        f"at {step_hz:g} steps a second these rates {problem}; rate_hz = {mend_hz:g} would work",
+        f"at {step_hz:g} steps a second these rates {problem}; rate_hz = {fix_hz:g} would work",
     )
 
 

@@ -31,8 +31,8 @@ def written_out(name: str, entry: schema.Network, timing: Timing) -> schema.Netw
         if not entry.neurons:
             raise ConfigError(key, "it needs logic, a truth_table or neurons")
         return entry
-    for extra in sorted(entry.model_fields_set & {"winners", "fields", "neurons", "synapses"}):
-        raise ConfigError(f"{key}.{extra}", "logic derives this; remove one of the two")
+    if extra := entry.model_fields_set & {"winners", "fields", "neurons", "synapses"}:
+        raise ConfigError(f"{key}.{min(extra)}", "it does not go with logic; remove one of them")
     at = f"{key}.logic" if entry.logic is not None else f"{key}.truth_table"
     table = truth_table(at, entry.logic, entry.truth_table, entry.inputs)
     for operand in table.names:
@@ -55,10 +55,10 @@ def network(
     key = f"spiking.{name}"
     entry = written_out(name, entry, timing)
     order = _feed_forward_order(key, entry)
-    drive = {n: max(each.threshold, abs(each.reset)) for n, each in entry.neurons.items()}
-    for neuron in drive:
-        weights = [abs(each.weight) for each in entry.synapses if each.target == neuron]
-        drive[neuron] = max(drive[neuron], sum(weights))
+    drive = {n: max(neuron.threshold, abs(neuron.reset)) for n, neuron in entry.neurons.items()}
+    for target in drive:
+        total = sum(abs(synapse.weight) for synapse in entry.synapses if synapse.target == target)
+        drive[target] = max(drive[target], total)
     per_unit = 2.0 ** math.floor(math.log2((MAX_DRIVE - 1024) / max(drive.values())))
 
     nodes: list[Node] = []
@@ -70,12 +70,13 @@ def network(
             nodes.append(Neuron(node, synapses, silence_frames, *constants))
             continue
         kind: Literal["level", "analog", "pulse"] = "level"
-        each = inputs.get(node)
-        if each and each.kind == "pulse":
+        source = inputs.get(node)
+        if source and source.kind == "pulse":
             kind = "pulse"
-            # Its edges are good before a frequency is, unless the frequency is being checked.
-            depends_on |= {node} if each.valid != (0, TOP_CODE) or each.stuck_frames else set()
-        elif each:
+            # The network uses its edges, so it waits for a frequency only to check for faults.
+            if source.valid != (0, TOP_CODE) or source.stuck_frames:
+                depends_on.add(node)
+        elif source:
             kind = "analog"
             depends_on.add(node)
         else:
@@ -91,8 +92,8 @@ def network(
 
     for winner in entry.winners:
         if winner not in entry.neurons or entry.winners.count(winner) > 1 or winner == "unknown":
-            mend = suggest(winner, entry.neurons)
-            raise ConfigError(f"{key}.winners", f"'{winner}' must be a neuron, listed once; {mend}")
+            hint = suggest(winner, entry.neurons)
+            raise ConfigError(f"{key}.winners", f"'{winner}' must be a neuron, listed once; {hint}")
     winners = sorted(entry.winners) if set(entry.winners) == {"false", "true"} else entry.winners
     window_ms = entry.window_ms or DEFAULT_WINDOW_MS
     window_frames = frames(timing, window_ms, f"{key}.window_ms", 0xFFFFF)
@@ -130,10 +131,10 @@ def _feed_forward_order(key: str, entry: schema.Network) -> list[str]:
 def _synapses(
     key: str, entry: schema.Network, node: str, order: list[str], per_unit: float, timing: Timing
 ) -> tuple[list[Synapse], int]:
-    outgoing = [each for each in entry.synapses if each.source == node]
+    outgoing = [synapse for synapse in entry.synapses if synapse.source == node]
     if len(outgoing) > 512:
         raise ConfigError(f"{key}.synapses", f"at most 512 can come from '{node}'")
-    fields = {each.field: entry.fields[each.field] for each in outgoing if each.field}
+    fields = {s.field: entry.fields[s.field] for s in outgoing if s.field}
     silence_frames = 0
     if fields:
         # Two intervals of the slowest rate that anything listens for.
@@ -148,12 +149,11 @@ def _synapses(
         name: field_table(field.centre_hz, field.width_hz, timing.rate_hz, silence_frames)
         for name, field in fields.items()
     }
-    return [
-        Synapse(
-            order.index(each.target), round(each.weight * per_unit), tables.get(each.field or "")
-        )
-        for each in outgoing
-    ], silence_frames
+    synapses = [
+        Synapse(order.index(s.target), round(s.weight * per_unit), tables.get(s.field or ""))
+        for s in outgoing
+    ]
+    return synapses, silence_frames
 
 
 def _neuron(

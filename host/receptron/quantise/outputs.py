@@ -17,7 +17,7 @@ def output(name: str, entry: schema.Output, timing: Timing, pins: Pins, resolve:
     reset = None
     causes = []
     if entry.reset is not None:
-        truth_table(f"{key}.reset", entry.reset, None, ())
+        truth_table(f"{key}.reset", entry.reset, None, ())  # checked before it is bracketed
         causes.append(f"({entry.reset})")
     if entry.reset_pin is not None:
         causes.append(f"not {reset_button(entry.reset_pin)}")

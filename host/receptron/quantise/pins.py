@@ -26,7 +26,7 @@ class Pins:
     def led(self, key: str) -> int:
         if self._board.led_pin is None:
             raise ConfigError(
-                key, f"the LED of a {self._board.title} hangs off its radio; use a GPIO pin"
+                key, f"the LED of a {self._board.title} is wired to its radio; use a GPIO pin"
             )
         self._claim(self._board.led_pin, key)
         return self._board.led_pin

@@ -57,8 +57,8 @@ def receptron(
     form = next((form for form in _FORMS if form in entry.model_fields_set), None)
     if form is None:
         raise ConfigError(key, "it needs boxes, windows, logic, truth_table or weights")
-    for extra in sorted(entry.model_fields_set - _FORMS[form]):
-        raise ConfigError(f"{key}.{extra}", f"it does not go with {form}; remove one of them")
+    if extra := entry.model_fields_set - _FORMS[form]:
+        raise ConfigError(f"{key}.{min(extra)}", f"it does not go with {form}; remove one of them")
     if entry.weights is not None:
         return {name: _weighted(key, entry, inputs)}
 
@@ -67,41 +67,37 @@ def receptron(
         for input_name in hysteresis:
             find_input(inputs, input_name, f"{key}.hysteresis.{input_name}")
     elif hysteresis is not None:
-        hysteresis = {n: hysteresis for n, each in inputs.items() if each.kind != "digital"}
+        hysteresis = {n: hysteresis for n in inputs if inputs[n].kind != "digital"}
     if entry.boxes is not None:
         boxes = [box(inputs, b, f"{key}.boxes[{n}]", hysteresis) for n, b in enumerate(entry.boxes)]
-        for number in (number for number, each in enumerate(boxes) if not each):
-            raise ConfigError(f"{key}.boxes[{number}]", "it is empty; give it a window")
+        if {} in boxes:
+            raise ConfigError(f"{key}.boxes[{boxes.index({})}]", "it is empty; give it a window")
         return {name: AnyBox(frozenset[str]().union(*boxes), boxes)}
 
     signals: dict[str, Signal] = {}
     windows = entry.windows or {}
     for window, where in windows.items():
         if isinstance(where, dict):
-            one = box(inputs, where, f"{key}.windows.{window}", hysteresis)
+            window_box = box(inputs, where, f"{key}.windows.{window}", hysteresis)
         else:
-            one = box(inputs, {window: where}, f"{key}.windows", hysteresis)
-        if not one:
+            window_box = box(inputs, {window: where}, f"{key}.windows", hysteresis)
+        if not window_box:
             raise ConfigError(f"{key}.windows.{window}", "it is empty; name an input in it")
-        signals[f"{name}/{window}"] = AnyBox(frozenset(one), [one])
+        signals[f"{name}/{window}"] = AnyBox(frozenset(window_box), [window_box])
     if entry.logic is None and entry.truth_table is None:
         return signals | {name: _all_of(key, signals)}
 
     key += ".logic" if entry.logic is not None else ".truth_table"
     if entry.logic is None and not (entry.inputs or windows):
-        raise ConfigError(key, "list the names that it is over, as inputs = [...]")
+        raise ConfigError(key, "list the names that the table uses, as inputs = [...]")
     table = truth_table(key, entry.logic, entry.truth_table, entry.inputs or list(windows))
 
     def local_first(operand: str, key: str) -> Signal:
         try:
             return signals.get(f"{name}/{operand}") or resolve(operand, key)
         except ConfigError as error:
-            if (
-                error.key == key
-                and windows
-                and "did you mean" in (mend := suggest(operand, windows))
-            ):
-                raise ConfigError(key, f"'{operand}' is not defined; {mend}") from None
+            if error.key == key and "did you mean" in (hint := suggest(operand, windows)):
+                raise ConfigError(key, f"'{operand}' is not defined; {hint}") from None
             raise
 
     depends_on = dependencies(table.names, key, local_first)
@@ -134,12 +130,12 @@ def _weighted(key: str, entry: schema.Receptron, inputs: Mapping[str, Input]) ->
     exact = {}
     worst_error = 0.0
     for name, weight in entry.weights.items():
-        each = find_input(inputs, name, f"{key}.weights.{name}")
+        source = find_input(inputs, name, f"{key}.weights.{name}")
         if isinstance(weight, list) and (np.diff([x for x, _ in weight]) < 0).any():
             raise ConfigError(f"{key}.weights.{name}", "put its [x, w] points in order of x")
-        x = each.scale.value(np.clip(np.arange(TOP_CODE + 1), *each.valid))
+        x = source.scale.value(np.clip(np.arange(TOP_CODE + 1), *source.valid))
         exact[name] = x * weight_at(weight, x)
-        if each.kind != "digital":  # a value is up to half a code from the code that it becomes
+        if source.kind != "digital":  # a value is up to half a code from the code that it becomes
             worst_error += float(np.abs(np.diff(exact[name])).max()) / 2
     # A power of two, so that round numbers stay exact.
     reach = sum(float(np.abs(term).max()) for term in exact.values())

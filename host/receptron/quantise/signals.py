@@ -58,7 +58,7 @@ class Signals:
         config = self._plan.config
         choices = list(members) or [*config.receptrons, *config.spiking, *config.classifiers]
         if not members:
-            choices += [n for n, each in config.inputs.items() if each.kind == "digital"]
+            choices += [n for n in config.inputs if config.inputs[n].kind == "digital"]
         problem = "is not true or false" if name == owner and members else "is not defined"
         raise ConfigError(key, f"'{name}' {problem}; {suggest(name, choices)}")
 
@@ -73,9 +73,9 @@ class Signals:
                 members[owner] = AnyBox(frozenset([owner]), [high])
             return members
         if owner in plan.classifiers:
-            each = plan.classifiers[owner]
-            inputs = frozenset(each.known if isinstance(each, Voter) else each.inputs)
-            members = {f"{owner}.{c}": Answer(inputs, owner, n) for n, c in enumerate(each.classes)}
+            unit = plan.classifiers[owner]
+            inputs = frozenset(unit.known if isinstance(unit, Voter) else unit.inputs)
+            members = {f"{owner}.{c}": Answer(inputs, owner, n) for n, c in enumerate(unit.classes)}
             return members | {f"{owner}.unknown": Answer(nothing, owner, UNKNOWN_BIT)}
         if owner in plan.networks:
             return _network_members(owner, plan.networks[owner])
@@ -84,14 +84,14 @@ class Signals:
         return {}
 
 
-def _network_members(name: str, each: Network) -> dict[str, Signal]:
+def _network_members(name: str, unit: Network) -> dict[str, Signal]:
     members: dict[str, Signal] = {}
-    if each.contestants:
-        sources = each.depends_on | {name}
-        members = {f"{name}.{c}": Answer(sources, name, n) for n, c in enumerate(each.classes)}
+    if unit.contestants:
+        sources = unit.depends_on | {name}
+        members = {f"{name}.{c}": Answer(sources, name, n) for n, c in enumerate(unit.classes)}
         members[f"{name}.unknown"] = Invalid(frozenset(), sources)
-        if each.is_boolean:
+        if unit.is_boolean:
             members[name] = members[f"{name}.true"]
-    for number, node in enumerate(each.nodes):
-        members[f"{name}.{node.name}.spike"] = Spike(each.depends_on, name, number)
+    for number, node in enumerate(unit.nodes):
+        members[f"{name}.{node.name}.spike"] = Spike(unit.depends_on, name, number)
     return members

@@ -56,7 +56,7 @@ def is_text(cell: str) -> bool:
 
 
 def _proven_mark(text: str) -> str | None:
-    """The decimal mark that a folded cell proves. "1,500" proves nothing; "1,5" does."""
+    """The decimal mark, if a folded cell shows it for certain: "1,5" does, "1,500" does not."""
     if _NUMBER.fullmatch(text):
         return None if _GROUPED.fullmatch(text) else next((m for m in ".," if m in text), None)
     if _GROUPED.fullmatch(text) and "." in text and "," in text:

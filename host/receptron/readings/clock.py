@@ -9,7 +9,7 @@ import numpy as np
 
 from .cells import Floats
 from .headers import Header, key
-from .table import Table
+from .table import DataFile
 
 _UNIT_S = (
     dict.fromkeys(["s", "sec", "secs", "seconds"], 1.0)
@@ -46,7 +46,7 @@ def label_in_name(source: str) -> str | None:
     return parts[0] if len(parts) > 2 and parts[0] and parts[-1].lower() == "csv" else None
 
 
-def find_period_s(table: Table) -> float | None:
+def find_period_s(table: DataFile) -> float | None:
     """The median step over the file's first rows, by the first column that gives one."""
     for c, header in enumerate(table.headers):
         cells = [cell.strip() for cell in table.sample[c]]

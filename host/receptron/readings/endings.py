@@ -8,14 +8,14 @@ from .cells import fold, is_number
 from .lines import line_error
 
 RECENT_ROWS = 50
-_PROOF_ROWS = 7  # so many values of one format make a shorter one more than chance
+_PROOF_ROWS = 7  # after this many values in one format, a shorter one is no accident
 _SUMMARY = re.compile(r"(grand |sub)?totals?:?|(sum|summe|gesamt|average|avg|mean|min|max):?")
 
 _log = logging.getLogger("receptron")
 
 
 def check_not_cut(rows: Sequence[list[str]], source: str, line: int, live: bool) -> None:
-    """Judges a last line that has no line end by the last cells of the rows above it.
+    """Refuses a last line with no line end if its last cell looks cut off, beside those above.
 
     Many editors leave the line end off, so its absence alone proves nothing.
     """

@@ -17,11 +17,11 @@ _COUNTER_NAME = re.compile(
 )
 # These also name readings: "count" of particles, "no" for nitric oxide.
 _MAYBE_COUNTER = ("", "n", "i", "no", "nr", "num", "number", "count", "counter", "sample", "step")
-_PROOF_STEPS = 20  # so many steps in a pattern mark a column whatever its name
+_PROOF_STEPS = 20  # this many regular steps mark a clock or a counter, whatever its name
 
 
 @dataclass
-class Column:
+class ColumnData:
     """All that was read of one column, from one file or several."""
 
     header: Header
@@ -34,8 +34,8 @@ class Column:
     fault: UserError | None = None  # the first cell that is not a number
 
 
-def reason_to_ignore(column: Column) -> str | None:
-    """Why the column is no feature, if it is not. Stray text among numbers is an error."""
+def reason_to_ignore(column: ColumnData) -> str | None:
+    """Why the column is not a feature, or None. Stray text among numbers is an error."""
     values = np.concatenate(column.parts)
     values = values[~np.isnan(values)]
     steps = np.concatenate([np.diff(part[~np.isnan(part)]) for part in column.parts])
@@ -58,7 +58,7 @@ def _share(passed: NDArray[np.bool_]) -> float:
     return float(passed.mean()) if len(passed) else 0.0
 
 
-def _is_clock(column: Column, values: Floats, steps: Floats) -> bool:
+def _is_clock(column: ColumnData, values: Floats, steps: Floats) -> bool:
     name = key(column.header.text)
     # Not every step, because a logger's clock starts again when it does.
     rises = _share(steps >= 0) >= 0.9 and bool((steps > 0).any())
@@ -81,7 +81,7 @@ def _is_clock(column: Column, values: Floats, steps: Floats) -> bool:
     return bool(steady) and unclaimed and len(steps) >= (3 if column.leading else _PROOF_STEPS)
 
 
-def _is_counter(column: Column, values: Floats, steps: Floats) -> bool:
+def _is_counter(column: ColumnData, values: Floats, steps: Floats) -> bool:
     name = key(column.header.text) if column.named else ""
     if _COUNTER_NAME.fullmatch(name):
         return True

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-# A bare last word is a unit only if it is listed, so that "temp" is not "temp_min".
+# A last word with no brackets is a unit only if listed here, so "temp_min" keeps its "min".
 _UNITS = re.compile(
     r"(deg)?[cf]|k|celsius|fahrenheit|kelvin|deg|degrees|rad|dps|rpm|pct|percent|rh|pp[mb]|ugm3"
     r"|lux|lx|[muμ]?[vat]|volts?|amps?|[mk]?w|k?wh|k?ohms?|k?hz|db[am]?|[hk]?pa|m?bar|psi"

@@ -11,12 +11,12 @@ from ..arguments import checks_types
 from ..errors import UserError
 from .cells import Floats, NumberReader, UnclearNumber
 from .clock import find_period_s, label_in_name
-from .features import Column, reason_to_ignore
+from .features import ColumnData, reason_to_ignore
 from .headers import Header, identifiers, key
 from .labels import USUAL_HEADERS, check_spellings, clean_label, find_label_column
 from .lines import Lines
 from .matching import Wanted, find_columns, hints
-from .table import Table, open_table
+from .table import DataFile, open_table
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class _Recording:
     period_s: float | None
     label_column: int | None
     chosen: list[int | None]  # each wanted input's column
-    columns: dict[int, Column]  # every column but that of the labels
+    columns: dict[int, ColumnData]  # every column but that of the labels
     labels: list[str] = field(default_factory=list)
     first_seen: dict[str, str] = field(default_factory=dict)  # label -> file and line
 
@@ -84,7 +84,9 @@ def _read(source: str | Path, label: str | None, wanted: Sequence[Wanted] | None
             both = f"column {table.headers[at].text!r} cannot be both the label and an input"
             raise UserError(f"{table.source}: {both}")
         columns = {
-            c: Column(header, named[c], c == 0, row_names=c == 0 and any(named) and not named[0])
+            c: ColumnData(
+                header, named[c], c == 0, row_names=c == 0 and any(named) and not named[0]
+            )
             for c, header in enumerate(table.headers[: table.layout.min_cells])
             if c != at
         }
@@ -105,7 +107,12 @@ def _read(source: str | Path, label: str | None, wanted: Sequence[Wanted] | None
 
 
 def _add_cells(
-    column: Column, c: int, cells: Sequence[str], lines: Lines, table: Table, reader: NumberReader
+    column: ColumnData,
+    c: int,
+    cells: Sequence[str],
+    lines: Lines,
+    table: DataFile,
+    reader: NumberReader,
 ) -> None:
     values, faults = reader.many(cells)
     column.parts.append(values)
@@ -172,9 +179,9 @@ def _choose_features(files: Sequence[_Recording]) -> tuple[list[Header], Floats,
     return headers, np.column_stack(values), ignored
 
 
-def _merge_columns(files: Sequence[_Recording]) -> list[tuple[Column, list[int]]]:
+def _merge_columns(files: Sequence[_Recording]) -> list[tuple[ColumnData, list[int]]]:
     """Joins the columns that are headed alike, and lists the files that each came from."""
-    merged: dict[str, tuple[Column, list[int]]] = {}
+    merged: dict[str, tuple[ColumnData, list[int]]] = {}
     for index, file in enumerate(files):
         keys = [key(column.header.text) for column in file.columns.values()]
         for column, loose in zip(file.columns.values(), keys, strict=True):

@@ -8,14 +8,14 @@ from ..errors import UserError
 from .cells import ABSENT, fold
 from .clock import label_in_name
 from .matching import Wanted, best_matches, list_columns
-from .table import Table
+from .table import DataFile
 
 USUAL_HEADERS = ("label", "class")
 _DECIMAL = re.compile(r"[+-]?[0-9]+(?:[.,][0-9]+(?:[eE][+-]?[0-9]+)?|[eE][+-][0-9]+)")
 _UNPRINTED = re.compile(r"\x1b\[[0-9;]*m|[\0\u200b\ufeff]")
 
 
-def find_label_column(table: Table, label: str | None) -> int | None:
+def find_label_column(table: DataFile, label: str | None) -> int | None:
     """The column of labels, or None if the file's name is the label."""
     for name in USUAL_HEADERS if label is None else [label]:
         found = best_matches(Wanted(name), table.headers)[1]
@@ -41,7 +41,7 @@ def clean_label(cell: str) -> str:
 
 
 def check_spellings(first_seen: Iterable[tuple[str, str]]) -> None:
-    """Refuses "Dark" beside "dark": they may be a slip or two classes. Takes (label, place)."""
+    """Refuses "Dark" beside "dark": that may be a typo or two classes. Takes (label, place)."""
     spellings: dict[str, tuple[str, str]] = {}
     for label, place in first_seen:
         if "\ufffd" in label:

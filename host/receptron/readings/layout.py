@@ -21,7 +21,7 @@ _HEADER_WORDS = frozenset(["label", "class", "time", "timestamp", "date"])
 
 
 @dataclass(frozen=True)
-class Layout:
+class FileLayout:
     delimiter: str
     headers: list[Header]  # one per cell of a row; "column 3" where the file gives none
     named: list[bool]  # whether the file gave that header
@@ -52,9 +52,9 @@ def starts_data(texts: Sequence[str]) -> bool:
     return not words and _filled(cells) > 0
 
 
-def find_layout(head: Lines, source: str, hints: Collection[str], live: bool) -> Layout:
-    """`hints` are the names that the caller is after: they tell a header from a title."""
-    kept = head.only([i for i, text in enumerate(head.texts) if not is_comment(text)])
+def find_layout(head: Lines, source: str, hints: Collection[str], live: bool) -> FileLayout:
+    """`hints` are the columns that the caller wants. They help to tell a header from a title."""
+    kept = head.where(lambda text: not is_comment(text))
     if not kept.texts:
         raise UserError(f"{source} is empty")
     for number, text in zip(kept.numbers, kept.texts, strict=True):
@@ -65,19 +65,19 @@ def find_layout(head: Lines, source: str, hints: Collection[str], live: bool) ->
     if max(map(len, rows)) > MAX_COLUMNS:
         raise UserError(f"{source} has more than {MAX_COLUMNS:,} columns")
 
-    solid = _first_solid_row(rows)
-    at = _header_row(rows, solid, {key(hint) for hint in hints})
+    certain = _first_certain_row(rows)
+    at = _header_row(rows, certain, {key(hint) for hint in hints})
     names: Row = []
     units: Row = []
     if at is None:
         # Messages are skipped, but not a damaged row, which must be reported.
-        start = next((i for i in range(solid) if _damaged(rows[i], rows[solid:])), solid)
+        start = next((i for i in range(certain) if _damaged(rows[i], rows[certain:])), certain)
         names = _commented_header(head, kept.numbers[start], delimiter, len(rows[start]))
     else:
         names, start = rows[at], at + 1
         if start < len(rows) and _is_units_row(rows[start], live):
             units, start = rows[start], start + 1
-        while start < solid and len(rows[start]) == 1 < len(names) and is_text(rows[start][0]):
+        while start < certain and len(rows[start]) == 1 < len(names) and is_text(rows[start][0]):
             start += 1
 
     if names and _has_row_names(names, rows[start:], kept.texts[start:]):
@@ -92,7 +92,7 @@ def find_layout(head: Lines, source: str, hints: Collection[str], live: bool) ->
     first_line = kept.numbers[start] if start < len(rows) else head.numbers[-1] + 1
     above = zip(kept.texts[:start], rows[:start], strict=True)
     preamble = frozenset(text for text, row in above if any(map(is_text, row)))
-    return Layout(delimiter, headers, [bool(n) for n in names], min_cells, first_line, preamble)
+    return FileLayout(delimiter, headers, [bool(n) for n in names], min_cells, first_line, preamble)
 
 
 def _extent(row: Row) -> int:
@@ -109,7 +109,7 @@ def _usual_extent(rows: Sequence[Row]) -> int:
     return max(_extent(row) for row in rows if len(row) == width) or width
 
 
-def _first_solid_row(rows: Sequence[Row]) -> int:
+def _first_certain_row(rows: Sequence[Row]) -> int:
     """The first row that is surely data, being shaped like most rows with values."""
     valued = [
         i
@@ -118,7 +118,7 @@ def _first_solid_row(rows: Sequence[Row]) -> int:
     ]
     if not valued:
         return len(rows) if any(is_text(cell) for row in rows for cell in row) else 0
-    # The later row wins a tie, because whatever is not the table comes before it.
+    # On a tie the later rows win, because titles and messages come before the table.
     width = Counter(len(rows[i]) for i in reversed(valued)).most_common(1)[0][0]
     body = [rows[i] for i in valued if len(rows[i]) == width][-20:]
     numeric = [c for c in range(width) if 2 * sum(is_text(row[c]) for row in body) <= len(body)]
@@ -138,8 +138,8 @@ def _numbered_header(rows: Sequence[Row], at: int) -> bool:
     return bool(words - below) and len(rows) > 1 and _extent(rows[0]) >= _extent(rows[1])
 
 
-def _header_row(rows: Sequence[Row], solid: int, hints: set[str]) -> int | None:
-    one_column = solid == len(rows) or _extent(rows[solid]) <= 1
+def _header_row(rows: Sequence[Row], certain: int, hints: set[str]) -> int | None:
+    one_column = certain == len(rows) or _extent(rows[certain]) <= 1
 
     def hits(row: Row) -> int:
         return sum(bool({key(cell), key(parse_header(cell).stem)} & hints) for cell in row)
@@ -147,7 +147,9 @@ def _header_row(rows: Sequence[Row], solid: int, hints: set[str]) -> int | None:
     def could_be(i: int) -> bool:
         row = rows[i]
         if any(map(is_number, row)):
-            return _numbered_header(rows, i) or (2 * hits(row) >= len(hints) > 0 and i == solid - 1)
+            return _numbered_header(rows, i) or (
+                2 * hits(row) >= len(hints) > 0 and i == certain - 1
+            )
         titled = _filled(row) == 1 and not one_column and not hits(row)
         return any(map(is_text, row)) and not titled
 
@@ -156,7 +158,7 @@ def _header_row(rows: Sequence[Row], solid: int, hints: set[str]) -> int | None:
         is_units = under_names and _is_units_row(rows[i], False)
         return hits(rows[i]), not is_units, _filled(rows[i]), i
 
-    return max(filter(could_be, range(solid)), key=rank, default=None)
+    return max(filter(could_be, range(certain)), key=rank, default=None)
 
 
 def _is_units_row(row: Row, live: bool) -> bool:

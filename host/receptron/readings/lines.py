@@ -3,7 +3,7 @@
 import io
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, TextIO
@@ -24,14 +24,13 @@ class Lines(NamedTuple):
     texts: list[str]
     unterminated: bool = False  # the input stopped before the end of the last of these lines
 
-    def part(self, start: int, stop: int | None = None) -> "Lines":
-        unterminated = self.unterminated and (stop is None or stop >= len(self.texts))
-        return Lines(self.numbers[start:stop], self.texts[start:stop], unterminated)
-
     def only(self, indices: Sequence[int]) -> "Lines":
         unterminated = self.unterminated and len(self.texts) - 1 in indices[-1:]
         numbers = [self.numbers[i] for i in indices]
         return Lines(numbers, [self.texts[i] for i in indices], unterminated)
+
+    def where(self, test: Callable[[str], object]) -> "Lines":
+        return self.only([i for i, text in enumerate(self.texts) if test(text)])
 
     def then(self, more: "Lines") -> "Lines":
         return Lines([*self.numbers, *more.numbers], self.texts + more.texts, more.unterminated)
@@ -82,7 +81,7 @@ def _batches(text: TextIO, name: str, live: bool) -> Iterator[Lines]:
             lines, extra = _join_quoted(lines, text, name)
             first += extra
         if not all(map(str.strip, lines.texts)):
-            lines = lines.only([i for i, line in enumerate(lines.texts) if line.strip()])
+            lines = lines.where(str.strip)
         if lines.texts:
             yield lines
 

@@ -7,7 +7,7 @@ from ..arguments import check_against
 from ..errors import UserError
 from .cells import is_text, is_value
 from .headers import Header, key, parse_header
-from .table import Table
+from .table import DataFile
 
 MAX_LISTED = 40
 
@@ -30,7 +30,7 @@ def hints(wanted: Sequence[Wanted]) -> list[str]:
 
 
 def best_matches(item: Wanted, headers: Sequence[Header]) -> tuple[int, list[int]]:
-    """How loose the best match is, from 0 for an exact one, and the columns that match so."""
+    """How loose the best match is, from 0 for an exact one, and the columns at that level."""
     text = item.name if item.column is None else item.column.strip()
     own, own_key = parse_header(text), key(text)
     tests: list[Callable[[Header], bool]] = [
@@ -50,7 +50,7 @@ def best_matches(item: Wanted, headers: Sequence[Header]) -> tuple[int, list[int
     return 0, [c for c in range(len(headers)) if item.column == f"column {c + 1}"]
 
 
-def list_columns(table: Table) -> str:
+def list_columns(table: DataFile) -> str:
     names = [repr(header.text) for header in table.headers[: table.layout.min_cells]]
     listed = ", ".join(names[:MAX_LISTED]) + (", ..." if len(names) > MAX_LISTED else "")
     if any("\ufffd" in name for name in names):
@@ -59,7 +59,7 @@ def list_columns(table: Table) -> str:
 
 
 def find_columns(
-    table: Table, wanted: Sequence[Wanted], taken: int | None = None
+    table: DataFile, wanted: Sequence[Wanted], taken: int | None = None
 ) -> list[int | None]:
     """Each input's column, or None for an absent optional one. `taken` holds the labels."""
     matches = [best_matches(item, table.headers) for item in wanted]
@@ -67,28 +67,28 @@ def find_columns(
         return _by_position(table, wanted, taken)
     columns: list[int | None] = []
     for item, (looseness, found) in zip(wanted, matches, strict=True):
-        mend = f'set column = "..." under [inputs.{item.name}]'
+        advice = f'set column = "..." under [inputs.{item.name}]'
         if item.column is None:
-            # A column that another input names better is that input's.
+            # Leave out columns that match another input more closely.
             rivals = [m for other, m in zip(wanted, matches, strict=True) if other != item]
             found = [c for c in found if not any(c in f and n < looseness for n, f in rivals)]
             if looseness and any((looseness, [c]) in rivals for c in found):
                 shared = f"column {table.headers[found[0]].text!r} matches '{item.name}'"
-                raise UserError(f"{table.source}: {shared} and another input; {mend}")
+                raise UserError(f"{table.source}: {shared} and another input; {advice}")
         if len(found) > 1:
             both = " and ".join(f"{table.headers[c].text!r} (column {c + 1})" for c in found)
-            raise UserError(f"{table.source}: input '{item.name}' matches {both}; {mend}")
+            raise UserError(f"{table.source}: input '{item.name}' matches {both}; {advice}")
         if not found and not item.optional:
             what = "no column" if item.column is None else f"no column {item.column!r}"
             raise UserError(
                 f"{table.source} has {what} for input '{item.name}'. "
-                f"Its columns are {list_columns(table)}; rename one, or {mend}"
+                f"Its columns are {list_columns(table)}; rename one, or {advice}"
             )
         columns.append(found[0] if found else None)
     return columns
 
 
-def _by_position(table: Table, wanted: Sequence[Wanted], taken: int | None) -> list[int | None]:
+def _by_position(table: DataFile, wanted: Sequence[Wanted], taken: int | None) -> list[int | None]:
     """With no header, the columns of numbers must be exactly as many as the inputs."""
     numeric = [
         c

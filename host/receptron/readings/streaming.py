@@ -38,17 +38,11 @@ def stream(
             used = [column for column in columns if column is not None]
             reader, period_s, row = table.number_reader(used), find_period_s(table), 0
             for lines in table.batches(used):
-                values = widen(table.numbers(lines, used, reader), present)
+                values = found = table.numbers(lines, used, reader)
+                if not all(present):
+                    values = np.full((len(found), len(wanted)), np.nan)
+                    values[:, np.flatnonzero(present)] = found
                 yield Chunk(values, present, table.source, row, period_s)
                 row += len(values)
             if not row:
                 raise UserError(f"{table.source} has a header but no rows of data")
-
-
-def widen(values: Floats, present: Sequence[bool]) -> Floats:
-    """Puts a column of NaN in the place of each absent input."""
-    if all(present):
-        return values
-    wide = np.full((len(values), len(present)), np.nan)
-    wide[:, np.flatnonzero(present)] = values
-    return wide

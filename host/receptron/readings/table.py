@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,7 @@ _SWAP_MARKS = str.maketrans(".,", ",.")
 _FILLER_ROWS = 10_000
 
 
-class Table:
+class DataFile:
     def __init__(
         self, source: str, batches: Iterator[Lines], hints: Collection[str], live: bool
     ) -> None:
@@ -50,10 +51,11 @@ class Table:
                 if self._live:
                     raise UserError(f"{self.source} has no numbers in its first {HEAD_LINES} lines")
                 break
-        return head.part(0, HEAD_LINES), head.part(HEAD_LINES)
+        indices = range(len(head.texts))
+        return head.only(indices[:HEAD_LINES]), head.only(indices[HEAD_LINES:])
 
     def number_reader(self, used: Collection[int]) -> NumberReader:
-        """A reader for these columns. The others settle the decimal mark only if they do not."""
+        """A reader for these columns. If they do not show the decimal mark, the others may."""
         sample = [self.sample[c] for c in used]
         return NumberReader(
             find_mark(sample) or find_mark(self.sample), self.layout.delimiter, sample
@@ -87,13 +89,7 @@ class Table:
         suspect = any(mark in joined for mark in ("#", "`", "\ufeff"))
         if not suspect and not any(text in joined for text in preamble):
             return lines
-        return lines.only(
-            [
-                i
-                for i, text in enumerate(lines.texts)
-                if not is_comment(text) and text.lstrip("\ufeff") not in preamble
-            ]
-        )
+        return lines.where(lambda t: not is_comment(t) and t.lstrip("\ufeff") not in preamble)
 
     def _without_empty_tail(self, batches: Iterator[Lines]) -> Iterator[Lines]:
         """Rows of bare separators are missing readings, unless no data follows them."""
@@ -108,7 +104,7 @@ class Table:
                 yield Lines([lines.numbers[0]] * count, [filler] * count)
                 waiting -= count
             if end:
-                yield lines if end == len(lines.texts) else lines.part(0, end)
+                yield lines if end == len(lines.texts) else lines.only(range(end))
             waiting += len(lines.texts) - end
 
     def cells(self, lines: Lines) -> Columns:
@@ -132,14 +128,14 @@ class Table:
     def _shape_error(self, lines: Lines, at: int, row: list[str]) -> UserError:
         needed = self.layout.min_cells
         if len(row) < needed:
-            mend = "the line may be cut off, so complete or delete it"
+            advice = "the line may be cut off, so complete or delete it"
         elif self.layout.delimiter == ",":
-            mend = "give every column a header, and quote any cell that has a comma in it"
+            advice = "give every column a header, and quote any cell that has a comma in it"
         else:
-            mend = "give every column a header"
+            advice = "give every column a header"
         found = f"{len(row)} cell{'s' * (len(row) != 1)} where {needed} are expected"
         shown = lines.texts[at][:60]
-        return line_error(self.source, lines.numbers[at], f"{found} in {shown!r}; {mend}")
+        return line_error(self.source, lines.numbers[at], f"{found} in {shown!r}; {advice}")
 
     def _check_one_entity(self, lines: Lines, cells: Sequence[str]) -> None:
         """Home Assistant's history puts the readings of all its sensors in one column."""
@@ -153,27 +149,25 @@ class Table:
 
     def numbers(self, lines: Lines, used: Sequence[int], reader: NumberReader) -> Floats:
         """The batch's values, rows by `used`."""
-        values = None if self._live or self._entities else self._bulk_numbers(lines, used, reader)
-        return self.convert(lines, self.cells(lines), used, reader) if values is None else values
-
-    def convert(
-        self, lines: Lines, columns: Columns, used: Sequence[int], reader: NumberReader
-    ) -> Floats:
         values = np.empty((len(lines.texts), len(used)))
+        rows = None if self._live or self._entities else self._parse_in_bulk(lines, used, reader)
+        if rows is not None:
+            for i, c in enumerate(used):
+                values[:, i] = rows[str(c)]
+            return finite(values)
+        columns = self.cells(lines)
         for i, c in enumerate(used):
             values[:, i], faults = reader.many(columns[c])
             for cell, fault in faults.items():
                 raise self.cell_error(lines.numbers[columns[c].index(cell)], c, cell, fault)
         return values
 
-    def cell_error(self, line: int, column: int, cell: str, fault: NotANumber | str) -> UserError:
+    def cell_error(self, line: int, column: int, cell: str, fault: NotANumber) -> UserError:
         shown = f"{cell.strip()[:60]!r} in column {self.headers[column].text!r}"
         return line_error(self.source, line, f"{shown} {fault}")
 
-    def _bulk_numbers(
-        self, lines: Lines, used: Sequence[int], reader: NumberReader
-    ) -> Floats | None:
-        """NumPy's C parser, for a batch of plain numbers. None leaves it to `convert`."""
+    def _parse_in_bulk(self, lines: Lines, used: Sequence[int], reader: NumberReader) -> Any:
+        """A record for each row, from NumPy's C parser, or None unless all are plain numbers."""
         texts, delimiter = lines.texts, self.layout.delimiter
         if reader.mark == "," and delimiter != ",":
             # Swapped, so that a point among decimal commas fails here and is reported there.
@@ -192,13 +186,12 @@ class Table:
         spare = range(self.layout.min_cells, width)
         if len(rows) != len(texts) or any(c in used or rows[str(c)].any() for c in spare):
             return None
-        values = np.empty((len(rows), len(used)))
-        for i, c in enumerate(used):
-            values[:, i] = rows[str(c)]
-        return finite(values)
+        return rows
 
 
 @contextmanager
-def open_table(source: str | Path, hints: Collection[str], live: bool = False) -> Iterator[Table]:
+def open_table(
+    source: str | Path, hints: Collection[str], live: bool = False
+) -> Iterator[DataFile]:
     with open_lines(source, live) as batches:
-        yield Table(source_name(source), batches, hints, live)
+        yield DataFile(source_name(source), batches, hints, live)

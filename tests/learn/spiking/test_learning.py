@@ -148,8 +148,8 @@ def test_a_refit_keeps_the_comments_around_and_inside_the_network(xor_file, monk
 @pytest.mark.parametrize(
     ("extra", "message"),
     [
-        ('[classifiers.label]\nclasses = ["odd"]\nbias = [0]', "classifiers.label: it is in the"),
-        ('[spiking.label]\ninputs = ["x"]\nlogic = "x"', "spiking.label: it is in the way"),
+        ('[classifiers.label]\nclasses = ["odd"]\nbias = [0]', "classifiers.label: it has that"),
+        ('[spiking.label]\ninputs = ["x"]\nlogic = "x"', "spiking.label: it has that name"),
         ('[outputs.fan]\nwhen = "label.od"', "did you mean 'label.odd'"),
     ],
 )

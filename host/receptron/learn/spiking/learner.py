@@ -66,7 +66,7 @@ def _unusable(data: Dataset, config: Config) -> dict[int, str]:
     reasons = {}
     for j, feature in enumerate(data.features):
         if config.inputs[feature.name].kind == "pulse":
-            reasons[j] = "a network would hear its edges, not its frequency"
+            reasons[j] = "a network would use its edges, not its frequency"
         elif not np.ptp(data.codes[:, j]):
             reasons[j] = "never changes"
     if len(reasons) == len(data.features):
@@ -81,7 +81,7 @@ def _check_names(name: str, inputs: list[str], classes: list[str], config: Confi
     old = config.spiking.get(name)
     if name in config.classifiers or (old and not old.neurons):
         key = f"{'spiking' if old else 'classifiers'}.{name}"
-        raise ConfigError(key, "it is in the way; remove it, or choose a --name", config.file)
+        raise ConfigError(key, "it has that name; remove it, or choose a --name", config.file)
 
 
 def _evenly_chosen(data: Dataset) -> Mask:

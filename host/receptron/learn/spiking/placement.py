@@ -1,4 +1,4 @@
-"""Places receptive fields, and the hidden neurons that listen through them.
+"""Places receptive fields, and the hidden neurons whose synapses use them.
 
 As in the XOR paper, a hidden neuron has one field on every input, so it stands for one place in
 sensor space. The places are cluster centres of each class.
@@ -12,7 +12,7 @@ from ..arrays import Floats, Ints
 
 _MOST_NEURONS = 48
 _ROWS_PER_NEURON = 8
-_HEARD_ROWS = 72  # a neuron answers to this many, so that few rows give a smooth boundary
+_FIRING_ROWS = 72  # a neuron fires for about this many, which smooths a small data set
 _CLUSTERING_ROUNDS = 20
 _LEAST_WIDTH = 0.02  # of an input's range: what one step changes in a measured interval
 
@@ -52,12 +52,12 @@ def place(
     snapped = np.unique(np.round(np.array(centres) / pitch) * pitch, axis=0)
 
     currents = np.exp(-(((shares[:, None] - snapped) / widths) ** 2)) @ weights  # Eq. 2
-    thresholds = np.quantile(currents, 1 - np.clip(_HEARD_ROWS / len(shares), 0.2, 0.6), axis=0)
+    thresholds = np.quantile(currents, 1 - np.clip(_FIRING_ROWS / len(shares), 0.2, 0.6), axis=0)
     return FieldPlacement(snapped, widths, weights, thresholds.clip(0.2, 0.8))
 
 
 def _relevance(shares: Floats, labels: Ints) -> Floats:
-    """By input, from how far apart it sets the classes beside their own spread."""
+    """A weight for each input, from the share of its variance that lies between the classes."""
     within = sum(shares[labels == k].var(axis=0) * np.mean(labels == k) for k in np.unique(labels))
     explained = 1 - within / np.maximum(shares.var(axis=0), 1e-12)
     explained = np.where(np.ptp(shares, axis=0) > 0, explained, 0)
