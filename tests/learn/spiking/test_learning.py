@@ -148,8 +148,8 @@ def test_a_refit_keeps_the_comments_around_and_inside_the_network(xor_file, monk
 @pytest.mark.parametrize(
     ("extra", "message"),
     [
-        ('[classifiers.label]\nclasses = ["odd"]\nbias = [0]', "classifiers.label: it has that"),
-        ('[spiking.label]\ninputs = ["x"]\nlogic = "x"', "spiking.label: it has that name"),
+        ('[classifiers.label]\nclasses = ["odd"]\nbias = [0]', "classifiers.label: the name is"),
+        ('[spiking.label]\ninputs = ["x"]\nlogic = "x"', "spiking.label: the name is taken"),
         ('[outputs.fan]\nwhen = "label.od"', "did you mean 'label.odd'"),
     ],
 )

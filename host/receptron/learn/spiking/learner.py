@@ -81,7 +81,7 @@ def _check_names(name: str, inputs: list[str], classes: list[str], config: Confi
     old = config.spiking.get(name)
     if name in config.classifiers or (old and not old.neurons):
         key = f"{'spiking' if old else 'classifiers'}.{name}"
-        raise ConfigError(key, "it has that name; remove it, or choose a --name", config.file)
+        raise ConfigError(key, "the name is taken; remove it, or choose a --name", config.file)
 
 
 def _evenly_chosen(data: Dataset) -> Mask:
