@@ -1,6 +1,6 @@
 """Synthetic configs for holding the cost model against the emulator.
 
-Run as a script, it times them all and prints a new `CYCLES` for compiler/cost.py.
+Run as a script, it times them all and prints the cycles for compiler/cost.py and the stages.
 """
 
 import itertools
@@ -13,6 +13,7 @@ from receptron import load, loads
 from receptron.compiler import compile_plan
 from receptron.compiler.notes import practice_boxes
 from receptron.conformance.benchmark import synthetic_config
+from receptron.stages import MEASURES
 from support import EXAMPLES, analog, boxes_32, threshold
 
 # Importing the loader afresh for each config would take most of the emulator's time.
@@ -31,6 +32,10 @@ _LEAST |= {
     "latches": 20,
     "gate": 25,
     "search": 60,
+    "hold": 120,
+    "stuck": 150,
+    "curve": 100,
+    "neuron": 100,
 }
 _MARGIN = 1.02
 _TIMERS = "", "on_delay_ms = 1\noff_delay_ms = 2", "pulse_ms = 1", "latch = true", "safe = 'on'"
@@ -45,7 +50,7 @@ def plain_plans():
         synthetic_config(*shape)
         for shape in itertools.product((3, 8), (32, 96), (2, 7), (False, True))
     ]
-    for measure, count in itertools.product(("mean", "rms", "peak_to_peak", "rate"), (1, 4)):
+    for measure, count in itertools.product(MEASURES, (1, 4)):
         keys = f"from = 'x'\nmeasure = '{measure}'\nwindow_ms = 10\nrange = [0, 4000]\n"
         texts.append(threshold() + "".join(f"[inputs.m{n}]\n{keys}" for n in range(count)))
     for count in (1, 4):
@@ -86,7 +91,7 @@ def measure_all():
     device = Device(new_pico(main=KEEPS_ITS_CODE))
     cases = [(plan, "fast", 10) for plan in plain_plans()]
     cases += [(plan, "compact", 1) for plan in plain_plans()[::3]]
-    for seed in range(1000, 1130):
+    for seed in range(1000, 1060):
         plan = random_plan(seed, *((12, 20) if seed % 12 == 0 else (3, 4) if seed % 2 else ()))
         cases.append((plan, "fast" if seed % 5 else "compact", 1))
     for plan, tables, weight in cases:

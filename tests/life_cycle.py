@@ -17,6 +17,7 @@ from receptron.control.status import survey
 from receptron.devices.client import Device
 from receptron.explain.explanation import explain
 from receptron.explain.moment import from_board
+from support import stop_and_restart
 
 PINS = {"plain": 15, "trip": 14, "dose": 13, "sort": 12, "spare": 11}
 BROKEN = 0  # what x reads when its wire is off
@@ -133,6 +134,7 @@ STEPS = {
     "push_an_old_pull": [range(4)],
     "reset": [],
     "restart": [],
+    "stop_and_restart": [],
     "verify": [],
     "fill_or_empty_flash": [],
     "kill_host": [COMMANDS, range(1, 12), (0.5, 1)],
@@ -248,7 +250,7 @@ class LifeCycle:
 
     def push_text(self, design, text):
         if self.flash_is_full and text != self.typed:
-            with self.refused("flash full"):
+            with self.refused("flash may be full"):
                 deploy.push(plan_of(text), self.device)
             return self.settle()
         assert deploy.push(plan_of(text), self.device).changed == (text != self.typed)
@@ -264,7 +266,7 @@ class LifeCycle:
 
     def push_too_fast(self):
         design = replace(self.changed("active_low"), rate_hz="'max'", has_spare=True)
-        with self.refused("too slow|flash full"):
+        with self.refused("too slow|flash may be full"):
             deploy.push(plan_of(design.text + "[inputs.fed]\nrange = [0, 1]\n"), self.device)
         self.settle()
 
@@ -305,7 +307,7 @@ class LifeCycle:
             return
         is_taken = self.answer() not in (label, "unknown")
         if is_taken or self.flash_is_full:
-            with self.refused("already claims" if is_taken else "flash full"):
+            with self.refused("already claims" if is_taken else "flash may be full"):
                 lessons.teach(self.device, label, 0.01)
         else:
             lessons.teach(self.device, label, 0.01)
@@ -314,7 +316,7 @@ class LifeCycle:
 
     def unteach(self, kept, *request):
         if kept == self.lessons or self.flash_is_full:
-            with self.refused("been taught" if kept == self.lessons else "flash full"):
+            with self.refused("been taught" if kept == self.lessons else "flash may be full"):
                 self.device.request(*request)
         else:
             self.device.request(*request)
@@ -338,6 +340,11 @@ class LifeCycle:
 
     def restart(self):
         self.device.request("restart")
+        self.settle()
+
+    def stop_and_restart(self):
+        stop_and_restart(self.rig.port)
+        self.connect()
         self.settle(self.design)
 
     def verify(self):

@@ -107,6 +107,20 @@ def push(board, text):
     return program
 
 
+def stop_and_restart(board):
+    """Ctrl-C, and then `restart`, which leaves a running board alone."""
+    from receptron.devices.client import Device
+
+    if hasattr(board, "server"):
+        board.server.control.stop("stopped")
+    else:
+        board.write(b"\3")
+        board.run(20)
+    device = Device(board)
+    device.request("restart")
+    return device
+
+
 def analog(names="x", rate_hz=1000, **keys):
     """The start of a config whose inputs, on GPIO 26 and up, are in codes."""
     more = "".join(f"{key} = {value}\n" for key, value in keys.items())

@@ -40,14 +40,18 @@ def serve(run: bool = True) -> None:
         gc.threshold(-1)
 
 
-def start() -> "Classifier":
-    # Runs the stored config in the background of the caller's own program.
+def start(link: bool = True) -> "Classifier":
+    # Runs the stored config, and the same server as `serve`, behind the caller's own program.
     global _background
     from .background import Classifier
     from .pico import Pico
+    from .server import Server
+    from .turns import Turns
 
     stop()
-    _background = Classifier(Pico(), True)
+    pico = Pico()
+    server = Server(pico, False)
+    _background = Classifier(server, Turns(server, pico, link))
     return _background
 
 

@@ -19,9 +19,21 @@ class ADC:
         self._adc = source if isinstance(source, _machine.ADC) else _machine.ADC(source)
 
     def read_u16(self) -> "Any":
-        if ADC.taken:
-            raise OSError("the classifier has the ADC; make this an input, and use values()")
+        _require_free()
         return self._adc.read_u16()
+
+
+def _require_free() -> None:
+    if ADC.taken:
+        raise OSError("the classifier has the ADC; make this an input, and use values()")
+
+
+def _guarded_call(function: "Any") -> "Any":
+    def call(*arguments: object) -> "Any":
+        _require_free()
+        return function(*arguments)
+
+    return call
 
 
 def _guarded(value: "Any", depth: int) -> "Any":
@@ -32,6 +44,12 @@ def _guarded(value: "Any", depth: int) -> "Any":
     kind = type(value)
     if kind is _machine.ADC:
         return ADC(value)
+    if kind is type and issubclass(value, _machine.ADC):
+        value.read_u16 = _guarded_call(value.read_u16)
+        return value
+    # A bound method's second word is its function, and MicroPython has no other way to get that.
+    if kind is type([].pop) and _machine.mem32[id(value) + 4] == id(_machine.ADC.read_u16):
+        return _guarded_call(value)
     if depth and kind is tuple:
         items = tuple(_guarded(item, depth - 1) for item in value)
         return items if any(new is not old for new, old in zip(items, value)) else value
@@ -54,4 +72,4 @@ def install() -> None:
 
     for module in [__main__] + list(sys.modules.values()):
         _guarded(module, 4)
-    sys.modules["machine"] = sys.modules[__name__]
+    sys.modules["machine"] = sys.modules["umachine"] = sys.modules[__name__]

@@ -10,16 +10,16 @@ from machine import mem32
 from rp2 import DMA
 from uctypes import addressof
 
-from .engine import Engine, step
+from .engine import Engine, load_30, step
 from .kernel import run
-from .program import LEVELS_SET, RING_BLOCKS
+from .layout import COUNTER_MASK, PULL_DOWN, RING_BLOCKS, TOP_CODE, Channel, Header, Word
 from .viper import Memory, const, micropython, ptr8, ptr16, ptr32, signed, uint, zeros
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .recorder import record
 
-_COUNTER_MASK = const((1 << 30) - 1)
+_IN_FULL_CYCLES = const(3500)  # of an interrupt that checks everything, with some to spare
 _STRIKES_TO_STOP = const(8)
 _PATIENCE_US = const(20_000_000)  # for a foreground that has promised to keep calling
 
@@ -39,7 +39,7 @@ _TAIL = const(11)  # address of the next scan to decide on
 _SEEN_US = const(12)  # when the head was last read
 _LAP_US = const(13)
 _SCAN_256_US = const(14)
-_STAGES = const(15)  # 0 when the kernel reads the ring directly
+_IS_STAGED = const(15)  # or else the kernel reads the ring directly
 _TAP = const(16)
 _TAP_LEFT = const(17)
 _TAP_FRAMES = const(18)
@@ -61,17 +61,9 @@ _GPIO_IN = const(33)
 _DIGITAL = const(34)  # chain of [pin, its pad's register if that must be off between readings]
 _PULSE = const(35)  # chain of [PIO instruction register, its FIFO, last count]
 _SAFE_LEVELS = const(36)
-_SUMS = const(37)  # chain of [sum, lowest valid code, highest, a code outside them or -1]
+_SUMS = const(37)  # chain of Channel
 _SCANS_LEFT = const(38)
 _STATE_CELLS = const(39)
-
-# The kernel's words
-_K_FRAMES = const(0)
-_K_COUNT = const(1)
-_K_PINS = const(14)
-_K_SET = const(15)
-_K_CLEAR = const(16)
-_K_ACTIVE = const(18)
 
 # ADC registers, as words, and their bits (pico-sdk, hardware/regs/adc.h)
 _CS = const(0)
@@ -91,12 +83,12 @@ _OVER = const(1 << 11)
 _INPUT_ENABLE = const(1 << 6)
 _SET_BITS = const(0x2000)
 _CLEAR_BITS = const(0x3000)
-_PULL_DOWN = const(2)
 
 _PIO_PUSH_X = const(0x4020)  # in x, 32
 
 _state = zeros(_STATE_CELLS)
 _STATE = addressof(_state)
+_calls: object = None  # the running engine's
 
 
 @micropython.viper
@@ -115,8 +107,8 @@ def _on_block(_dma: object) -> object:
     if unusual or not scans:
         scans = int(_in_full(_STATE))
     else:
-        ptr32(c[_WORDS])[_K_FRAMES] = c[_TAIL]
-        ptr32(c[_WORDS])[_K_COUNT] = scans
+        ptr32(c[_WORDS])[Word.FRAMES] = c[_TAIL]
+        ptr32(c[_WORDS])[Word.FRAME_COUNT] = scans
         decide(c[_WORDS])
         c[_SEEN_US] = entered_us
         c[_FRAMES] = scans + c[_FRAMES]  # `+=` on an element costs twice as much
@@ -152,6 +144,10 @@ def _in_full(c: ptr32) -> int:
     # Samples carry no channel number. If one was lost, or someone else used the ADC, what is
     # waiting may be rotated, so none of it is used. At rest, the ADC shows its next channel.
     control = adc[_CS]
+    tries = 16 if c[_CHANNELS] else 0
+    while tries and not control & _READY:
+        tries -= 1
+        control = adc[_CS]
     drained = adc[_FCS] & _EMPTY
     offset = ptr32(c[_DMA_WRITE])[0] - c[_RING]
     head = offset * c[_PER_STRIDE] >> 16
@@ -162,7 +158,7 @@ def _in_full(c: ptr32) -> int:
     if count < 0:
         count += c[_RING_SCANS]
     if rotated or uint(gap_us) > uint(c[_LAP_US]):
-        count = int(_skip(_STATE, count, head, gap_us & _COUNTER_MASK, rotated))
+        count = int(_skip(_STATE, count, head, gap_us & COUNTER_MASK, rotated))
 
     left = count
     while left:
@@ -176,11 +172,11 @@ def _in_full(c: ptr32) -> int:
         if c[_TAP] and c[_TAP_LEFT] < scans:
             scans = c[_TAP_LEFT]
         frames = scans
-        if c[_STAGES]:
+        if c[_IS_STAGED]:
             frames = int(_gather(_STATE, scans))
         else:
-            ptr32(c[_WORDS])[_K_FRAMES] = c[_TAIL]
-            ptr32(c[_WORDS])[_K_COUNT] = scans
+            ptr32(c[_WORDS])[Word.FRAMES] = c[_TAIL]
+            ptr32(c[_WORDS])[Word.FRAME_COUNT] = scans
             run(c[_WORDS])
         left -= scans
         c[_TAIL] = scans * c[_STRIDE] + c[_TAIL]
@@ -254,15 +250,17 @@ def _gather(c: ptr32, scans: int) -> int:
             c[_SCANS_LEFT] -= 1
             for slot in range(c[_ANALOG_COUNT]):
                 code = scan[slot]
-                total[1] += code
+                total[Channel.SUM] += code
                 # Averaged with good readings, a broken wire's would pass for a value.
-                if code < total[2] or code > total[3]:
-                    total[4] = code
+                if code < total[Channel.LOWEST] or code > total[Channel.HIGHEST]:
+                    total[Channel.BAD_CODE] = code
                 if not c[_SCANS_LEFT]:
-                    code = total[4]
-                    slots[slot] = (total[1] + (per_frame >> 1)) // per_frame if code < 0 else code
-                    total[1] = 0
-                    total[4] = -1
+                    code = total[Channel.BAD_CODE]
+                    slots[slot] = (
+                        (total[Channel.SUM] + (per_frame >> 1)) // per_frame if code < 0 else code
+                    )
+                    total[Channel.SUM] = 0
+                    total[Channel.BAD_CODE] = -1
                 total = ptr32(total[0])
             if c[_SCANS_LEFT]:
                 continue
@@ -273,7 +271,7 @@ def _gather(c: ptr32, scans: int) -> int:
             if pin[2]:
                 ptr32(pin[2] + _SET_BITS)[0] = _INPUT_ENABLE
                 code = ptr32(pin[2])[0]  # a slow read, which gives the level time to get through
-            slots[slot] = (ptr32(c[_GPIO_IN])[0] >> pin[1] & 1) * 4095
+            slots[slot] = (ptr32(c[_GPIO_IN])[0] >> pin[1] & 1) * TOP_CODE
             if pin[2]:
                 ptr32(pin[2] + _CLEAR_BITS)[0] = _INPUT_ENABLE
             slot += 1
@@ -283,11 +281,11 @@ def _gather(c: ptr32, scans: int) -> int:
             ptr32(pin[1])[0] = _PIO_PUSH_X
             slot += 1  # between the two, to give the state machine its cycle
             left = ptr32(pin[2])[0]
-            edges = pin[3] - left & _COUNTER_MASK
+            edges = pin[3] - left & COUNTER_MASK
             pin[3] = left
-            slots[slot - 1] = edges if edges < 4095 else 4095
+            slots[slot - 1] = edges if edges < TOP_CODE else TOP_CODE
             pin = ptr32(pin[0])
-        step(c[_STAGES])
+        step(_calls)
         frames += 1
     return frames
 
@@ -295,7 +293,7 @@ def _gather(c: ptr32, scans: int) -> int:
 @micropython.viper
 def _show(c: ptr32) -> object:
     # Copies the last scan to the slots, which the direct path otherwise leaves empty.
-    if not c[_STAGES]:
+    if not c[_IS_STAGED]:
         scan = ptr16((c[_TAIL] if c[_TAIL] != c[_RING] else c[_RING_END]) - c[_STRIDE])
         for slot in range(c[_ANALOG_COUNT]):
             ptr16(c[_SLOTS])[slot] = scan[slot]
@@ -316,19 +314,14 @@ def _halt(c: ptr32) -> object:
     ptr32(c[_ADC])[_CS] = _ENABLE
     c[_RUN_CS] = 0
     words = ptr32(c[_WORDS])
-    words[_K_ACTIVE] = 0
-    ptr32(words[_K_SET])[0] = c[_SAFE_LEVELS]
-    ptr32(words[_K_CLEAR])[0] = c[_SAFE_LEVELS] ^ words[_K_PINS]
+    words[Word.ACTIVE] = 0
+    ptr32(words[Word.SET])[0] = c[_SAFE_LEVELS]
+    ptr32(words[Word.CLEAR])[0] = c[_SAFE_LEVELS] ^ words[Word.PINS]
     ptr32(c[_WATCHDOG])[0] = 0
 
 
-@micropython.viper
-def _counter(c: ptr32, cell: int) -> int:
-    return c[cell] & _COUNTER_MASK
-
-
 class Capture:
-    def __init__(self, engine: Engine, chip: "dict[str, int]") -> None:
+    def __init__(self, engine: Engine, chip: "dict[str, int]", is_shared: bool) -> None:
         # The pins and the PIO counters are already set up. Nothing runs until start().
         sampling = engine.sampling
         self._engine = engine
@@ -345,16 +338,26 @@ class Capture:
         lap_us = ring_scans * sampling.scan_ns // 1000
         self._patience_laps = _PATIENCE_US // lap_us
         pio = chip["pio0"]
-        counters = [[pio + 0xD8 + 0x18 * n, pio + 0x20 + 4 * n, 0] for n in range(4)]
+        counters = [[0, pio + 0xD8 + 0x18 * n, pio + 0x20 + 4 * n, 0] for n in range(4)]
         # An RP2350's input buffer leaks more than its pull-down can sink (erratum E9), so once
         # high it would stay high. It leaks only while it is on.
         pads = chip.get("leaky_pads", 0)
         pins = [
-            [pin, pads and pull == _PULL_DOWN and pads + 4 * pin] for pin, pull in sampling.digital
+            [0, pin, pads and pull == PULL_DOWN and pads + 4 * pin]
+            for pin, pull in sampling.digital
         ]
         digital = memory.chain(pins)
         pulse = memory.chain(counters[: len(sampling.pulse)])
-        rests = sampling.scans_per_block == 1  # when the handler looks, the ADC is between scans
+        # The channels' order can be checked while the ADC rests between conversions. That is done
+        # for each block if they are slow, or if there is time and a user's program might upset it.
+        rests = sampling.header[Header.PERIOD_256] >= 192 << 8
+        block_cycles = sampling.scans_per_block * sampling.scan_ns // 8
+        busy_cycles = (
+            sampling.scans_per_block * sampling.header[Header.WORST_CYCLES] + _IN_FULL_CYCLES
+        )
+        is_checked = sampling.scans_per_block == 1 or (
+            is_shared and rests and busy_cycles < block_cycles
+        )
 
         self._data = DMA()
         self._control = DMA()
@@ -370,37 +373,39 @@ class Capture:
             (_RING, ring),
             (_RING_SCANS, ring_scans),
             (_RING_END, ring + ring_scans * stride),
-            (_ALWAYS_IN_FULL, int(rests or not sampling.direct)),
+            (_ALWAYS_IN_FULL, int(is_checked or not sampling.is_direct)),
             (_STRIDE, stride),
             (_PER_STRIDE, -(-65536 // stride)),
             (_LAP_US, lap_us - lap_us // 16),
             (_SCAN_256_US, sampling.scan_ns * 32 // 125),
-            (_STAGES, 0 if sampling.direct else engine.stages),
+            (_IS_STAGED, int(not sampling.is_direct)),
             (_CHANNELS, memory.keep(bytes(channels)) if rests else 0),
             (_RUN_CS, sum(1 << 16 + n for n in channels) | channels[0] << 12 | _ENABLE),
             (_LAPS_LEFT, -1),
             (_SLOTS, engine.slots),
             (_ANALOG_COUNT, len(sampling.channels)),
-            (_SUMS, memory.chain([[0, low, high, -1] for low, high in sampling.valid])),
+            (_SUMS, memory.chain(sampling.analog)),
             (_SCANS_LEFT, sampling.scans_per_frame),
             (_SCANS_PER_FRAME, sampling.scans_per_frame),
             (_GPIO_IN, chip["gpio_in"]),
             (_DIGITAL, digital),
             (_PULSE, pulse),
-            (_SAFE_LEVELS, engine.words[LEVELS_SET]),
+            (_SAFE_LEVELS, engine.words[Word.LEVELS_SET]),
         ):
             _state[cell] = signed(value)
         self._table = table
         self._retrigger = registers + 0x2C  # the write address, as a trigger
 
     def start(self, watchdog_ms: int) -> None:
-        chip, sampling = self._chip, self._engine.sampling
+        global _calls
+        chip, sampling, _calls = self._chip, self._engine.sampling, self._engine.calls
         data, control = self._data, self._control
         adc = chip["adc"]
         self._drain()
         mem32[adc + 4 * _FCS] = _FIFO_TO_DMA | _OVER | _UNDER
         # The divider must be 0 for full speed: one of 95 is reported to miss every other start.
-        mem32[adc + 4 * _DIV] = 0 if sampling.period_256 < 97 << 8 else sampling.period_256 - 256
+        period_256 = sampling.header[Header.PERIOD_256]
+        mem32[adc + 4 * _DIV] = 0 if period_256 < 97 << 8 else period_256 - 256
         # Every field is given, since some releases have wrong defaults for the RP2350.
         data.config(
             read=adc + 4 * _FIFO,
@@ -469,13 +474,13 @@ class Capture:
 
     def quiet_us(self) -> int:
         seen_us = _state[_SEEN_US]
-        return int(mem32[self._chip["timer_raw_low"]] - seen_us & _COUNTER_MASK)
+        return int(mem32[self._chip["timer_raw_low"]] - seen_us & COUNTER_MASK)
 
     def counters(self) -> "dict[str, int]":
         return {
-            "frames": _counter(_STATE, _FRAMES),
-            "lost": _counter(_STATE, _LOST) // _state[_SCANS_PER_FRAME],
-            "realignments": _counter(_STATE, _REALIGNED),
+            "frames": load_30(_STATE, _FRAMES),
+            "lost": load_30(_STATE, _LOST) // _state[_SCANS_PER_FRAME],
+            "realignments": load_30(_STATE, _REALIGNED),
         }
 
     def tap(self, address: int, every_frames: int) -> None:

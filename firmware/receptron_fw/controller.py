@@ -1,7 +1,8 @@
 # Live control: which config runs. Pins are safe whenever none does.
-from . import kernel, program, store
-from .program import NO_MEMORY, Refused
-from .viper import const, unload
+from . import store
+from .layout import COUNTER_MASK, FOR_LOGIC, MISSING, Word
+from .program import NO_MEMORY, Refused, refusal
+from .viper import unload
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,8 +11,6 @@ if TYPE_CHECKING:
     from .engine import Engine
     from .hardware import Hardware
     from .taught import Taught
-
-_COUNTER_MASK = const((1 << 30) - 1)
 
 
 def unload_tools() -> None:
@@ -24,6 +23,7 @@ class Controller:
         self.hardware = hardware
         self.engine: Engine | None = None
         self.problem = "not started"  # why nothing runs
+        self._problem_code = "not-running"
         self._attended = attended
         self._checksum = 0
         self._seen: dict[str, int] = {}
@@ -32,7 +32,7 @@ class Controller:
     def stored(self) -> store.File:
         # Its program is whole, and is the one that runs, if any does.
         if self.hardware.read_store(0, 1) is None:
-            raise Refused("no config is stored; use `receptron push`")
+            raise refusal("no-config", "no config is stored; use `receptron push`")
         file = store.File(self.hardware.read_store).checked(store.PROGRAM)
         if self.engine and file.parts[store.PROGRAM][1] != self._checksum:
             raise Refused("the stored config is not the running one; use `receptron restart`")
@@ -41,12 +41,14 @@ class Controller:
     def live(self) -> "Engine":
         self.supervise()
         if not self.engine:
-            raise Refused("the board is not running: " + self.problem)
+            raise refusal("not-running", "the board is not running: " + self.problem)
         return self.engine
 
     def require_running(self) -> None:
         if not self.engine:
-            raise Refused("that was saved, but the board has stopped: " + self.problem)
+            raise refusal(
+                "saved-but-stopped", "that was saved, but the board has stopped: " + self.problem
+            )
 
     def checksum(self) -> "int | None":
         return self._checksum if self.engine else None
@@ -55,7 +57,7 @@ class Controller:
         # Slots and words mean something only in the program that the host has in mind.
         engine = self.live()
         if checksum != self._checksum:
-            raise Refused("the board's config has changed")
+            raise refusal("config-changed", "the board's config has changed")
         return engine
 
     def load(self, file: store.File, taught: "Taught | None" = None) -> "Engine":
@@ -72,9 +74,9 @@ class Controller:
             self.hardware.check(engine)
             self.run(engine, file)
         except Refused as error:
-            self.stop(error.args[0])
+            self.stop(error.args[0], error.code)
         except MemoryError:
-            self.stop(NO_MEMORY)
+            self.stop(NO_MEMORY, "no-memory")
         unload_tools()
 
     def run(self, engine: "Engine", file: store.File) -> None:
@@ -94,11 +96,11 @@ class Controller:
         except (OSError, ValueError) as error:
             self.stop("a DMA channel or a PIO state machine is not free (%s)" % error)
 
-    def stop(self, reason: str) -> None:
+    def stop(self, reason: str, code: str = "not-running") -> None:
         self.hardware.stop()
         if self.engine:
             self.engine.memory.release()
-        self.engine, self.problem = None, reason
+        self.engine, self.problem, self._problem_code = None, reason, code
 
     def supervise(self) -> None:
         fault = self.hardware.fault()
@@ -109,7 +111,7 @@ class Controller:
     def counters(self) -> "dict[str, int]":
         # The interrupt's counters wrap within two hours at full rate; these totals never do.
         for name, count in self.hardware.counters().items():
-            more = count - self._seen.get(name, 0) & _COUNTER_MASK
+            more = count - self._seen.get(name, 0) & COUNTER_MASK
             self._seen[name] = count
             self._totals[name] = self._totals.get(name, 0) + more
         return self._totals
@@ -119,7 +121,7 @@ class Controller:
         engine = self.live()
         sampling = engine.sampling
         for slot, code in codes.items():
-            if not (sampling.first_fed <= slot < sampling.width and 0 <= code <= program.MISSING):
+            if not (sampling.first_fed <= slot < sampling.width and 0 <= code <= MISSING):
                 raise Refused("that does not fit the running config's fed inputs")
 
         def store_all() -> None:
@@ -146,20 +148,21 @@ class Controller:
 
     def hold_outputs_safe(self, held: bool) -> None:
         engine = self.live()
-        engine.words[kernel.ACTIVE] = 0 if held else engine.all_outputs
-        engine.words[kernel.DIRTY] |= kernel.FOR_LOGIC
+        engine.words[Word.ACTIVE] = 0 if held else engine.all_outputs
+        engine.words[Word.DIRTY] |= FOR_LOGIC
 
     def reset_latches(self, outputs: int) -> int:
         # Returns those of them that are still latched a frame later.
         words = self.live().words
-        words[kernel.UNLATCH] = outputs & words[kernel.LATCHES]
-        words[kernel.DIRTY] |= kernel.FOR_LOGIC
+        words[Word.UNLATCH] = outputs & words[Word.LATCHES]
+        words[Word.DIRTY] |= FOR_LOGIC
         self.await_frame()
-        return words[kernel.LATCHED] & outputs
+        return words[Word.LATCHED] & outputs
 
     def status(self) -> "dict[str, Any]":
         self.supervise()
         facts = {"board": self.hardware.name, "problem": self.problem, "checksum": self.checksum()}
+        facts["problem_code"] = self._problem_code if self.problem else ""
         facts.update(self.counters())
         facts.update(self.hardware.describe())
         return facts

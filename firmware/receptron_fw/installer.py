@@ -48,7 +48,7 @@ def _replace_program(control: "Controller", upload: "Upload", file: store.File) 
             control.stop("not started")
             worst_ns, engine = _try(control, upload, file)
         hardware.keep_draft()
-    except Exception:
+    except BaseException:
         if engine:
             engine.memory.release()
         if was_running and not control.engine:

@@ -7,6 +7,8 @@ from .viper import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from .hardware import Hardware
 
 PROTOCOL = const(1)
@@ -29,12 +31,12 @@ def unseal(line: bytes) -> "list[str] | None":
 
 class Link:
     def __init__(self, hardware: "Hardware") -> None:
-        self._hardware = hardware
+        self.receive: Callable[[int], bytes] = hardware.receive
         self._pending = b""
 
     def read_line(self, wait_ms: int) -> "bytes | None":
         if b"\n" not in self._pending:
-            self._pending += self._hardware.receive(wait_ms).replace(b"\r", b"\n")
+            self._pending += self.receive(wait_ms).replace(b"\r", b"\n")
         end = self._pending.find(b"\n")
         if end >= 0:
             line, self._pending = self._pending[:end], self._pending[end + 1 :]

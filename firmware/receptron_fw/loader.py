@@ -1,11 +1,24 @@
 # Builds an engine from a stored file, and changes the taught boxes of one that is running.
-from array import array
-
-from . import kernel, lookups, program, store, tables
-from .engine import Engine, Sampling, import_stages
-from .program import FRAME, MISSING, SLOTS, UNCHANGED, Refused, check
+from . import kernel, lookups, store, tables
+from .engine import Engine, Sampling
+from .layout import (
+    FOR_LISTS,
+    FOR_LOGIC,
+    MAX_TRADEOFFS,
+    MISSING,
+    RING_BLOCKS,
+    SLOTS,
+    UNCHANGED,
+    Button,
+    Channel,
+    Header,
+    InputPin,
+    Kept,
+    Word,
+)
+from .program import check
 from .reader import Reader
-from .viper import collect, const, zeros
+from .viper import collect, zeros
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,10 +27,8 @@ if TYPE_CHECKING:
 
     from .taught import Taught
 
-_MAX_BLOCK_CONVERSIONS = const(32)
-_MAX_CHOICES = const(384)  # between fast and compact: one for each lane and each word of votes
-# The JSON parts have no checks of their own: they never become addresses.
-_BAD_JSON = ValueError, LookupError, TypeError, AttributeError, OverflowError
+# What a damaged number or name raises, before it can become an address.
+_DAMAGE = ValueError, LookupError, TypeError, AttributeError, OverflowError, ImportError
 
 
 def read_taught(file: store.File, boxes: "Iterable[Any] | None" = None) -> "Taught":
@@ -26,8 +37,9 @@ def read_taught(file: store.File, boxes: "Iterable[Any] | None" = None) -> "Taug
 
     try:
         return taught.Taught(file, taught.boxes(file) if boxes is None else boxes)
-    except _BAD_JSON:
-        raise Refused("the program is damaged")
+    except _DAMAGE:
+        check(False)
+        raise
 
 
 def load(
@@ -46,34 +58,51 @@ def load(
         return _build(reader, compact, taught, ring_cells)
     except BaseException as error:
         reader.memory.release()
-        raise Refused("the program is damaged") if isinstance(error, _BAD_JSON) else error
+        check(not isinstance(error, _DAMAGE))
+        raise
 
 
 def read_sampling(reader: Reader) -> Sampling:
     sampling = Sampling()
-    sampling.worst_cycles, sampling.clock_mhz = reader.number(0, 1 << 24), reader.number(1, 1000)
-    sampling.direct = bool(reader.any())  # as estimated, until the program has been loaded
-    analog = [(reader.number(0, 7), (reader.any(), reader.any())) for _ in reader.each(8)]
-    sampling.channels = channels = [channel for channel, _ in analog]
-    sampling.valid = [ends for _, ends in analog]
+    sampling.header = header = reader.header
+    sampling.is_direct = bool(header[Header.IS_DIRECT])  # until the tables have been built
+    sampling.analog = reader.records(Channel.SPEC, 8)
+    sampling.channels = channels = [channel[Channel.NUMBER] for channel in sampling.analog]
     check(channels == sorted(set(channels)))
-    sampling.scan_width = width = max(1, len(channels))
-    sampling.period_256 = reader.number(96 << 8, 65536 << 8)
-    sampling.scans_per_frame = reader.number(1, 1 << 17)
-    sampling.scans_per_block = reader.number(1, _MAX_BLOCK_CONVERSIONS // width)
-    sampling.digital = [(reader.number(0, 29), reader.number(0, 2)) for _ in reader.each(16)]
-    sampling.pulse = [(reader.number(0, 29), reader.number(0, 2)) for _ in reader.each(4)]
+    sampling.digital, sampling.pulse = (
+        [(pin[InputPin.GPIO], pin[InputPin.PULL]) for pin in reader.records(InputPin.SPEC, most)]
+        for most in (16, 4)
+    )
     sampling.first_fed = len(channels) + len(sampling.digital) + len(sampling.pulse)
-    sampling.width = sampling.first_fed + reader.number(0, 16)
-    check(1 <= sampling.width <= 16)
-    sampling.scan_ns = width * sampling.period_256 * 125 // 1536
+    sampling.width = sampling.first_fed + header[Header.FED_COUNT]
+    sampling.scan_width = max(1, len(channels))
+    sampling.scans_per_frame = header[Header.SCANS_PER_FRAME]
+    sampling.scans_per_block = header[Header.SCANS_PER_BLOCK]
+    check(1 <= sampling.width <= 16 and sampling.scans_per_block * sampling.scan_width <= 32)
+    sampling.scan_ns = sampling.scan_width * header[Header.PERIOD_256] * 125 // 1536
     sampling.frame_ns = sampling.scan_ns * sampling.scans_per_frame
     return sampling
 
 
-def _choices(stated: bytes, compact: "bool | None") -> "Iterator[int]":
-    for number in range(_MAX_CHOICES):
+def _tradeoffs(stated: bytes, compact: "bool | None") -> "Iterator[int]":
+    for number in range(MAX_TRADEOFFS):
         yield stated[number] if compact is None else compact
+
+
+def _stage(name: str) -> "Any":
+    check(name.replace("_", "").isalpha())
+    return __import__("receptron_fw.stages." + name, None, None, ["run"])
+
+
+def _load_stage(reader: Reader) -> "tuple[Any, int]":
+    stage = _stage(reader.table(32).decode())
+    if hasattr(stage, "load"):
+        return stage.run, reader.memory.chain([stage.load(reader) for _ in reader.count(1024)])
+    records = reader.records(stage.RECORD, 1024)
+    address = reader.memory.chain(records)
+    for number, record in enumerate(records):
+        reader.note_slowest(address + 4 * len(record) * number, stage.RECORD)
+    return stage.run, address
 
 
 def _build(
@@ -82,54 +111,45 @@ def _build(
     engine = Engine()
     engine.memory = memory = reader.memory
     engine.words = words = reader.words
-    engine.base = reader.base
+    engine.base, engine.slots = reader.base, reader.base + 4 * Word.FRAME
     engine.sampling = sampling = read_sampling(reader)
-    choices = _choices(reader.table(_MAX_CHOICES), compact)
+    tradeoffs = _tradeoffs(reader.table(MAX_TRADEOFFS), compact)
     # Large buffers come first, before small ones and garbage have broken up the free memory.
-    block_cells = sampling.scans_per_block * sampling.scan_width * program.RING_BLOCKS // 2
+    block_cells = sampling.scans_per_block * sampling.scan_width * RING_BLOCKS // 2
     engine.ring = zeros(ring_cells or block_cells)
-    map_count = reader.number(0, 256)
-    maps = [lookups.new_map(memory) for _ in range(0 if compact else map_count)]
-    ops = networks = 0
-    if reader.any():
-        from . import conditioning
+    maps = [
+        lookups.new_map(memory) for _ in range(0 if compact else reader.header[Header.MAP_COUNT])
+    ]
 
-        ops = conditioning.load(reader)
-    if reader.any():
-        from . import network
-
-        networks = network.load(reader)
-    staged = ops or networks or sampling.scans_per_frame > 1
-    sampling.direct = not staged and sampling.width == len(sampling.channels)
-    if sampling.direct:
-        reader.slot_count = sampling.width
-    searched, engine.teachable_lanes = lookups.load(reader, taught, choices, maps)
-    sampling.direct = sampling.direct and not searched
-    engine.class_tables = tables.load_classifiers(reader, choices)
+    calls = [_load_stage(reader) for _ in reader.count(64)]
+    only_pins = sampling.scans_per_frame == 1 and sampling.width == len(sampling.channels)
+    slot_count = sampling.width if only_pins and not calls else SLOTS
+    searched, engine.teachable_lanes = lookups.load(reader, taught, tradeoffs, maps, slot_count)
+    if searched:
+        calls.append((_stage("search").run, searched))
+    sampling.is_direct = only_pins and not calls
+    engine.class_tables = tables.load_classifiers(reader, tradeoffs)
     if taught:
         taught.set_classes(engine)
     tables.load_gates(reader)
     engine.safe_levels, engine.pin_bits = tables.load_outputs(reader)
-    engine.buttons = [[reader.number(0, 29), reader.any(), reader.any()] for _ in reader.each(32)]
+    engine.buttons = reader.records(Button.SPEC, 32)
     engine.busiest = [reader.number(0, MISSING) for _ in range(2 * sampling.width)]
-    reader.finish()
+    check(reader.tell() == reader.header[Header.LENGTH])
 
-    engine.all_outputs = words[kernel.ACTIVE]
-    words[kernel.SET] = engine.base + 4 * program.LEVELS_SET
-    words[program.LEVELS_SET] = sum(level << pin for pin, level in engine.safe_levels.items())
-    words[kernel.CLEAR] = words[kernel.KEPT] = memory.keep(zeros(3))
-    words[kernel.STRIDE] = 2 * sampling.width
-    words[kernel.DIRTY] = kernel.FOR_LOGIC | kernel.FOR_LISTS
-    words[program.ONES] = -1
+    engine.calls = kernel.run, engine.base, None
+    for call in reversed(calls):
+        engine.calls = call + (engine.calls,)
+    engine.slowest = memory.chain(reader.slowest)
+    engine.all_outputs = words[Word.ACTIVE]
+    words[Word.SET] = engine.base + 4 * Word.LEVELS_SET
+    words[Word.LEVELS_SET] = sum(level << pin for pin, level in engine.safe_levels.items())
+    words[Word.CLEAR] = words[Word.KEPT] = memory.keep(zeros(Kept.CELLS))
+    words[Word.DIRTY] = FOR_LOGIC | FOR_LISTS
+    words[Word.ONES] = -1
     for slot in range(SLOTS):
         engine.set_slot(slot, UNCHANGED if slot < sampling.width else MISSING)
-    engine.slots = engine.base + 4 * FRAME
-    strain = memory.chain(reader.strain)
-    stages = array(
-        "i", (ops, engine.base, networks, engine.slots, sampling.width, strain, searched)
-    )
-    engine.stages = memory.keep(stages)
-    import_stages(stages)
+    engine.decide_from_slots()
     return engine
 
 
@@ -139,13 +159,13 @@ def reteach(engine: Engine, file: store.File, old: "Taught", new: "Taught") -> "
     reader = Reader(file)
 
     def rewrite() -> None:
-        active = engine.words[kernel.ACTIVE]
-        engine.words[kernel.ACTIVE] = 0  # in case this fails half way
-        engine.words[kernel.DIRTY] = kernel.FOR_LOGIC | kernel.FOR_LISTS
+        active = engine.words[Word.ACTIVE]
+        engine.words[Word.ACTIVE] = 0  # in case this fails half way
+        engine.words[Word.DIRTY] = FOR_LOGIC | FOR_LISTS
         for lane in engine.teachable_lanes:
             lookups.refill(reader, new, lane)
         new.set_classes(engine)
         new.take_over(engine, old)
-        engine.words[kernel.ACTIVE] = active
+        engine.words[Word.ACTIVE] = active
 
     return rewrite

@@ -1,6 +1,6 @@
 # Whether a board keeps up with a config. The board applies this to the time that it measures, and
 # the host to the time that it estimates.
-from .program import Refused
+from .program import refusal
 from .viper import const
 
 # What an interrupt costs besides the engine, and the share of time that may go to the worst case.
@@ -33,7 +33,8 @@ def require(worst_ns: int, period_ns: int, direct: bool, clock_mhz: int) -> None
         if rate_hz <= 1 or all(
             keeps_up(worst_ns, 10**7 // rate_hz * share, direct, clock_mhz) for share in (96, 101)
         ):
-            raise Refused(
+            raise refusal(
+                "too-slow",
                 "too slow: its worst frame takes %d.%d us; rate_hz = %d would work"
-                % (worst_ns // 1000, worst_ns // 100 % 10, rate_hz)
+                % (worst_ns // 1000, worst_ns // 100 % 10, rate_hz),
             )

@@ -10,8 +10,9 @@ import time
 import machine
 from machine import ADC, Pin, mem32
 
-from . import adc_guard, kernel
+from . import adc_guard
 from .capture import Capture
+from .layout import Header, Word
 from .program import Refused
 from .viper import const, micropython, ptr32, signed
 
@@ -78,12 +79,14 @@ class Pico:
         return worst_ns
 
     def check_estimate(self, sampling: "Sampling") -> None:
-        self._judge(sampling, sampling.worst_cycles * 1000 // (machine.freq() // 1_000_000))
+        self._judge(
+            sampling, sampling.header[Header.WORST_CYCLES] * 1000 // (machine.freq() // 1_000_000)
+        )
 
     def _judge(self, sampling: "Sampling", worst_ns: int) -> None:
         from .pace import require
 
-        require(worst_ns, sampling.frame_ns, sampling.direct, machine.freq() // 1_000_000)
+        require(worst_ns, sampling.frame_ns, sampling.is_direct, machine.freq() // 1_000_000)
 
     def hold_safe(self, engine: "Engine") -> None:
         for pin, level in engine.safe_levels.items():
@@ -106,10 +109,10 @@ class Pico:
             self._counters = [count_edges(n, pin) for n, (pin, _) in enumerate(sampling.pulse)]
         time.sleep_ms(1)  # for the pulls to settle
 
-        engine.words[kernel.SET] = signed(chip["gpio_set"])
-        engine.words[kernel.CLEAR] = signed(chip["gpio_clear"])
+        engine.words[Word.SET] = signed(chip["gpio_set"])
+        engine.words[Word.CLEAR] = signed(chip["gpio_clear"])
         self._attended = attended
-        self._capture = Capture(engine, chip)
+        self._capture = Capture(engine, chip, not attended)
         machine.WDT(timeout=_WATCHDOG_MS)
         adc_guard.ADC.taken = True
         self._capture.start(_WATCHDOG_MS)
@@ -173,7 +176,7 @@ class Pico:
     def idle(self) -> None:
         machine.idle()
 
-    def time_ns(self, function: "Callable[[int], object]", argument: int) -> int:
+    def time_ns(self, function: "Callable[[Any], object]", argument: object) -> int:
         return 1000 * _time_us(function, argument, self._chip["timer_raw_low"])
 
     def read_store(self, offset: int, size: int, draft: bool = False) -> "bytes | None":
@@ -215,6 +218,9 @@ class Pico:
             "free_bytes": gc.mem_free(),
             "watchdog_restart": self._hung,
         }
+
+    def has_input(self) -> bool:
+        return bool(self._input.poll(0))
 
     def receive(self, wait_ms: int) -> bytes:
         # stdin has no read that returns early, and polling for each byte is ten times slower.

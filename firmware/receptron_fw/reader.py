@@ -1,8 +1,10 @@
-# Reads a program's 32-bit words. Viper checks no bounds, so every number that becomes an address,
+# Reads a program's 32-bit cells. Viper checks no bounds, so every number that becomes an address,
 # a count or a divisor is checked here as it is read.
 from array import array
 
-from .program import FIRST_FREE, FRAME, LAYOUT, MAX_WORDS, RESET, SLOTS, WANT, Refused, check
+from .fields import CELL, NUMBER, SLOT, SOURCE, STATE, TARGET
+from .layout import LAYOUT, SLOTS, Header, Word
+from .program import check, refusal
 from .store import PROGRAM, File
 from .viper import Memory, zeros
 
@@ -11,15 +13,17 @@ class Reader:
     def __init__(self, file: File) -> None:
         self._file = file
         self.seek(0)
-        if self.any() != LAYOUT:
-            raise Refused("the program was built for other firmware; run `receptron flash`")
-        self._length = self.number(3, 0xFFFF)
+        if self.cell() != LAYOUT:
+            raise refusal(
+                "outdated", "the program was built for other firmware; run `receptron flash`"
+            )
+        self.seek(0)
+        self.header = self.record(Header.SPEC)
         self.memory = Memory()
-        self.words = zeros(self.number(FIRST_FREE, MAX_WORDS))
+        self.words = zeros(self.header[Header.WORD_COUNT])
         self.base = self.memory.keep(self.words)
-        self.slot_count = SLOTS
-        # Stores that force each stage down its slowest path, for timing: [address, value].
-        self.strain: list[list[int]] = []
+        # For timing: [0, address, the value there that leads down the slowest path].
+        self.slowest: list[list[int]] = []
 
     def seek(self, cell: int) -> None:
         self._first, self._used, self._ahead = cell, 0, array("i")
@@ -44,42 +48,52 @@ class Reader:
             self._used += len(more)
         return cells
 
-    def any(self) -> int:
+    def cell(self) -> int:
         if self._used == len(self._ahead):
             self._read_ahead()
         self._used += 1
         return self._ahead[self._used - 1]
 
-    def number(self, low: int, high: int) -> int:
-        value = self.any()
-        if not low <= value <= high:
-            check(False)
+    def number(self, lowest: int, highest: int) -> int:
+        value = self.cell()
+        check(lowest <= value <= highest)
         return value
 
-    def each(self, most: int) -> range:
+    def count(self, most: int) -> range:
         return range(self.number(0, most))
 
-    def table(self, most: int) -> bytes:
-        size = self.number(0, most)
+    def table(self, most_bytes: int) -> bytes:
+        size = self.number(0, most_bytes)
         return bytes(self.cells((size + 3) // 4))[:size]
 
-    def slot(self) -> int:
-        return self.number(0, self.slot_count - 1)
+    def record(self, spec: "tuple[int, ...]") -> "list[int]":
+        # As it will be in memory, with 0 for NEXT. fields.py describes the kinds of field.
+        record, numbers = [0], iter(spec)
+        for kind, first, second in zip(numbers, numbers, numbers):
+            if kind == CELL:
+                value = self.cell()
+            elif kind == NUMBER:
+                value = self.number(first, second)
+            elif kind == SLOT:
+                value = self.base + 4 * Word.FRAME + 2 * self.number(0, SLOTS - 1)
+            elif kind == SOURCE or kind == TARGET:
+                value = self.number(0, 4 * len(self.words) - first)
+                if value or not second:
+                    is_signal = value >> 2 >= Word.CELLS or value >> 2 in (Word.WANT, Word.RESET)
+                    check(value % first == 0 and (kind == SOURCE or is_signal))
+                    value += self.base
+            else:
+                value = first if kind == STATE else self.base + 4 * first
+            record.append(value)
+        return record
 
-    def slot_address(self) -> int:
-        return self.base + 4 * FRAME + 2 * self.slot()
+    def records(self, spec: "tuple[int, ...]", most: int) -> "list[list[int]]":
+        return [self.record(spec) for _ in self.count(most)]
 
-    def source(self, size_bytes: int = 4, alignment: int = 4) -> int:
-        # The address of something in the words, given as a byte offset.
-        offset = self.number(0, 4 * len(self.words) - size_bytes)
-        check(offset % alignment == 0)
-        return self.base + offset
+    def check_inside(self, address: int, size_bytes: int) -> None:
+        check(address + size_bytes <= self.base + 4 * len(self.words))
 
-    def target(self) -> int:
-        # As source, for a word that will be written: never the kernel's own, nor a code.
-        word = self.source() - self.base >> 2
-        check(word >= FIRST_FREE or word in (WANT, RESET))
-        return self.base + 4 * word
-
-    def finish(self) -> None:
-        check(self.tell() == self._length)
+    def note_slowest(self, address: int, spec: "tuple[int, ...]") -> None:
+        for cell in range(len(spec) // 3):
+            if spec[3 * cell] == STATE and spec[3 * cell + 2] >= 0:
+                self.slowest.append([0, address + 4 + 4 * cell, spec[3 * cell + 2]])

@@ -2,6 +2,7 @@
 # is full the record is dropped, and its number shows the gap: no decision waits for a reader.
 from array import array
 
+from .layout import COUNTER_MASK
 from .program import Refused
 from .viper import Memory, const, micropython, ptr32
 
@@ -20,7 +21,6 @@ _NUMBER = const(7)
 _CHANGES_ONLY = const(8)
 
 RING_CELLS = const(1024)
-NUMBER_MASK = const((1 << 30) - 1)
 
 
 @micropython.viper
@@ -33,7 +33,7 @@ def record(r: ptr32) -> int:
     differs = 0
     if not r[_CHANGES_ONLY] or not r[_NUMBER]:
         differs = 1
-    r[_NUMBER] = r[_NUMBER] + r[_STEP] & NUMBER_MASK
+    r[_NUMBER] = r[_NUMBER] + r[_STEP] & COUNTER_MASK
     while watch[0]:
         at += 1
         word = ptr32(watch[1])[0]
@@ -62,7 +62,7 @@ class Recorder:
         self._memory = memory = Memory()
         self._width = width = 1 + len(watch)
         self._ring, self._end = ring, len(ring) // width * width
-        chain = memory.chain([[engine.base + 4 * word, 0] for word in watch])
+        chain = memory.chain([[0, engine.base + 4 * word, 0] for word in watch])
         self._state = array("i", (chain, memory.keep(self._ring), self._end, width, 0, 0))
         self._state += array("i", (every_frames or 1, 0, not every_frames))
         self.address = memory.keep(self._state)

@@ -1,6 +1,7 @@
 # Plays rows from the host through an engine that has no pins, and records what changes.
 from . import store
 from .engine import step
+from .layout import FOR_LOGIC, MISSING, UNCHANGED, Row, Word
 from .program import Refused
 from .recorder import RING_CELLS, Recorder, record
 from .viper import Memory, const, micropython, ptr16, ptr32
@@ -13,37 +14,29 @@ if TYPE_CHECKING:
 
 _BURST_FRAMES = const(32)  # native code starves USB, so it runs in short bursts
 _BURSTS = const(64)
-# An engine's stages, and the kernel's words
-_KERNEL = const(1)
-_SLOTS = const(3)
-_WIDTH = const(4)
-_DIRTY = const(3)
-_UNLATCH = const(24)
 
 
 @micropython.viper
-def _play(address: int, rows: ptr16, cells: int, recorder: int, most_frames: int) -> int:
-    # A row is [frames, latches to reset, slots...]. Returns the cell where it had to pause.
-    stages = ptr32(address)
-    words = ptr32(stages[_KERNEL])
-    slots = ptr16(stages[_SLOTS])
-    width = stages[_WIDTH]
+def _play(calls: object, words: ptr32, slots: ptr16, rows: ptr16, cells: int, recorder: int) -> int:
+    # Returns the cell where it had to pause.
+    width = words[Word.STRIDE] >> 1
+    frames_left = _BURST_FRAMES
     at = 0
-    while at < cells and most_frames:
-        if rows[at]:
-            rows[at] -= 1
-            most_frames -= 1
-            if rows[at + 1]:
-                words[_UNLATCH] = rows[at + 1]
-                words[_DIRTY] |= 1
+    while at < cells and frames_left:
+        if rows[at + Row.FRAME_COUNT]:
+            rows[at + Row.FRAME_COUNT] -= 1
+            frames_left -= 1
+            if rows[at + Row.UNLATCH]:
+                words[Word.UNLATCH] = rows[at + Row.UNLATCH]
+                words[Word.DIRTY] |= FOR_LOGIC
             for i in range(width):
-                code = rows[at + 2 + i]
-                slots[i] = code if code <= 4097 else 4096
-            step(address)
+                code = rows[at + Row.CELLS + i]
+                slots[i] = code if code <= UNCHANGED else MISSING
+            step(calls)
             if not int(record(recorder)):
-                most_frames = 0
-        if not rows[at]:
-            at += 2 + width
+                frames_left = 0
+        if not rows[at + Row.FRAME_COUNT]:
+            at += Row.CELLS + width
     return at
 
 
@@ -71,7 +64,7 @@ class Replay:
         self._rows, self._at = bytearray(), 0
 
     def add(self, rows: bytes) -> None:
-        if len(rows) % (4 + 2 * self.engine.sampling.width):
+        if len(rows) % (2 * (Row.CELLS + self.engine.sampling.width)):
             raise Refused("those rows do not fit the program")
         self._rows, self._at = bytearray(rows), 0
 
@@ -81,8 +74,8 @@ class Replay:
     def burst(self) -> None:
         memory = Memory()
         rest, cells = memory.keep(self._rows) + self._at, len(self._rows) - self._at >> 1
-        recorder = self._recorder.address
-        self._at += 2 * _play(self.engine.stages, rest, cells, recorder, _BURST_FRAMES)
+        engine, recorder = self.engine, self._recorder.address
+        self._at += 2 * _play(engine.calls, engine.base, engine.slots, rest, cells, recorder)
 
     def play(self) -> "array[int]":
         # For a while, or until the rows run out. Returns the records.

@@ -5,8 +5,9 @@ from binascii import a2b_base64, b2a_base64
 
 from . import store
 from .controller import Controller, unload_tools
+from .layout import LAYOUT
 from .link import NO_TAG, PROTOCOL, Link, seal, unseal
-from .program import LAYOUT, NO_MEMORY, Refused
+from .program import NO_MEMORY, Refused, refusal
 from .viper import const, unload, zeros
 
 TYPE_CHECKING = False
@@ -25,6 +26,7 @@ _TYPED = ("status", "restart", "reset", "undo", "forget", "teach")
 _KEEP_TOOLS = ("begin", "put", "play", "feed")
 
 _SUPERVISE_MS = const(10)
+_WATCH_MS = const(200)
 _STREAM_CELLS = const(192)
 _STREAM_LEASE_MS = const(5000)  # a host that has gone is not sent samples for ever
 
@@ -38,10 +40,12 @@ def _numbers(text: str) -> "list[int]":
 
 
 class Server:
-    def __init__(self, hardware: "Hardware") -> None:
-        self.control = Controller(hardware, True)
+    def __init__(self, hardware: "Hardware", attended: bool = True) -> None:
+        # Unless `attended`, it gets only the turns that a user's own program leaves it.
+        self.control = Controller(hardware, attended)
+        self._attended = attended
         self._hardware = hardware
-        self._link = Link(hardware)
+        self.link = Link(hardware)
         self._last = ("", b"")  # a repeated request gets the same reply, and is not done twice
         self._upload: Upload | None = None
         self._replay: Replay | None = None
@@ -55,13 +59,13 @@ class Server:
         try:
             self._turn(wait_ms)
         except MemoryError:
-            self._link.drop_line()
+            self.link.drop_line()
             self._stream = None
             self._hardware.tap(None, 0)
             self.do_unload()
 
     def _turn(self, wait_ms: int) -> None:
-        line = self._link.read_line(wait_ms)
+        line = self.link.read_line(wait_ms)
         if line:
             self._hardware.send(self._answer(line))
         self._unsupervised_ms += self._hardware.elapsed_ms()
@@ -98,20 +102,22 @@ class Server:
         command = getattr(self, "do_" + verb, None)
         try:
             if not command:
-                raise Refused("the firmware does not know that command; run `receptron flash`")
+                raise refusal(
+                    "outdated", "the firmware does not know that command; run `receptron flash`"
+                )
             result = command(*arguments)
             # Text is base64, which needs no escaping; json.dumps would take most of a replay.
             return 'ok "' + result + '"' if isinstance(result, str) else "ok " + json.dumps(result)
         except Refused as error:
-            return "error " + str(error.args[0])
+            return "error [%s] %s" % (error.code, error.args[0])
         except MemoryError:
             self.do_unload()
-            return "error " + NO_MEMORY
+            return "error [no-memory] " + NO_MEMORY
         except OSError as error:
             self.do_unload()
-            return "error it could not be saved (%s); is the flash full?" % error
+            return "error [not-saved] it could not be saved (%s); the flash may be full" % error
         except (ValueError, TypeError, IndexError):
-            return "error `%s` was given the wrong arguments" % verb
+            return "error [bad-request] `%s` was given the wrong arguments" % verb
         finally:
             if verb not in _KEEP_TOOLS:
                 unload_tools()
@@ -150,13 +156,19 @@ class Server:
 
     def do_restart(self) -> "Any":
         self.do_unload()
-        self.control.start()
+        try:
+            self.control.live()
+            self.control.stored()  # it is running already, so nothing need be disturbed
+        except Refused:
+            self.control.start()
         self.control.live()
         return self.do_status()
 
     def do_reset(self, outputs: str = "65535") -> None:
         if self.control.reset_latches(int(outputs)):
-            raise Refused("a latch is still set: its cause is there, or a fault or lesson hides it")
+            raise refusal(
+                "latched", "a latch is still set: its cause is there, or a fault or lesson hides it"
+            )
 
     def do_get(self, offset: str) -> "str | None":
         data = self._hardware.read_store(max(0, min(int(offset), store.MAX_BYTES)), 1080)
@@ -172,7 +184,7 @@ class Server:
 
     def _uploading(self) -> "Upload":
         if not self._upload:
-            raise Refused("the upload was interrupted")
+            raise refusal("interrupted", "the upload was interrupted")
         return self._upload
 
     def do_put(self, offset: str, text: str) -> None:
@@ -198,7 +210,7 @@ class Server:
 
     def _replaying(self) -> "Replay":
         if not self._replay:
-            raise Refused("the replay was interrupted")
+            raise refusal("interrupted", "the replay was interrupted")
         return self._replay
 
     def do_load(self, watch: str, form: str = "") -> None:
@@ -273,11 +285,11 @@ class Server:
     def do_teach(self, *name: str) -> "Any":
         self.do_lesson(*name or ("",))
         for _ in range(5):
-            self._teaching().watch(1 << 29)
+            self._teaching().watch(1 << 29, _WATCH_MS)
         return self.do_lesson()
 
     def do_observe(self, most_frames: str) -> int:
-        return self._teaching().watch(int(most_frames))
+        return self._teaching().watch(int(most_frames), _WATCH_MS if self._attended else 0)
 
     def do_abandon(self) -> None:
         self._teaching().end(False)

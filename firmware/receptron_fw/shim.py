@@ -80,16 +80,16 @@ class micropython:
     @staticmethod
     def viper(function: Callable[..., Result]) -> Callable[..., Result]:
         """Turn the addresses that callers pass into the pointers that the annotations ask for."""
-        casts = [cast for name, cast in function.__annotations__.items() if name != "return"]
+        kinds = [kind for name, kind in function.__annotations__.items() if name != "return"]
+        if {*kinds} <= {int, object}:
+            return function
+        casts = [(lambda value: value) if kind is object else kind for kind in kinds]
 
         @wraps(function)
         def call(*arguments: Any) -> Result:
             return function(*[cast(value) for cast, value in zip(casts, arguments, strict=True)])
 
-        if len(casts) > 1:
-            return call
-        (cast,) = casts
-        return wraps(function)(lambda argument: function(cast(argument)))
+        return call
 
 
 class Buffers:

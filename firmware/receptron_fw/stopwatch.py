@@ -2,11 +2,11 @@
 # clock runs, so it runs in short bursts.
 from array import array
 
-from . import kernel
 from .engine import step
 from .kernel import run
-from .program import FRAME, MISSING, ZERO, check
-from .viper import Memory, const, micropython, ptr16, ptr32, zeros
+from .layout import FOR_LISTS, FOR_LOGIC, MISSING, Word
+from .program import check
+from .viper import Memory, const, micropython, ptr32, zeros
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,24 +14,13 @@ if TYPE_CHECKING:
     from .hardware import Hardware
 
 _BURST_FRAMES = const(16)
-# As in engine.py
-_KERNEL = const(1)
-_SLOTS = const(3)
-_WIDTH = const(4)
-_STRAIN = const(5)
-_DIRTY = const(3)
 
 
 @micropython.viper
-def _strain(stages: ptr32, row: ptr16) -> object:
-    # Sets every stage up for its slowest path.
-    store = ptr32(stages[_STRAIN])
+def _set_slowest(store: ptr32) -> object:
     while store[0]:
         ptr32(store[1])[0] = store[2]
         store = ptr32(store[0])
-    for slot in range(stages[_WIDTH]):
-        ptr16(stages[_SLOTS])[slot] = row[slot]
-    ptr32(stages[_KERNEL])[_DIRTY] = 3  # for lists and logic
 
 
 def _kernel_ns(
@@ -40,26 +29,29 @@ def _kernel_ns(
     # For all the frames, less the cost of the calls.
     memory, words = Memory(), engine.words
     address, total_ns = memory.keep(frames), 0
-    words[kernel.STRIDE] = 2 * width
+    words[Word.STRIDE] = 2 * width
     for first in range(0, count, _BURST_FRAMES):
-        words[kernel.FRAMES] = address + 2 * width * first
-        words[kernel.COUNT] = min(_BURST_FRAMES, count - first)
+        words[Word.FRAMES] = address + 2 * width * first
+        words[Word.FRAME_COUNT] = min(_BURST_FRAMES, count - first)
         total_ns += hardware.time_ns(run, engine.base)
-        words[kernel.COUNT] = 0
+        words[Word.FRAME_COUNT] = 0
         total_ns -= hardware.time_ns(run, engine.base)
+    engine.decide_from_slots()
     return max(0, total_ns)
 
 
 def worst_frame_ns(engine: "Engine", hardware: "Hardware") -> int:
     # On the two frames that differ most, turn about.
     width = engine.sampling.width
-    if engine.sampling.direct:
+    if engine.sampling.is_direct:
         return _kernel_ns(engine, hardware, array("H", engine.busiest * 48), 96, width) // 96
-    memory, worst_ns = Memory(), 0
-    frames = memory.keep(array("H", engine.busiest))
+    worst_ns = 0
     for number in range(6):
-        _strain(engine.stages, frames + 2 * width * (number & 1))
-        worst_ns = max(worst_ns, hardware.time_ns(step, engine.stages))
+        _set_slowest(engine.slowest)
+        for slot in range(width):
+            engine.set_slot(slot, engine.busiest[width * (number & 1) + slot])
+        engine.words[Word.DIRTY] = FOR_LOGIC | FOR_LISTS
+        worst_ns = max(worst_ns, hardware.time_ns(step, engine.calls))
     return worst_ns
 
 
@@ -69,13 +61,13 @@ def mean_frame_ns(engine: "Engine", hardware: "Hardware", data: bytes) -> "dict[
     count = len(data) // (2 * width)
     rows = array("H", data[: 2 * width * count])
     check(0 < count <= 128 and max(rows) <= MISSING)
-    size = ZERO + 1 - FRAME  # the slots, in words
+    size = Word.ZERO + 1 - Word.FRAME  # the slots, in words
     slots, whole_ns = zeros(count * size), 0
     for row in range(count):
         for slot in range(width):
             engine.set_slot(slot, rows[row * width + slot])
-        whole_ns += hardware.time_ns(step, engine.stages)
-        slots[row * size : (row + 1) * size] = engine.words[FRAME : ZERO + 1]
+        whole_ns += hardware.time_ns(step, engine.calls)
+        slots[row * size : (row + 1) * size] = engine.words[Word.FRAME : Word.ZERO + 1]
     return {
         "kernel": _kernel_ns(engine, hardware, slots, count, 2 * size) // count,
         "whole": whole_ns // count,

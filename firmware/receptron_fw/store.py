@@ -5,7 +5,8 @@ import json
 import struct
 from binascii import crc32
 
-from .program import Refused, check
+from .layout import Header
+from .program import check, refusal
 from .viper import const
 
 TYPE_CHECKING = False
@@ -43,10 +44,10 @@ class File:
         self._read = read
         self.header = read(0, _HEADER_BYTES) or b""
         if len(self.header) < _HEADER_BYTES or self.header[:4] != _MAGIC:
-            raise Refused("the config is damaged")
+            raise refusal("damaged", "the config is damaged")
         fields = struct.unpack(_HEADER, self.header)
         if fields[1] != FORMAT:
-            raise Refused("the config is damaged, or was stored by a later release")
+            raise refusal("damaged", "the config is damaged, or was stored by a later release")
         self.parts: list[tuple[int, int]] = [(fields[n], fields[n + 1]) for n in (2, 4, 6)]
 
     def read(self, part: int, offset: int, size: int = PIECE_BYTES) -> bytes:
@@ -54,7 +55,7 @@ class File:
         size = min(size, self.parts[part][0] - offset)
         data = self._read(first, size) if size > 0 and first < MAX_BYTES else b""
         if data is None or len(data) < size:
-            raise Refused("the config is damaged: it is cut short")
+            raise refusal("damaged", "the config is damaged: it is cut short")
         return data
 
     def pieces(self, part: int, offset: int = 0) -> "Iterator[bytes]":
@@ -64,12 +65,12 @@ class File:
     def checked(self, *parts: int) -> "File":
         for part in parts:
             if measure(self.pieces(part)) != self.parts[part]:
-                raise Refused("the config is damaged: a checksum does not match")
+                raise refusal("damaged", "the config is damaged: a checksum does not match")
         return self
 
     def notes(self, kind: str) -> "Iterator[Any]":
         # After its words, a program has lines of JSON, each of them [kind, value].
-        start, words = ('["' + kind + '"').encode(), self.read(PROGRAM, 4, 2)
+        start, words = ('["' + kind + '"').encode(), self.read(PROGRAM, 4 * (Header.LENGTH - 1), 2)
         check(len(words) == 2)
         rest = b""
         for piece in self.pieces(PROGRAM, 4 * struct.unpack("<H", words)[0]):

@@ -1,8 +1,20 @@
 # Expands a program's votes, truth tables and outputs into the records that kernel.py walks.
 from array import array
 
-from . import kernel
-from .program import MAX_FRAMES, ON, check
+from .layout import (
+    MAX_FRAMES,
+    SECOND_HALF,
+    Age,
+    Atom,
+    Gate,
+    Output,
+    RuleList,
+    Timer,
+    Voter,
+    Votes,
+    Word,
+)
+from .program import check
 from .viper import Memory, micropython, ptr32, zeros
 
 TYPE_CHECKING = False
@@ -28,99 +40,104 @@ def _subset_sums(memory: Memory, values: "array[int]", first: int = 0) -> int:
     return table
 
 
-def load_classifiers(program: "Reader", compact: "Iterator[int]") -> "list[tuple[bytearray, int]]":
+def load_classifiers(reader: "Reader", compact: "Iterator[int]") -> "list[tuple[bytearray, int]]":
     # Returns each ordered classifier's classes by box, and where those of its taught boxes start.
-    memory = program.memory
+    memory, words = reader.memory, reader.words
     votes = []
-    for _ in program.each(128):
+    for _ in reader.count(128):
+        votes.append(record := reader.record(Votes.SPEC))
         if next(compact):
-            tables = [0, memory.keep(program.cells(32))]
+            record[Votes.BOX_VOTES] = memory.keep(reader.cells(32))
         else:
-            tables = [_subset_sums(memory, program.cells(8)) for _ in range(4)]
-        votes.append([program.source(), program.target(), program.source()] + tables)
-    voters = []
-    for _ in program.each(128):
-        size = program.number(1, 16)
-        scores = program.source(2 * size, 2)
-        voters.append([scores, program.target(), size, program.source(), program.any()])
-    lists, class_tables = [], []
-    for _ in program.each(128):
-        size = program.number(1, 32)
-        rules = program.table(8 * size)
+            for byte in range(4):
+                record[Votes.BYTE_TABLES + byte] = _subset_sums(memory, reader.cells(8))
+    words[Word.VOTES] = memory.chain(votes)
+    voters = reader.records(Voter.SPEC, 128)
+    for voter in voters:
+        reader.check_inside(voter[Voter.SCORES], 2 * voter[Voter.CLASS_COUNT])
+    words[Word.VOTERS] = memory.chain(voters) if voters else 0
+    lists, class_tables, lowest_bits = [], [], 0
+    for _ in reader.count(128):
+        lists.append(record := reader.record(RuleList.SPEC))
+        size = record[RuleList.BYTE_COUNT]
+        reader.check_inside(record[RuleList.BOXES], size)
+        rules = reader.table(8 * size)
         classes = bytearray(rules + bytes(8 * size - len(rules)))
         check(max(classes) < 16)
         class_tables.append((classes, len(rules)))
-        lowest_bit = bytearray(256)
-        for bit in range(1, 8):
-            for byte in range(1 << bit, 256, 2 << bit):
-                lowest_bit[byte] = bit
-        tables = [memory.keep(classes), memory.keep(lowest_bit)]
-        lists.append([program.source(size, 1), program.target(), size] + tables)
-    program.words[kernel.VOTES] = memory.chain(votes)
-    program.words[kernel.VOTERS] = memory.chain(voters) if voters else 0
-    program.words[kernel.LISTS] = memory.chain(lists)
+        record[RuleList.CLASSES] = memory.keep(classes)
+        record[RuleList.LOWEST_BIT] = lowest_bits = lowest_bits or memory.keep(_lowest_bits())
+    words[Word.LISTS] = memory.chain(lists)
     return class_tables
 
 
-def load_gates(program: "Reader") -> None:
+def _lowest_bits() -> bytearray:
+    table = bytearray(256)
+    for bit in range(1, 8):
+        for byte in range(1 << bit, 256, 2 << bit):
+            table[byte] = bit
+    return table
+
+
+def load_gates(reader: "Reader") -> None:
     # They are stored last first, so that each can point to the one that follows it.
-    memory = program.memory
-    following = 0
-    for _ in program.each(512):
-        atoms = [[program.source(), program.any(), program.any()] for _ in program.each(512)]
-        table = program.cells(program.number(0, 1024))
+    for _ in reader.count(512):
+        gate, atoms = reader.record(Gate.SPEC), reader.records(Atom.SPEC, 512)
+        table = reader.cells(reader.number(0, 256))
         if table:
             check(len(table) & len(table) - 1 == 0)
-            check(all(0 <= bits < len(table) for _, _, bits in atoms))
-        gate = [program.source(), program.target(), memory.keep(table) if table else 0, following]
-        following = memory.chain(atoms, gate)
-    program.words[kernel.GATES] = following
+            check(all(0 <= atom[Atom.BITS] < len(table) for atom in atoms))
+            gate[Gate.TRUTH_TABLE] = reader.memory.keep(table)
+        gate[Gate.NEXT_GATE] = reader.words[Word.GATES]
+        reader.words[Word.GATES] = reader.memory.chain(atoms, gate)
 
 
-def load_outputs(program: "Reader") -> "tuple[dict[int, int], array[int]]":
+def load_outputs(reader: "Reader") -> "tuple[dict[int, int], array[int]]":
     # Returns each output pin's safe level, and each output's bit among the GPIOs.
-    memory, words = program.memory, program.words
+    memory, words = reader.memory, reader.words
     shortest = MAX_FRAMES
     safe_levels: dict[int, int] = {}
     pin_bits = array("i")
     low_when_on = 0
     timers = []
-    for n in program.each(16):
-        pin = program.number(-1, 29)
-        active_low, safe, latch = (program.number(0, 1) for _ in range(3))
-        on_frames, off_frames, pulse_frames = (program.number(0, MAX_FRAMES) for _ in range(3))
+    for n, output in enumerate(reader.records(Output.SPEC, 16)):
+        pin, pulse_frames = output[Output.GPIO], output[Output.PULSE_FRAMES]
+        on_frames, off_frames = output[Output.ON_DELAY_FRAMES], output[Output.OFF_DELAY_FRAMES]
         pin_bits.append(1 << pin if pin >= 0 else 0)
         if pin >= 0:
             check(pin not in safe_levels)
-            safe_levels[pin] = safe ^ active_low
-            low_when_on |= active_low << pin
-        for field, flag in (
-            (kernel.ACTIVE, True),
-            (kernel.SAFE, safe),
-            (kernel.ON_AT_ONCE, not on_frames),
-            (kernel.OFF_LATER, off_frames),
-            (kernel.PULSES, pulse_frames),
-            (kernel.LATCHES, latch),
+            safe_levels[pin] = output[Output.SAFE] ^ output[Output.ACTIVE_LOW]
+            low_when_on |= output[Output.ACTIVE_LOW] << pin
+        for word, flag in (
+            (Word.ACTIVE, True),
+            (Word.SAFE, output[Output.SAFE]),
+            (Word.ON_AT_ONCE, not on_frames),
+            (Word.OFF_LATER, off_frames),
+            (Word.PULSES, pulse_frames),
+            (Word.LATCHES, output[Output.LATCH]),
         ):
-            words[field] |= bool(flag) << n
-        for running, age, frames in (
-            (kernel.WAITING, n, [on_frames, off_frames]),
-            (kernel.PULSING, 16 + n, [pulse_frames, pulse_frames]),
+            words[word] |= bool(flag) << n
+        for running, age, while_off, while_on in (
+            (Word.WAITING, n, on_frames, off_frames),
+            (Word.PULSING, SECOND_HALF + n, pulse_frames, pulse_frames),
         ):
-            if any(frames):
-                timers.append([program.base + 4 * running, 1 << n, age] + frames)
-                shortest = min([shortest] + [count for count in frames if count])
+            if while_off or while_on:
+                timers.append(timer := [0] * Timer.CELLS)
+                timer[Timer.SOURCE], timer[Timer.MASK] = reader.base + 4 * running, 1 << n
+                timer[Timer.FRAMES_WHILE_OFF], timer[Timer.FRAMES_WHILE_ON] = while_off, while_on
+                timer[Timer.AGE] = age
+                shortest = min(shortest, while_off or shortest, while_on or shortest)
     # An active-low pin is high to begin with, so its output takes that bit away.
     flips = array("i", (-bit if bit & low_when_on else bit for bit in pin_bits))
-    words[kernel.LEVELS] = _subset_sums(memory, flips[:8], low_when_on)
-    words[kernel.HIGH_LEVELS] = _subset_sums(memory, flips[8:])
-    words[kernel.PINS] = sum(pin_bits)
-    # A delay's age for each output, and from the sixteenth on a pulse's.
-    words[kernel.AGES] = ages = memory.chain([[0]] * max([0] + [each[2] + 1 for each in timers]))
+    words[Word.LEVELS] = _subset_sums(memory, flips[:8], low_when_on)
+    words[Word.HIGH_LEVELS] = _subset_sums(memory, flips[8:])
+    words[Word.PINS] = sum(pin_bits)
+    age_count = max([0] + [timer[Timer.AGE] + 1 for timer in timers])
+    words[Word.AGES] = ages = memory.chain([[0] * Age.CELLS] * age_count)
     for timer in timers:
-        timer[2] = ages + 8 * timer[2] + 4
-    words[kernel.TIMERS] = memory.chain(timers)
-    words[kernel.SHORTEST] = shortest
-    words[kernel.WAIT] = 1
-    words[ON] = words[kernel.SAFE]
+        timer[Timer.AGE] = ages + 4 * (Age.CELLS * timer[Timer.AGE] + Age.FRAMES)
+    words[Word.TIMERS] = memory.chain(timers)
+    words[Word.SHORTEST] = shortest
+    words[Word.WAIT] = 1
+    words[Word.ON] = words[Word.SAFE]
     return safe_levels, pin_bits

@@ -7,7 +7,8 @@ import json
 from array import array
 
 from . import store
-from .program import CAPACITY, TOP_CODE, check
+from .layout import CAPACITY, TOP_CODE
+from .program import check
 from .viper import signed
 
 TYPE_CHECKING = False
@@ -55,14 +56,14 @@ def write(draft: "BinaryIO", file: store.File, new_boxes: "Callable[[], Iterable
 
 class Taught:
     def __init__(self, file: store.File, all_boxes: "Iterable[Any]") -> None:
-        self._classifiers = {each["name"]: each for each in file.notes("teach")}
+        self._classifiers = {note["name"]: note for note in file.notes("teach")}
         # By classifier. A box is its class's number, then the two ends of each input's window.
         self._boxes: dict[str, list[bytes]] = {name: [] for name in self._classifiers}
         for name, label, windows in all_boxes:
             classifier = self._classifiers[name]
             box = array("H", (classifier["classes"].index(label),))
-            for each in classifier["inputs"]:
-                low, high = windows.get(each[0], each[2:4])
+            for input_name, _, lowest, highest, *_ in classifier["inputs"]:
+                low, high = windows.get(input_name, (lowest, highest))
                 check(0 <= low <= TOP_CODE and 0 <= high <= TOP_CODE)
                 box += array("H", (low, high))
             self._boxes[name].append(bytes(box))
@@ -97,7 +98,10 @@ class Taught:
             word, first = classifier["word"], classifier["first_bit"]
             before = engine.words[word]
             after = before & 0xFFFFFFFF & ~((1 << CAPACITY) - 1 << first)
-            for number, box in enumerate(self._boxes[name], first):
-                if box in old._boxes[name]:
-                    after |= (before >> first + old._boxes[name].index(box) & 1) << number
+            earlier, boxes = old._boxes[name], self._boxes[name]
+            for number, box in enumerate(boxes):
+                is_edited = number < len(earlier) and earlier[number] not in boxes
+                if box in earlier or (is_edited and earlier[number][0] == box[0]):
+                    was = earlier.index(box) if box in earlier else number
+                    after |= (before >> first + was & 1) << first + number
             engine.words[word] = signed(after)

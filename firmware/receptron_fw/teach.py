@@ -1,6 +1,8 @@
 # Teaching: watch a signal, grow a box around it, and append the box to an ordered classifier.
 # The first box that holds a frame wins, so an appended box cannot change an earlier answer.
-from .program import CAPACITY, FRAME, Refused
+from .engine import code_in
+from .layout import CAPACITY, TOP_CODE, Button
+from .program import Refused, refusal
 from .viper import const
 
 TYPE_CHECKING = False
@@ -12,9 +14,8 @@ if TYPE_CHECKING:
 
 _LEAST_MARGIN_CODES = const(8)  # the RP2040's ADC has steps this wide
 _LEAST_SAMPLES = const(5)
-_SETTLE_MS = const(50)  # a press shorter than this is a bounce
+_SETTLE_MS = const(50)  # a press or a release shorter than this is a bounce
 _LEAST_HOLD_MS = const(250)
-_WATCH_MS = const(200)
 _MOST_LESSON_MS = const(60_000)  # a stuck button must not hold the outputs for ever
 _LEASE_MS = const(2000)  # a lesson over the link ends this long after its host falls silent
 # The LED, a step every 100 ms
@@ -42,7 +43,7 @@ class _Lesson:
         self.looks += 1
         codes = {}
         for name, slot, lowest, highest, *_ in self.classifier["inputs"]:
-            codes[name] = code = words[FRAME + (slot >> 1)] >> 16 * (slot & 1) & 0xFFFF
+            codes[name] = code = code_in(words, slot)
             if not lowest <= code <= highest:
                 self.faults[name] = self.faults.get(name, 0) + 1
                 return
@@ -74,7 +75,7 @@ class _Lesson:
                 % (self.label, rival, 100 * count // self.samples)
             )
         return {
-            name: [max(0, self.seen[name][0] - margin), min(4095, self.seen[name][1] + margin)]
+            name: [max(0, self.seen[name][0] - margin), min(TOP_CODE, self.seen[name][1] + margin)]
             for name, margin in self.margins().items()
         }
 
@@ -109,9 +110,10 @@ class Teacher:
         self._by_button = False
         self._lease_ms = 0
         self.has_host = False  # whether the link still belongs to the host that began the lesson
-        self._frames = 0
-        self._button: int | None = None
-        self._held_ms = 0
+        self._frames = self._reported_frames = 0
+        self._button: Any = None
+        self._spent: list[Any] = []
+        self._held_ms = self._released_ms = 0
         self._blinks = b""
         self._blink_ms = 0
 
@@ -159,6 +161,7 @@ class Teacher:
             raise Refused("'%s' has no room for more; forget a class" % classifier["name"])
         self._lesson, self._engine = _Lesson(*subject), self._control.live()
         self._by_button, self.has_host, self._lease_ms = by_button, not by_button, _LEASE_MS
+        self._reported_frames = self._control.counters()["frames"]
         self._control.hold_outputs_safe(True)
 
     def _drop_if_stale(self) -> None:
@@ -177,10 +180,10 @@ class Teacher:
             self._lesson.observe(self._control.snapshot())
 
     def end(self, keep: bool, by_button: bool = False) -> "Any":
-        self.observe()
+        self._drop_if_stale()
         lesson = self._lesson
         if not lesson or by_button != self._by_button:
-            raise Refused("the lesson was interrupted")
+            raise refusal("interrupted", "the lesson was interrupted")
         self._lesson = self._engine = None
         try:
             if not keep:
@@ -194,20 +197,22 @@ class Teacher:
             if self._control.engine:
                 self._control.hold_outputs_safe(False)
 
-    def watch(self, most_frames: int) -> int:
-        # Observes as many frames as it can for a short while. Returns how many went by.
+    def watch(self, most_frames: int, most_ms: int) -> int:
+        # Observes as many frames as it can for a while. Returns how many went by since last time.
         control = self._control
         control.live()
         self.renew()
-        first, watched_ms, count = control.counters()["frames"], 0, 0
-        while count < most_frames and watched_ms < _WATCH_MS:
+        watched_ms = 0
+        while True:
+            count = control.counters()["frames"] - self._reported_frames
+            if self._lesson and self._lesson.looks < _LEAST_SAMPLES:
+                count = min(count, max(0, most_frames - 1))  # a busy board must still see enough
+            if count >= most_frames or watched_ms >= most_ms:
+                self._reported_frames += count
+                return count
             control.await_frame()
             self.observe()
             watched_ms += control.hardware.elapsed_ms()
-            count = control.counters()["frames"] - first
-            if self._lesson and self._lesson.looks < _LEAST_SAMPLES:
-                count = min(count, most_frames - 1)  # a busy board must still see enough of them
-        return count
 
     def forget(self, name: str) -> int:
         classifier, label = self.find(name)
@@ -229,17 +234,21 @@ class Teacher:
 
     def tick(self, elapsed_ms: int) -> None:
         try:
-            self.observe()
+            if (
+                not self._released_ms
+            ):  # the signal may be taken away as soon as the button is let go
+                self.observe()
             if self._lesson:
                 self._lesson.elapsed_ms += elapsed_ms
                 if not self._by_button:
                     self._lease_ms -= min(elapsed_ms, 100)  # a long request is not silence
                 if self._lesson.elapsed_ms > _MOST_LESSON_MS or self._lease_ms < 0:
                     self.end(False, self._by_button)
-                    self._blinks = _REFUSED
             self._watch_buttons(elapsed_ms)
         except (Refused, OSError, MemoryError):
             self._blinks = _REFUSED
+            self._spent += [self._button] if self._button else []
+            self._button, self._held_ms = None, 0
         engine = self._control.engine
         if not (engine and engine.buttons):
             self._blinks = b""  # the LED may be one of the outputs
@@ -252,20 +261,26 @@ class Teacher:
     def _watch_buttons(self, elapsed_ms: int) -> None:
         control = self._control
         buttons = control.engine.buttons if control.engine else []
-        down = [button for button in buttons if control.hardware.pressed(button[0])]
-        pin = down[0][0] if down else None
-        if pin != self._button:
-            was_teaching = self._lesson and self._by_button
-            keep = self._held_ms >= _LEAST_HOLD_MS
-            self._button, self._held_ms = pin, 0
-            if was_teaching:
-                self._blinks = _REFUSED
-                if self.end(keep, True):
-                    self._blinks = _ACCEPTED
-        elif down and self._held_ms < _MOST_LESSON_MS:
-            settled = self._held_ms < _SETTLE_MS <= self._held_ms + elapsed_ms
-            self._held_ms += elapsed_ms
-            if settled:
-                classifier = list(control.stored().notes("teach"))[down[0][1]]
-                self.begin((classifier, classifier["classes"][down[0][2]]), True)
+        down = [button for button in buttons if control.hardware.pressed(button[Button.GPIO])]
+        # A button whose lesson has ended does nothing more until it has been let go.
+        self._spent = [button for button in self._spent if button in down]
+        down = [button for button in down if button not in self._spent]
+        if self._button in down:
+            is_new = self._held_ms < _SETTLE_MS <= self._held_ms + elapsed_ms
+            self._held_ms, self._released_ms = self._held_ms + elapsed_ms, 0
+            if is_new:
+                classifier = list(control.stored().notes("teach"))[self._button[Button.CLASSIFIER]]
+                self.begin(
+                    (classifier, classifier["classes"][self._button[Button.CLASS_NUMBER]]), True
+                )
                 self._blinks = b"\1"
+        elif self._button and self._held_ms >= _SETTLE_MS and self._released_ms < _SETTLE_MS:
+            self._released_ms += elapsed_ms  # it may be a loose contact
+        else:
+            keep, was_held = self._held_ms >= _LEAST_HOLD_MS, self._held_ms >= _SETTLE_MS
+            self._button, self._held_ms, self._released_ms = down[0] if down else None, 0, 0
+            if was_held:
+                self._blinks = _ACCEPTED if self.end(keep, True) else _REFUSED
+        self._drop_if_stale()
+        if self._held_ms >= _SETTLE_MS and not (self._lesson and self._by_button):
+            raise refusal("interrupted", "the lesson was interrupted")

@@ -1,7 +1,7 @@
 # A file on its way from the host. It is kept in memory if there is room, since writing to flash
 # holds up decisions, and otherwise in a draft beside the stored file.
 from .link import MAX_LINE_BYTES
-from .program import Refused
+from .program import Refused, refusal
 from .store import MAX_BYTES, PIECE_BYTES
 from .viper import collect, const
 
@@ -50,7 +50,7 @@ class Upload:
 
     def put(self, offset: int, data: bytes) -> None:
         if offset != self._received or offset + len(data) > self._size:
-            raise Refused("the upload was interrupted")
+            raise refusal("interrupted", "the upload was interrupted")
         self._received += len(data)
         if self._draft:
             self._draft.write(data)
@@ -62,7 +62,7 @@ class Upload:
 
     def finish(self) -> None:
         if self._received < self._size:
-            raise Refused("the upload was interrupted")
+            raise refusal("interrupted", "the upload was interrupted")
         self._close()
 
     def read(self, offset: int, size: int) -> "bytes | None":

@@ -67,17 +67,15 @@ def signed(word: int) -> int:
 class Memory(Buffers):
     # Viper holds bare addresses, which do not keep a buffer alive. This does.
 
-    def chain(self, records: "list[list[int]]", tail: "list[int] | None" = None) -> int:
-        # Viper cannot add to a pointer, so each record starts with the address of the next.
-        # A record that starts with 0 ends the chain, and may have fields of its own.
-        size = sum(len(record) + 1 for record in records) + 1
-        cells = zeros(size + len(tail or ()))
-        cells[size:] = array("i", tail or ())
+    def chain(self, records: "list[list[int]]", last: "list[int] | None" = None) -> int:
+        # Links the records by their first cells. A record whose first cell is 0 ends the chain.
+        last = last or [0]
+        cells = zeros(sum(len(record) for record in records) + len(last))
         address = self.keep(cells)
         at = 0
         for record in records:
-            end = at + 1 + len(record)
-            cells[at] = address + 4 * end
-            cells[at + 1 : end] = array("i", record)
-            at = end
+            cells[at : at + len(record)] = array("i", record)
+            cells[at] = address + 4 * (at + len(record))
+            at += len(record)
+        cells[at:] = array("i", last)
         return address

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from receptron_fw.program import MISSING
+from receptron_fw.layout import MISSING
 
 from . import config
 from .arguments import check_against, checks_types

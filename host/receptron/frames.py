@@ -5,8 +5,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from receptron_fw.program import MISSING, TOP_CODE
+from receptron_fw.layout import MISSING, TOP_CODE
 
+from .arguments import checks_types
 from .plan import Input, Plan
 from .plan.scale import Floats
 from .trace import Frames
@@ -15,24 +16,27 @@ from .trace import Frames
 class Framer:
     """NaN is a missing value, which is a fault."""
 
+    @checks_types
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._phases: dict[str, float] = {}
         self.saturated: Counter[str] = Counter()
         """By input: the values that lay outside the range, and read as its end."""
 
-    def codes(self, each: Input, values: Floats) -> Frames:
-        least, most = each.scale.limits
-        entry = self._plan.config.inputs[each.name]
+    def codes(self, input_: Input, values: Floats) -> Frames:
+        least, most = input_.scale.limits
+        entry = self._plan.config.inputs[input_.name]
         if entry.kind == "digital":
             codes = np.floor(np.clip(values, 0, 1) + 0.5) * TOP_CODE
         else:
-            codes = each.scale.nearest(values)
+            codes = input_.scale.nearest(values)
         if entry.pin is None and entry.source is None:
             # Nothing limits what a PC or a program feeds, so out of range means wrong.
             return np.where((least <= values) & (values <= most), codes, MISSING).astype(np.uint16)
         inside = np.clip(codes, 0, TOP_CODE)
-        self.saturated[each.name] += int(np.count_nonzero(inside < codes) + (inside > codes).sum())
+        self.saturated[input_.name] += int(
+            np.count_nonzero(inside < codes) + (inside > codes).sum()
+        )
         return np.where(np.isnan(inside), MISSING, inside).astype(np.uint16)
 
     def frames(self, values: Mapping[str, Floats], hold_frames: int = 1) -> Frames:
@@ -40,19 +44,21 @@ class Framer:
         count = len(next(iter(values.values())))
         inputs = self._plan.frame_inputs
         frames = np.empty((len(inputs), count * hold_frames), np.uint16)
-        for row, each in zip(frames, inputs, strict=True):
-            if each.name not in values:
+        for row, input_ in zip(frames, inputs, strict=True):
+            if input_.name not in values:
                 row[:] = TOP_CODE  # a reset button that nobody presses
-            elif each.kind == "pulse":
-                row[:] = self._edges(each, np.repeat(values[each.name], hold_frames))
+            elif input_.kind == "pulse":
+                row[:] = self._edges(input_, np.repeat(values[input_.name], hold_frames))
             else:
-                row.reshape(count, hold_frames)[:] = self.codes(each, values[each.name])[:, None]
+                row.reshape(count, hold_frames)[:] = self.codes(input_, values[input_.name])[
+                    :, None
+                ]
         return frames.T
 
-    def _edges(self, each: Input, rates_hz: Floats) -> Frames:
+    def _edges(self, input_: Input, rates_hz: Floats) -> Frames:
         """An even train of edges at the given frequencies."""
         per_frame = np.clip(np.nan_to_num(rates_hz) / self._plan.timing.rate_hz, 0, TOP_CODE)
-        phase = self._phases.get(each.name, 1e-9) + np.cumsum(per_frame)
-        self._phases[each.name] = float(phase[-1] % 1) if len(phase) else 0
+        phase = self._phases.get(input_.name, 1e-9) + np.cumsum(per_frame)
+        self._phases[input_.name] = float(phase[-1] % 1) if len(phase) else 0
         edges = np.minimum(np.diff(np.floor(phase), prepend=0), TOP_CODE)
         return np.where(np.isnan(rates_hz), MISSING, edges).astype(np.uint16)

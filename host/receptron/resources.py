@@ -1,7 +1,10 @@
-"""Where the firmware, board files and examples are: inside a wheel, or beside a checkout."""
+"""What is installed with the package, in a wheel or beside a checkout: files, and extras."""
 
 import os
+from importlib import import_module
 from pathlib import Path
+
+from .errors import UserError
 
 _PACKAGE = Path(__file__).resolve().parent
 _ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
@@ -9,6 +12,8 @@ _ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.pa
 BOARDS = _ROOT / "boards"
 EXAMPLES = _ROOT / "examples"
 MAIN_PY = _ROOT / "firmware" / "main.py"
+
+_EXTRAS = {"flash": ("mpy_cross",), "image": ("littlefs", "mpy_cross")}
 
 
 def home() -> Path:
@@ -22,3 +27,14 @@ def cache() -> Path:
     from platformdirs import user_cache_path
 
     return user_cache_path("receptron")
+
+
+def require_extra(extra: str) -> None:
+    """Names the extra to install, if its modules are missing."""
+    for module in _EXTRAS[extra]:
+        try:
+            import_module(module)
+        except ModuleNotFoundError:
+            raise UserError(
+                f"this needs the {extra} extra; install this package again as receptron[{extra}]"
+            ) from None

@@ -35,18 +35,18 @@ def concatenate(parts: Sequence[Trace], columns: Sequence[str]) -> Trace:
 
 
 def sum_columns(plan: Plan) -> list[str]:
-    return [f"{name}.sum" for name, each in plan.signals.items() if isinstance(each, Threshold)]
+    return [f"{name}.sum" for name, signal in plan.signals.items() if isinstance(signal, Threshold)]
 
 
 def spike_columns(plan: Plan) -> list[str]:
     networks = plan.networks.items()
-    return [f"{name}.{node.name}.fired" for name, each in networks for node in each.nodes]
+    return [f"{name}.{node.name}.fired" for name, network in networks for node in network.nodes]
 
 
 def potential_columns(plan: Plan) -> list[str]:
     return [
         f"{name}.{node.name}.potential"
-        for name, each in plan.networks.items()
-        for node in each.nodes
+        for name, network in plan.networks.items()
+        for node in network.nodes
         if isinstance(node, Neuron)
     ]

@@ -7,7 +7,8 @@ import pytest
 
 from blinka.configs import relay
 from blinka.rigs import WIRINGS
-from receptron import ConfigError
+from receptron import ConfigError, loads
+from receptron.compiler import compile_plan
 from receptron.control import deploy
 from receptron_fw.replay import Replay
 
@@ -105,7 +106,7 @@ def test_the_advised_rate_works(rig, kind):
 
 def test_live_frames_go_on_during_a_replay(rig, monkeypatch):
     board = rig("mcp3008").start(relay(rate_hz=100))
-    program, burst = deploy.running(board.device), Replay.burst
+    program, burst = compile_plan(loads(relay(rate_hz=100))), Replay.burst
 
     def slow_burst(replay):
         board.world.spend(3_200_000)

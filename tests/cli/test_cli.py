@@ -35,8 +35,8 @@ def test_check_prints_where_it_switches_and_what_a_broken_wire_does(write):
         "c.toml", threshold(hysteresis=100) + "[receptrons.mid]\nboxes = [{ x = [1500, 2500] }]"
     )
     text = cli("check", config).stdout
-    assert "high: on at x >= 2000; off at x <= 1899" in text
-    assert "mid: on at x 1500 to 2500; off at x <= 1399 or x >= 2601" in text
+    assert "high: on at x >= 2000; off at x < 1900" in text
+    assert "mid: on at x 1500 to 2500; off at x < 1400 or x > 2600" in text
     assert "Overlaps\n  high and mid" in text
     assert "x at 0 V: out off\n  x at full scale: out on" in text
     assert (

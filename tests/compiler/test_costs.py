@@ -14,7 +14,7 @@ from receptron.conformance.vectors import vectors
 from receptron.control import deploy, lessons
 from receptron.devices.client import Device
 from receptron.plan.boards import board
-from support import boxes_32, heard, only_on, push, threshold, with_heap
+from support import boxes_32, heard, only_on, push, stop_and_restart, threshold, with_heap
 
 LONG = pytest.mark.long
 
@@ -42,13 +42,20 @@ def test_the_rate_that_check_advises_runs_even_with_a_real_chips_cache_misses(pi
         checked(loads(text))
     push(pico, text.replace("'max'", str(refusal.value).split("rate_hz = ")[1].split()[0]))
     # Misses of the flash cache are reckoned to add 7 us to a frame that has stages.
-    core = pico.mcu.core
-    stop = pico.on_conversion(lambda _: pico.codes.__setitem__(0, 3000 - pico.codes[0]))
-    delay = pico.every(47, lambda: core.ipsr and setattr(core, "stalled_ns", 7000))
-    for _ in range(2000):
+    conversions = []
+
+    def swing(_):
+        conversions.append(1)
+        pico.codes[0] = 3000 - pico.codes[0]
+
+    stop, stalls = pico.on_conversion(swing), 0
+    for _ in range(3000):
         pico.run(0.01)
-        pico.skip(core.__dict__.pop("stalled_ns", 0) / 1e6)
-    stop(), delay()
+        if pico.mcu.core.ipsr and stalls < len(conversions):
+            pico.skip(0.007)
+            stalls += 1
+    stop()
+    assert stalls >= len(conversions) - 2 > 500
     status = pico.device.status()
     assert (status["problem"], status["lost"]) == ("", 0)
     push(pico, threshold())
@@ -105,7 +112,7 @@ def test_a_config_does_everything_in_the_memory_that_the_model_gives_it(new_pico
     assert deploy.push(loads(text + "# one more comment"), device).taught_count >= 1
     device.request("undo")
     assert changes == []
-    device.request("restart")
+    stop_and_restart(pico)
     assert deploy.push(loads(text.replace("[2000, inf]", "[2001, inf]")), device, True).changed
     assert pico.run_until(lambda: pico.level(15), 100)
 
@@ -113,7 +120,7 @@ def test_a_config_does_everything_in_the_memory_that_the_model_gives_it(new_pico
 @only_on("rp2350")
 @pytest.mark.parametrize(
     "names",
-    [["boxes at a high rate", "a long text"], pytest.param([*LARGE] * 2, marks=LONG)],
+    [["boxes on four inputs", "votes"], pytest.param([*LARGE] * 2, marks=LONG)],
     ids=len,
 )
 def test_on_a_pico_w_each_config_can_replace_another(new_pico, names):
@@ -132,20 +139,23 @@ def test_on_a_pico_w_each_config_can_replace_another(new_pico, names):
 
 @only_on("rp2350")
 def test_a_config_with_no_room_beside_the_old_one_is_tried_in_its_place(new_pico):
-    old = large.many_boxes(3, 5000).replace("pin = 15", "pin = 14")
-    new, too_large = large.many_boxes(3, 40_000), large.many_truth_tables(60)
-    pico = new_pico(old, main=with_heap(135_000))
+    old = large.many_boxes(3).replace("pin = 15", "pin = 14")
+    new, too_large = (
+        large.many_votes(3, 32, rate_hz=20_000),
+        large.many_votes(3, 96, rate_hz=20_000),
+    )
+    pico = new_pico(old, main=with_heap(128_000))
     pico.codes[0] = 3000
     device = Device(pico)
     assert pico.run_until(lambda: pico.level(14), 100)
     changes = pico.watch(14)
     with pytest.raises(DeviceError, match="too slow"):
-        device.install(compile_plan(loads(large.many_boxes(3, "max"))).file())
+        device.install(compile_plan(loads(large.many_votes(3, 32, rate_hz="max"))).file())
     assert changes == []
     with pytest.raises(DeviceError, match="does not fit"):
         device.install(compile_plan(loads(too_large)).file())
-    pico.run(1)
+    pico.run(25)
     assert ([level for _, level in changes], device.stored().text) == ([0, 1], old)
     assert device.install(compile_plan(loads(new)).file())["changed"]
-    pico.run(1)
+    pico.run(25)
     assert (pico.level(14), pico.level(15)) == (0, 1)

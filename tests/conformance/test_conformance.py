@@ -12,6 +12,7 @@ from receptron.conformance import compare, compared_columns
 from receptron.conformance.vectors import vectors
 from receptron.frames import Framer
 from receptron.model import Model
+from receptron.stages import MEASURES
 from receptron.trace import potential_columns
 from support import EXAMPLES, analog
 
@@ -77,11 +78,13 @@ def test_every_measure_on_an_untidy_signal(device):
         analog(valid=[5, 4090])
         + "[inputs.slow]\nkind = 'pulse'\npin = 2\nwindow_ms = 10\nrange = [0, 200]\n"
     )
-    for kind, low in (("mean", 0), ("rms", 0), ("peak_to_peak", 0), ("rate", -4000)):
+    text += "[receptrons.fast]\nboxes = [{ slow = [50, inf] }]\n"
+    for kind in MEASURES:
+        low = -4000 if kind == "rate" else 0
         text += f"[inputs.{kind}]\nfrom = 'x'\nmeasure = '{kind}'\nwindow_ms = 14\nrange = [{low}, 4000]\n"
     random = np.random.default_rng(0)
     wave = 2000 + np.linspace(0, 2100, 500) * np.sin(np.arange(500)) + random.normal(0, 20, 500)
-    edges = np.isin(np.arange(500), [3, 8, 13, 40, 67, 94, 300, 330, 333])
+    edges = np.isin(np.arange(500), [23, 28, 33, 40, 67, 94, 300, 330, 333])
     frames = np.column_stack([wave.clip(0, 4095), edges]).astype(np.uint16)
     plan = loads(text)
     assert len(set(Model(plan).run(frames, ["peak_to_peak"])["peak_to_peak"])) > 25

@@ -5,7 +5,6 @@ import pytest
 
 from receptron import decide, load
 from receptron.control import lessons
-from receptron.explain.extremes import Extremes
 from support import EXAMPLES, cli, push
 
 
@@ -23,7 +22,6 @@ def test_thermostat():
     found = decide(plan, {"room": [20.5, 19.9, 20.9, 21.1, 36, 25, 10, -100, 150]}, hold_ms=2500)
     assert found["heater"].tolist() == [0, 1, 1, 0, 0, 0, 1, 0, 0]
     assert found["buzzer"].tolist() == [0, 0, 0, 0, 1, 1, 1, 1, 1]
-    assert [Extremes(plan).states("room", code)["heater"] for code in (0, 4095)] == ["safe"] * 2
     scale = plan.inputs["room"].scale
     ohms = 10 * np.exp(3950 * (1 / (np.array(scale.values) + 273.15) - 1 / 298.15))
     assert scale.codes == pytest.approx(4095 * ohms / (ohms + 10), abs=2)

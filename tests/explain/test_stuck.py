@@ -75,6 +75,6 @@ def test_no_frame_contradicts_a_certain_state():
 def test_check_and_explain_print_the_same_edges():
     plan = loads(XY + "[receptrons.r]\nboxes = [{ x = [2.3, 6.1] }]\nhysteresis = 0.4")
     lines = list(describe(compile_plan(plan)))
-    assert any(line.startswith("  r: on at x 2.3 to 6.1;") for line in lines)
+    assert "  r: on at x 2.3 to 6.1; off at x < 1.9 or x > 6.5" in lines
     text = "\n".join(explain(from_values(plan, {"x": 6.3, "y": 0})))
     assert "above the edge at 6.1; hysteresis reaches 6.5," in text

@@ -10,7 +10,7 @@ from receptron import loads
 from receptron.explain.expansion import expansion
 from receptron.model import Model
 from receptron.quantise.networks import field_table
-from receptron_fw.network import LEAK_BITS
+from receptron_fw.layout import LEAK_BITS
 
 ONE = 2**LEAK_BITS
 

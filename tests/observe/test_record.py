@@ -7,7 +7,7 @@ import pytest
 
 from receptron import DeviceError, UserError, load, loads, push
 from receptron.observe.following import Follower
-from receptron.observe.record import Tally, record, recorded_columns
+from receptron.observe.record import RowTally, record, recorded_columns
 from receptron.observe.rows import RecordingFile
 from receptron.readings import load_labelled
 from support import EXAMPLES, RECEPTRON
@@ -21,7 +21,7 @@ def path(tmp_path):
 def take(cable, path, seconds, label="warm", mode="new", at=None, on_note=None, **options):
     """`at` has something to do to the rig after so many rows. Returns the notes."""
     follower = Follower(cable.connect, recorded_columns, duration_s=seconds, **options)
-    tally, notes, at = Tally(), [], dict(at or {})
+    tally, notes, at = RowTally(), [], dict(at or {})
 
     def note(text):
         notes.append(text)
@@ -176,7 +176,7 @@ def test_an_emulated_pico_gives_every_frame(pico, path):
             return (lambda: None) if name == "close" else getattr(pico.device, name)
 
     follower = Follower(Shared, recorded_columns, duration_s=0.05)
-    record(follower, RecordingFile(path, "new"), None, Tally())
+    record(follower, RecordingFile(path, "new"), None, RowTally())
     assert lines(path) == ["time (s),x,y,z", *(f"{n / 1000:.3f},5,3,10" for n in range(50))]
     assert list(explain(from_board(pico.device)))[-2:] == [
         "  led is off (GPIO 15 low): `cube` is true",

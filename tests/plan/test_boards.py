@@ -122,19 +122,19 @@ def test_no_board_or_one_in_bootsel_mode(attach, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("number", "mend"), [(errno.EAGAIN, "is busy; close"), (errno.EACCES, "dialout")]
+    ("number", "fix"), [(errno.EAGAIN, "is busy; close"), (errno.EACCES, "dialout")]
 )
-def test_a_port_that_will_not_open(monkeypatch, number, mend):
+def test_a_port_that_will_not_open(monkeypatch, number, fix):
     def refuse(*_, **__):
         raise serial.SerialException(number, "no")
 
     monkeypatch.setattr(serial, "serial_for_url", refuse)
-    with pytest.raises(DeviceError, match=mend):
+    with pytest.raises(DeviceError, match=fix):
         connect("port")
 
 
-@pytest.mark.parametrize(("protocol", "mend"), [(0, "receptron flash"), (2, "upgrade receptron")])
-def test_another_protocol(monkeypatch, protocol, mend):
+@pytest.mark.parametrize(("protocol", "fix"), [(0, "receptron flash"), (2, "upgrade receptron")])
+def test_another_protocol(monkeypatch, protocol, fix):
     monkeypatch.setattr(server, "PROTOCOL", protocol)
-    with pytest.raises(DeviceError, match=mend):
+    with pytest.raises(DeviceError, match=fix):
         Device(VirtualBoard())

@@ -47,7 +47,9 @@ def test_a_stopped_shaft_is_not_turning_and_a_racing_one_is_not_in_band():
         PULSE + "[receptrons.turning]\nboxes = [{ x = [0.1, inf] }]\n"
         "[receptrons.in_band]\nboxes = [{ x = [900, 1000] }]"
     )
-    found = decide(plan, {"x": [0, 950, 5000]}, hold_ms=3000)
+    # Only after two periods of the lowest edge is a silent input known to be below it.
+    assert decide(plan, {"x": [0]}, hold_ms=3000)["turning"].tolist() == [-1]
+    found = decide(plan, {"x": [0, 950, 5000]}, hold_ms=21_000)
     assert (found["turning"].tolist(), found["in_band"].tolist()) == ([0, 1, 1], [0, 1, 0])
 
 

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from receptron_fw.program import TOP_CODE, Refused
+from receptron_fw.layout import TOP_CODE
+from receptron_fw.program import Refused
 
 from ..plan.boards import FULL_SCALE_VOLTS
 from . import descriptions
-from .pins import Pins, library, refusing
+from .pins import BlinkaPins, library, refusing
 
 _NULL_BIT = 0x04  # an MCP3008 sends a zero just before its ten bits
 _ADS_CONFIG = 1
@@ -41,7 +42,7 @@ class Converter:
 
 
 class _Mcp3008(Converter):
-    def __init__(self, facts: descriptions.Mcp3008, pins: Pins) -> None:
+    def __init__(self, facts: descriptions.Mcp3008, pins: BlinkaPins) -> None:
         super().__init__("adafruit_mcp3xxx")
         driver = library("adafruit_mcp3xxx.mcp3008").MCP3008
         select = None
@@ -61,7 +62,9 @@ class _Mcp3008(Converter):
 
 
 class _Ads1115(Converter):
-    def __init__(self, facts: descriptions.Ads1115, pins: Pins, now_ns: Callable[[], int]) -> None:
+    def __init__(
+        self, facts: descriptions.Ads1115, pins: BlinkaPins, now_ns: Callable[[], int]
+    ) -> None:
         super().__init__("adafruit_ads1x15")
         driver = library("adafruit_ads1x15.ads1115").ADS1115
         advice = "check its wires and `address`, and turn I2C on (on a Pi, in raspi-config)"
@@ -91,7 +94,7 @@ class _Ads1115(Converter):
 
 
 class _AnalogIo(Converter):
-    def __init__(self, facts: descriptions.AnalogIo, pins: Pins) -> None:
+    def __init__(self, facts: descriptions.AnalogIo, pins: BlinkaPins) -> None:
         super().__init__()
         self._driver = library("analogio").AnalogIn
         self._facts, self._pins = facts, pins
@@ -111,7 +114,7 @@ class _AnalogIo(Converter):
 
 
 def open_converter(
-    facts: descriptions.Converter, pins: Pins, now_ns: Callable[[], int]
+    facts: descriptions.Converter, pins: BlinkaPins, now_ns: Callable[[], int]
 ) -> Converter:
     if isinstance(facts, descriptions.Mcp3008):
         return _Mcp3008(facts, pins)
@@ -120,7 +123,7 @@ def open_converter(
     return _AnalogIo(facts, pins)
 
 
-def _bus(pins: Pins, kind: str) -> Any:
+def _bus(pins: BlinkaPins, kind: str) -> Any:
     if not hasattr(pins.blinka, kind):
         raise Refused(f"this board has no {kind} bus; choose another --converter")
     return getattr(pins.blinka, kind)()

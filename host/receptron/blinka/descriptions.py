@@ -46,7 +46,7 @@ class AnalogIo(Section):
 Converter = Annotated[Mcp3008 | Ads1115 | AnalogIo, Field(discriminator="driver")]
 
 
-class Board(Section):
+class LinuxBoard(Section):
     title: str
     blinka_id: str = ""
     environment: dict[str, str] = Field(default_factory=dict)
@@ -63,9 +63,9 @@ def names(folder: Path) -> list[str]:
     return sorted(path.stem for path in folder.glob("*.toml"))
 
 
-def describe(board: str, converter: str | None = None) -> Board:
+def describe(board: str, converter: str | None = None) -> LinuxBoard:
     """Each is a known name or a file. `converter` takes the place of the board's own."""
-    found = _read(TypeAdapter(Board), _find("board", board, BOARD_FILES))
+    found = _read(TypeAdapter(LinuxBoard), _find("board", board, BOARD_FILES))
     if converter is None:
         return found
     path = _find("converter", converter, CONVERTER_FILES)

@@ -11,15 +11,16 @@ from statistics import median_low
 from typing import Any
 
 from receptron_fw.engine import Engine
-from receptron_fw.program import TOP_CODE, Refused
+from receptron_fw.layout import TOP_CODE
+from receptron_fw.program import Refused, refusal
 from receptron_fw.stopwatch import worst_frame_ns
 
 from ..devices.simulated.hardware import SoftHardware
 from ..devices.wire import Wire
 from .converters import Converter, open_converter
-from .descriptions import Ads1115, Board
+from .descriptions import Ads1115, LinuxBoard
 from .pacer import Clock, Pacer
-from .pins import Pins, reason, refusing
+from .pins import BlinkaPins, reason, refusing
 from .wiring import Wiring, wire_up
 
 STALL_NS = 2_000_000_000  # as long as a Pico's watchdog allows
@@ -39,7 +40,7 @@ class Quit(BaseException):
 class BlinkaHardware(SoftHardware):
     has_spare_memory = True
 
-    def __init__(self, board: Board, store: Path | None, clock: Clock | None = None) -> None:
+    def __init__(self, board: LinuxBoard, store: Path | None, clock: Clock | None = None) -> None:
         driver = board.converter.driver if board.converter else "analogio"
         super().__init__(board.title + f" with {driver.upper()}" * (driver != "analogio"), store)
         self.clock = clock or Clock()
@@ -48,7 +49,7 @@ class BlinkaHardware(SoftHardware):
         self.stuck_outputs: list[str] = []
         """Those that could not be driven to their safe levels."""
         self._board = board
-        self._pins = Pins(board)
+        self._pins = BlinkaPins(board)
         self._converter: Converter | None = None
         self._wiring = Wiring([], [], {}, {}, {}, [])
         self._pacer: Pacer | None = None
@@ -84,10 +85,11 @@ class BlinkaHardware(SoftHardware):
             step_hz = 10.0 ** (int(f"{rate_hz:e}".partition("e")[2]) - 1)
             facts = self._board.converter
             slowed = wiring.analog and isinstance(facts, Ads1115) and facts.conversions_hz < 860
-            raise Refused(
+            raise refusal(
+                "too-slow",
                 f"too slow: reading and deciding a frame takes {worst_ns / 1e6:.3g} ms on the "
                 f"{self.name}; rate_hz = {rate_hz // step_hz * step_hz:g} would work"
-                + (", or raise the converter's conversions_hz" if slowed else "")
+                + (", or raise the converter's conversions_hz" if slowed else ""),
             )
         self._scan_ns[tuple(engine.sampling.channels)] = scan_ns
         return worst_ns
@@ -109,8 +111,8 @@ class BlinkaHardware(SoftHardware):
         for name, level in levels.items():
             try:
                 self._pins.open_output(name, level)
-            except Refused as refusal:  # the others must still be made safe
-                refusals.append(refusal)
+            except Refused as error:  # the others must still be made safe
+                refusals.append(error)
         if refusals:
             raise refusals[0]
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 
 from receptron_fw.engine import Sampling
+from receptron_fw.layout import Channel
 
 _AVERAGING_SHARE = 0.25  # of a frame's time, that extra readings for averaging may take
 _OVERLOAD_WINDOW_NS = 5_000_000_000
@@ -28,7 +29,8 @@ class Pacer:
     """A scan reads each analog input once. Like a Pico, it averages several into a slow frame."""
 
     def __init__(self, sampling: Sampling, scan_ns: int, now_ns: int) -> None:
-        self._frame_ns, self._valid = sampling.frame_ns, sampling.valid
+        self._frame_ns = sampling.frame_ns
+        self._valid = [(c[Channel.LOWEST], c[Channel.HIGHEST]) for c in sampling.analog]
         affordable = int(_AVERAGING_SHARE * sampling.frame_ns / max(1, scan_ns))
         most = sampling.scans_per_frame if sampling.channels else 1
         self._scans_per_frame = max(1, min(affordable, most))

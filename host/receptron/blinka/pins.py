@@ -10,7 +10,7 @@ from typing import Any
 from receptron_fw.program import Refused
 
 from ..errors import DeviceError, suggest
-from .descriptions import Board
+from .descriptions import LinuxBoard
 from .wiring import bus_pins, low_start_refusal
 
 
@@ -48,8 +48,8 @@ def refusing(what: str, advice: str) -> Iterator[None]:
         raise Refused(f"{what} ({reason(error)}); {advice}") from None
 
 
-class Pins:
-    def __init__(self, board: Board) -> None:
+class BlinkaPins:
+    def __init__(self, board: LinuxBoard) -> None:
         for name, value in board.environment.items():
             os.environ.setdefault(name, value)
         self.blinka = library("board")

@@ -19,7 +19,7 @@ from ..devices.client import Device
 from ..devices.wire import Wire
 from ..errors import ConfigError, DeviceError, UserError
 from ..plan import Plan
-from .descriptions import Board
+from .descriptions import LinuxBoard
 from .hardware import BlinkaHardware, Quit
 from .pacer import Clock
 from .wiring import wire_up
@@ -52,7 +52,9 @@ class Service:
 
     patience = 1.0
 
-    def __init__(self, plan: Plan, board: Board, store: Path, clock: Clock | None = None) -> None:
+    def __init__(
+        self, plan: Plan, board: LinuxBoard, store: Path, clock: Clock | None = None
+    ) -> None:
         """Refuses what the board cannot do, and opens no pin yet."""
         self._plan = plan
         self._engine = loader.load(in_memory(compile_plan(plan).file()))
@@ -87,7 +89,7 @@ class Service:
                     plan = plan.with_taught(stored.taught)
             return deploy.push(plan, device, discard_taught)
         except ConfigError as error:
-            error.problem = error.problem.removesuffix(". The board keeps its old config")
+            error.problem = str(error.__cause__ or error.problem)  # no old config runs on here
             raise
         except DeviceError as error:
             raise DeviceError(
@@ -109,8 +111,8 @@ class Service:
         # A start is not news until it has decided a frame, or each retry would be reported.
         if news != self._news and (news or self.hardware.frame_count):
             self._news = news
-            mend = "`receptron restart` resumes" if retry_s is None else "trying again soon"
-            say(f"{news}; {mend}" if news else "Running again")
+            advice = "`receptron restart` resumes" if retry_s is None else "trying again soon"
+            say(f"{news}; {advice}" if news else "Running again")
 
     def outputs_in_words(self) -> str:
         if stuck := self.hardware.stuck_outputs:
@@ -136,12 +138,12 @@ class Service:
 def stored_plan(store: Path) -> Plan:
     if not store.is_file():
         raise UserError("this board has not run a config yet; name one")
-    return deploy.rebuild(Stored(store.read_bytes())).plan
+    return deploy.stored_plan(Stored(store.read_bytes()))
 
 
 def serve(
     plan: Plan,
-    board: Board,
+    board: LinuxBoard,
     store: Path,
     announce: Callable[[str], None],
     say: Callable[[str], None],

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 from receptron_fw.engine import Engine
+from receptron_fw.layout import PULL_UP, Button
 from receptron_fw.program import Refused
 
 from ..plan import boards
-from .descriptions import CONVERTER_FILES, Ads1115, Board, Mcp3008, names
-
-PULL_UP = 1  # as a program numbers them: none, up, down
+from .descriptions import CONVERTER_FILES, Ads1115, LinuxBoard, Mcp3008, names
 
 _PICO = boards.board("pico")
 _ANALOG_PINS = {channel: pin for pin, channel in _PICO.adc_channels.items()}
@@ -29,7 +28,7 @@ class Wiring:
     """Each connection, for a person to check."""
 
 
-def low_start_refusal(name: str, board: Board) -> Refused:
+def low_start_refusal(name: str, board: LinuxBoard) -> Refused:
     return Refused(
         f"{name} is safe when high, but on the {board.title} Blinka drives a pin low as it opens "
         "it; wire the load so that low is safe, or if a short pulse does no harm, add "
@@ -37,7 +36,7 @@ def low_start_refusal(name: str, board: Board) -> Refused:
     )
 
 
-def wire_up(engine: Engine, board: Board) -> Wiring:
+def wire_up(engine: Engine, board: LinuxBoard) -> Wiring:
     """Raises Refused, with advice, for whatever the board cannot do."""
     sampling = engine.sampling
     if sampling.pulse:
@@ -80,7 +79,7 @@ def wire_up(engine: Engine, board: Board) -> Wiring:
         words.append(f"pin {key} is {claim(name, f'pin {key}')}: analog input")
 
     inputs = [(pin, pull, "digital input") for pin, pull in sampling.digital]
-    inputs += [(pin, PULL_UP, "teach button") for pin, *_ in engine.buttons]
+    inputs += [(button[Button.GPIO], PULL_UP, "teach button") for button in engine.buttons]
     pin_names = {pin: digital(pin, role) for pin, _, role in inputs}
     pulls = {pin_names[pin]: 0 if board.external_pulls else pull for pin, pull, _ in inputs}
     for pin, level in engine.safe_levels.items():
@@ -92,7 +91,7 @@ def wire_up(engine: Engine, board: Board) -> Wiring:
     return Wiring(analog, slots, pin_names, pulls, safe_levels, words)
 
 
-def bus_pins(board: Board) -> dict[str, str]:
+def bus_pins(board: LinuxBoard) -> dict[str, str]:
     """The pins of the converter's bus, and what to call that use."""
     if isinstance(board.converter, Mcp3008):
         return dict.fromkeys(board.buses.get("spi", ()), "the converter's SPI bus")
@@ -101,7 +100,7 @@ def bus_pins(board: Board) -> dict[str, str]:
     return {}
 
 
-def _channel(pin: str, board: Board) -> int | str:
+def _channel(pin: str, board: LinuxBoard) -> int | str:
     converter = board.converter
     if not pin.isdigit():
         raise Refused(

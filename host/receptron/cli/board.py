@@ -23,11 +23,11 @@ def push(
     from ..control import deploy
     from ..devices import connect
     from ..explain.describe import broken_wire_lines
-    from ..explain.no_effect import keys_without_effect
+    from ..explain.no_effect import edges_at_saturation, keys_without_effect
 
     program = compile_plan(plan := load(config))
     # Before any pin is driven.
-    for text in [*keys_without_effect(plan), *broken_wire_lines(plan)]:
+    for text in [*keys_without_effect(plan), *edges_at_saturation(plan), *broken_wire_lines(plan)]:
         note(text)
     with connect(device) as board:
         pushed = deploy.push_program(program, board, discard_taught)
@@ -99,11 +99,11 @@ def feed(
 
     from ..control import deploy, feeding
     from ..devices import connect
-    from ..playback.table import Table
+    from ..playback.table import CsvFormat
 
     with connect(device) as board:
         program = deploy.running(board)
-        table = Table(program.plan, program.plan.decisions)
+        table = CsvFormat(program.plan, program.plan.decisions)
         header = table.header()
         with closing(feeding.feed(board, program, data or ["-"], hold_ms)) as rows:
             for decisions in rows:

@@ -17,7 +17,7 @@ def check(
     """Check a config, and say in words what switches where."""
     from ..api import load
     from ..compiler.limits import checked
-    from ..explain.no_effect import keys_without_effect
+    from ..explain.no_effect import edges_at_saturation, keys_without_effect
 
     program = checked(load(config))
     if expand:
@@ -28,7 +28,7 @@ def check(
         from ..explain.describe import describe
 
         print("\n".join(describe(program)), flush=True)
-    for text in keys_without_effect(program.plan):
+    for text in [*keys_without_effect(program.plan), *edges_at_saturation(program.plan)]:
         note(text)
 
 
@@ -37,14 +37,14 @@ def vectors(config: ConfigFile, seed: Seed = 0) -> None:
     from ..api import load
     from ..conformance.vectors import vectors as make_vectors
     from ..model import Model
-    from ..playback.table import Table
+    from ..playback.table import CsvFormat
 
     plan = load(config)
     rows = make_vectors(plan, seed, as_file=True)
     trace = Model(plan).run(rows.frames())
-    trace |= {each.name: c for each, c in zip(plan.frame_inputs, rows.codes.T, strict=True)}
+    trace |= {input_.name: c for input_, c in zip(plan.frame_inputs, rows.codes.T, strict=True)}
     inputs = [name for name in plan.config.inputs if name in trace]
-    table = Table(plan, [*inputs, *plan.decisions])
+    table = CsvFormat(plan, [*inputs, *plan.decisions])
     sys.stdout.write(table.header() + table.rows(trace))
     for key in rows.too_long:
         note(f"{key} is too long to wait out in vectors")

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from .. import extras
 from ..errors import UserError
+from ..resources import require_extra
 from .options import ConfigFile, DeviceName, Force, note, say
 
 
@@ -25,7 +25,7 @@ def flash(
     if device in (*SIMULATED, "model"):
         print(f"The {device} device has the firmware built in; there is nothing to install")
         return
-    extras.require("flash")
+    require_extra("flash")
     port = device or the_only_board()
     try:
         done = install(lambda: SerialPort(port), replace_main, say)
@@ -54,7 +54,7 @@ def image(
     from ..files import write_new
     from ..image.uf2 import combine
 
-    extras.require("image")
+    require_extra("image")
     program = checked(load(config))
     try:
         combined = combine(micropython.read_bytes(), program.plan.board, program.file())

@@ -16,7 +16,7 @@ from .options import DeviceName, Force, HoldMs, note, say
 
 if TYPE_CHECKING:
     from ..observe.following import Follower
-    from ..observe.record import Tally
+    from ..observe.record import RowTally
     from ..plan import Plan
 
 _PROGRESS_LINE_S = 5
@@ -73,6 +73,7 @@ def record(
     ] = 10,
 ) -> None:
     """Record a board's inputs as CSV, for `fit`, `run` and `plot`."""
+    from ..devices.link import Refusal
     from ..observe import record as recorder
     from ..observe.rows import RecordingFile, checked_label
 
@@ -81,7 +82,7 @@ def record(
     label = None if label is None else checked_label(label)
     path = None if output == Path("-") else output
     file = RecordingFile(path, "append" if append else "replace" if force else "new")
-    tally = recorder.Tally()
+    tally = recorder.RowTally()
     try:
         with (
             _following(device, recorder.recorded_columns, seconds, every) as follower,
@@ -89,8 +90,8 @@ def record(
         ):
             follower.wait_s = wait
             recorder.record(follower, file, label, tally, note, progress)
-    except DeviceError as error:
-        if "no config" not in str(error):
+    except Refusal as error:
+        if error.code != "no-config":
             raise
         raise DeviceError(
             f"{error}. A board records the inputs of its config, so push one that lists them first"
@@ -198,7 +199,7 @@ def _following(
 
 @contextmanager
 def _progress(
-    follower: "Follower", tally: "Tally", label: str | None, quiet: bool
+    follower: "Follower", tally: "RowTally", label: str | None, quiet: bool
 ) -> Iterator[Callable[[], None]]:
     """A bar on a terminal; elsewhere, a line now and then."""
     from rich.console import Console

@@ -30,13 +30,13 @@ def run(
     from ..model import Model
     from ..playback.inner import Inner
     from ..playback.recording import recording
-    from ..playback.table import Table
+    from ..playback.table import CsvFormat
 
     source = recording(load(config), data, hold_ms, note)
     plan = source.plan
     inner = Inner(plan) if trace else None
     needs = plan.decisions + (inner.needs if inner else [])
-    table = Table(plan, plan.decisions + (inner.columns if inner else []))
+    table = CsvFormat(plan, plan.decisions + (inner.columns if inner else []))
     step = source.hold_frames if last else 1
     with ExitStack() as stack:
         decide = partial(Model(plan).run, columns=needs)

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from receptron_fw.kernel import FOR_LISTS, FOR_LOGIC
-from receptron_fw.program import CAPACITY
+from receptron_fw import layout
+from receptron_fw.layout import CAPACITY, CODE_COUNT, FOR_LISTS, FOR_LOGIC
 
 from ..plan import AnyBox, Box, Ints, Plan, RuleList, Voter
+from .allocation import Allocation, Cells, merge
 from .cost import Tradeoff, heap_bytes
-from .lanes import ALL_ONES, CODE_COUNT, Lookups, Table
-from .layout import Cells, Layout, merge
+from .lanes import ALL_ONES, Lookups, StepTable
 from .voters import voter_record
 
 
@@ -30,12 +30,12 @@ _Bit = Box | _Fault | _Untaught | None
 
 
 class Boxes:
-    def __init__(self, plan: Plan, layout: Layout, any_input_can_fault: bool) -> None:
-        self._plan, self._layout = plan, layout
+    def __init__(self, plan: Plan, places: Allocation, any_input_can_fault: bool) -> None:
+        self._plan, self._places = plan, places
         self._bits: list[_Bit] = []
-        self._first_word = layout.word_count
-        self._lookups = Lookups(layout)
-        self._taught_tables: dict[tuple[str, str], Table] = {}
+        self._first_word = places.word_count
+        self._lookups = Lookups(places)
+        self._taught_tables: dict[tuple[str, str], StepTable] = {}
         self._voters = {n: c for n, c in plan.classifiers.items() if isinstance(c, Voter)}
         self._lists = {n: c for n, c in plan.classifiers.items() if isinstance(c, RuleList)}
 
@@ -48,17 +48,17 @@ class Boxes:
         classifiers_end = len(self._bits)
         for name, signal in plan.signals.items():
             if isinstance(signal, AnyBox):
-                layout.signals[name] = merge(self._atom(self._place(b)) for b in signal.boxes)
-        for name, each in plan.inputs.items():
-            if (each.can_fault or any_input_can_fault) and name not in layout.invalid:
-                layout.invalid[name] = [self._atom(self._place(_Fault(name)))]
-        layout.new_words(-(-len(self._bits) // 32))
+                places.signals[name] = merge(self._atom(self._place(b)) for b in signal.boxes)
+        for name, input_ in plan.inputs.items():
+            if (input_.can_fault or any_input_can_fault) and name not in places.invalid:
+                places.invalid[name] = [self._atom(self._place(_Fault(name)))]
+        places.new_words(-(-len(self._bits) // 32))
         for at in range(0, len(self._bits), 32):
             # A voter needs no telling: it works out its answer for every frame.
             end = min(at + 32, len(self._bits))
-            matters = FOR_LISTS * (at < lists_end) | FOR_LOGIC * (end > classifiers_end)
-            self._add_masks(self._first_word + at // 32, self._bits[at : at + 32], matters)
-        layout.answer_words |= {name: layout.new_words() for name in plan.classifiers}
+            dirty_flags = FOR_LISTS * (at < lists_end) | FOR_LOGIC * (end > classifiers_end)
+            self._add_masks(self._first_word + at // 32, self._bits[at : at + 32], dirty_flags)
+        places.answer_words |= {name: places.new_words() for name in plan.classifiers}
 
     def _place(self, bit: _Bit) -> int:
         self._bits.append(bit)
@@ -74,15 +74,15 @@ class Boxes:
     def _vote_atoms(self, name: str) -> list[tuple[int, int]]:
         return [self._atom(bit) for bit in self._vote_bits[name]]
 
-    def _place_list(self, name: str, each: RuleList) -> tuple[int, int, int]:
+    def _place_list(self, name: str, unit: RuleList) -> tuple[int, int, int]:
         """The bits at which its rules and its taught boxes start, and where they end."""
         first = len(self._bits)
-        self._bits += [box for box, _ in each.rules]
-        first_taught = self._pad(CAPACITY if each.teachable else 8)
-        self._bits += [_Untaught(name)] * (CAPACITY if each.teachable else 0)
+        self._bits += [box for box, _ in unit.rules]
+        first_taught = self._pad(CAPACITY if unit.teachable else 8)
+        self._bits += [_Untaught(name)] * (CAPACITY if unit.teachable else 0)
         return first, first_taught, len(self._bits)
 
-    def _add_masks(self, word: int, bits: list[_Bit], matters: int) -> None:
+    def _add_masks(self, word: int, bits: list[_Bit], dirty_flags: int) -> None:
         inputs = self._plan.inputs
         # A bit is set for the inputs that it doesn't name.
         used = sum(1 << number for number, bit in enumerate(bits) if bit is not None)
@@ -111,34 +111,35 @@ class Boxes:
         for name in names:
             rows = masks[name][: 1 + holds]
             spare_edges = 2 * CAPACITY * len(taught[name]) * len(rows)
-            tables.append(Table(self._layout.code_slots[name], rows, spare_edges))
+            tables.append(StepTable(self._places.code_slots[name], rows, spare_edges))
             self._taught_tables |= {(owner, name): tables[-1] for owner in taught[name]}
-        self._lookups.mask(word, tables, matters)
+        self._lookups.mask(word, tables, dirty_flags)
 
     def sections(self) -> Cells:
-        layout = self._layout
+        places = self._places
         votes: list[list[int]] = []
         voters = [
-            voter_record(layout, self._lookups, name, each, self._vote_atoms(name), votes)
-            for name, each in self._voters.items()
+            voter_record(places, self._lookups, name, unit, self._vote_atoms(name), votes)
+            for name, unit in self._voters.items()
         ]
         cells = self._lookups.section()
         cells.records(votes)
         cells.records(voters)
-        tally = layout.tally
+        tally = places.tally
         word_of_votes = Tradeoff(4 * heap_bytes(1024), heap_bytes(128), {"compact votes": 1})
         tally.tradeoffs += [word_of_votes] * len(votes)
         tally.work["word of votes"] += len(votes)
-        tally.work["voting"] = bool(voters)
-        for size_bytes in (32 * len(votes), 24 * len(voters), 24 * len(self._lists)):
+        for size_bytes in (36 * len(votes), 24 * len(voters), 24 * len(self._lists)):
             tally.charge(size_bytes + 4)
         cells.add(len(self._lists))
-        for name, each in self._lists.items():
+        for name, unit in self._lists.items():
             first, first_taught, end = self._list_bits[name]
-            cells.add((end - first) // 8)
-            cells.table(bytes(label for _, label in each.rules).ljust(first_taught - first, b"\0"))
-            cells.add(4 * self._first_word + first // 8)
-            cells.words(layout.answer_words[name])
+            cells += layout.RuleList.write(
+                boxes=4 * self._first_word + first // 8,
+                target=4 * places.answer_words[name],
+                byte_count=(end - first) // 8,
+            )
+            cells.table(bytes(label for _, label in unit.rules).ljust(first_taught - first, b"\0"))
             tally.charge(end - first + 16)
             tally.charge(256)
             tally.work["list"] += 1
@@ -147,26 +148,26 @@ class Boxes:
 
     def for_teaching(self) -> list[dict[str, Any]]:
         """What the board needs to add boxes by itself. Call it after `sections`."""
-        inputs, layout = self._plan.inputs, self._layout
+        inputs, places = self._plan.inputs, self._places
         return [
             {
                 "name": name,
-                "classes": each.classes,
+                "classes": unit.classes,
                 "list": number,
-                "answer": layout.answer_words[name],
+                "answer": places.answer_words[name],
                 "word": self._first_word + self._list_bits[name][1] // 32,
                 "first_bit": self._list_bits[name][1] % 32,
                 "inputs": [
                     [
                         n,
-                        layout.code_slots[n],
+                        places.code_slots[n],
                         *inputs[n].valid,
                         inputs[n].hysteresis_codes,
                         *self._taught_tables[name, n].numbers,
                     ]
-                    for n in each.inputs
+                    for n in unit.inputs
                 ],
             }
-            for number, (name, each) in enumerate(self._lists.items())
-            if each.teachable
+            for number, (name, unit) in enumerate(self._lists.items())
+            if unit.teachable
         ]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from receptron_fw.program import TOP_CODE
+from receptron_fw.layout import TOP_CODE
 
 from ..model import Model
 from ..plan import Plan
@@ -11,11 +11,11 @@ from ..trace import Frames
 
 def busiest_frames(plan: Plan) -> Frames:
     inputs = plan.frame_inputs
-    middle = {each.name: sum(each.valid) // 2 for each in inputs}
-    candidates = [[each.valid[end] for each in inputs] for end in (0, 1)]
+    middle = {input_.name: sum(input_.valid) // 2 for input_ in inputs}
+    candidates = [[input_.valid[end] for input_ in inputs] for end in (0, 1)]
     for _, box in plan.boxes():
         centre = middle | {name: (w.low + w.high) // 2 for name, w in box.items()}
-        candidates.append([centre[each.name] for each in inputs])
+        candidates.append([centre[input_.name] for input_ in inputs])
     frames = np.minimum(candidates, TOP_CODE).astype(np.uint16)
 
     trace = Model(plan.without_timers()).run(frames, [*plan.decisions, *plan.signals])

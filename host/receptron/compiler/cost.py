@@ -1,6 +1,6 @@
 """What a program will cost on a board, in time and in memory. Every command judges by this.
 
-The compiler adds to a `Tally` as it writes each record. tests/emulated/test_costs.py holds the
+The compiler adds to a `Tally` as it writes each record. tests/compiler/test_costs.py holds the
 result against the emulator, and tests/cost_samples.py derives `CYCLES` from it.
 """
 
@@ -12,47 +12,36 @@ from receptron_fw.pace import keeps_up
 
 from ..plan import Plan, boards
 
-# Processor cycles in the worst frame, for each of these things in a program.
+# Processor cycles in the worst frame, for each of these things in a program. Stages have their own.
 CYCLES = {
-    "search": 60,
-    "search step": 44,
-    "compact votes": 700,
-    "age of a timer": 0,
     "atom": 28,
-    "byte of a list": 12,
-    "class of a voter": 36,
-    "conditioning": 1717,
-    "curve": 91,
-    "direct frame": 298,
-    "fed": 166,
-    "frequency": 2788,
-    "gate": 25,
+    "byte of a list": 19,
+    "call of a stage": 502,
+    "class of a voter": 32,
+    "compact votes": 700,
+    "curve": 111,
+    "direct frame": 269,
+    "gate": 106,
     "latches": 20,
-    "list": 78,
-    "mask": 132,
+    "list": 76,
+    "mask": 89,
     "mask with hysteresis": 40,
-    "mean": 2620,
-    "network": 79,
-    "neuron": 106,
-    "pair in a sum": 60,
-    "peak_to_peak": 2493,
-    "pulses": 158,
-    "rate": 3513,
-    "rms": 4515,
-    "searching": 748,
-    "segment of a curve": 57,
+    "network": 435,
+    "neuron": 222,
+    "pair in a sum": 34,
+    "pulses": 186,
+    "search": 60,
+    "search step": 45,
+    "segment of a curve": 53,
     "spike train": 100,
-    "spiking": 1630,
-    "staged frame": 1472,
-    "stuck": 223,
-    "sum": 20,
-    "synapse": 87,
-    "threshold": 76,
-    "timer": 160,
-    "truth table": 56,
-    "voter": 105,
-    "voting": 0,
-    "word of votes": 84,
+    "staged frame": 1149,
+    "sum": 0,
+    "synapse": 30,
+    "threshold": 60,
+    "timer": 141,
+    "truth table": 8,
+    "voter": 120,
+    "word of votes": 120,
 }
 
 FIRMWARE_BYTES = 96_000
@@ -89,14 +78,11 @@ class Cost:
     compact: list[bool]
     """For each tradeoff."""
     work: dict[str, float]
+    worst_cycles: int
     is_direct: bool
     """Whether the kernel runs on whole blocks of frames."""
     table_bytes: int
     map_count: int
-
-    @property
-    def worst_cycles(self) -> int:
-        return round(sum(CYCLES[what] * count for what, count in self.work.items()))
 
     def keeps_up(self, plan: Plan, share: float = 1) -> bool:
         clock_mhz, period_ns = plan.board.clock_mhz, int(share * plan.timing.frame_ns)
@@ -106,6 +92,7 @@ class Cost:
 @dataclass
 class Tally:
     work: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+    cycles: dict[str, int] = field(default_factory=CYCLES.copy)
     tradeoffs: list[Tradeoff] = field(default_factory=list)
     """In the order in which the board meets them."""
     is_staged: bool = False
@@ -127,22 +114,24 @@ class Tally:
     def cost(self, compact: Collection[int]) -> Cost:
         """With these tradeoffs compact, by number."""
         work, size_bytes, maps = defaultdict(float, self.work), self.fixed_bytes, set()
-        for number, each in enumerate(self.tradeoffs):
+        for number, tradeoff in enumerate(self.tradeoffs):
             if number in compact:
-                size_bytes += each.compact_bytes
-                for what, count in each.compact_work.items():
+                size_bytes += tradeoff.compact_bytes
+                for what, count in tradeoff.compact_work.items():
                     work[what] += count
             else:
-                size_bytes += each.fast_bytes
-                maps.add(each.shared_map)
-        work["searching"] = "search" in work
-        is_direct = not self.is_staged and not work["searching"]
+                size_bytes += tradeoff.fast_bytes
+                maps.add(tradeoff.shared_map)
+        is_direct = not self.is_staged and "search" not in work
+        work["call of a stage"] += "search" in work
         work["direct frame" if is_direct else "staged frame"] = 1
         # In a block of frames, the timers are looked at only once in the shortest one's time.
         work["timer"] = self.timer_count / (self.shortest_timer_frames if is_direct else 1)
         flags = [number in compact for number in range(len(self.tradeoffs))]
         map_count = len(maps - {None})
-        return Cost(flags, dict(work), is_direct, size_bytes + _MAP_BYTES * map_count, map_count)
+        size_bytes += _MAP_BYTES * map_count
+        cycles = round(sum(self.cycles[what] * count for what, count in work.items()))
+        return Cost(flags, dict(work), cycles, is_direct, size_bytes, map_count)
 
     @property
     def fastest(self) -> Cost:
@@ -162,14 +151,14 @@ class Tally:
         """Fast tables while they are small or the rate needs them, and otherwise compact ones."""
 
         def saving(number: int) -> float:
-            each = self.tradeoffs[number]
-            saved_bytes = each.fast_bytes - each.compact_bytes
-            saved_bytes += _MAP_BYTES * (each.shared_map is not None)
-            return saved_bytes / sum(CYCLES[what] * n for what, n in each.compact_work.items())
+            tradeoff = self.tradeoffs[number]
+            saved_bytes = tradeoff.fast_bytes - tradeoff.compact_bytes
+            saved_bytes += _MAP_BYTES * (tradeoff.shared_map is not None)
+            return saved_bytes / sum(CYCLES[what] * n for what, n in tradeoff.compact_work.items())
 
         # A config that names one board is often pushed to another with the same chip.
         known = map(boards.board, boards.names())
-        least_bytes = min(room_bytes(each) for each in known if each.chip == plan.board.chip)
+        least_bytes = min(room_bytes(board) for board in known if board.chip == plan.board.chip)
         compact: set[int] = set()
         best = self.fastest
         for number in sorted(range(len(self.tradeoffs)), key=saving, reverse=True):

@@ -5,20 +5,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from receptron_fw.program import ONES, UNCHANGED, ZERO
+from receptron_fw.layout import MAX_INTERVALS, Lane, Mask, Pair, Sum, Word
 
 from ..plan import Ints
+from .allocation import Allocation, Cells
 from .cost import Tradeoff, heap_bytes
-from .layout import Cells, Layout
 
-CODE_COUNT = UNCHANGED + 1
 ALL_ONES = 0xFFFFFFFF
-
-_MOST_INTERVALS = 256
 
 
 @dataclass(eq=False)
-class Table:
+class StepTable:
     """What one input contributes: a mask to AND, or scores to add."""
 
     slot: int
@@ -34,57 +31,60 @@ class Table:
 class _Lane:
     edges: set[int]
     spare_edges: int = 0
-    tables: list[Table] = field(default_factory=list)
+    tables: list[StepTable] = field(default_factory=list)
 
 
 @dataclass
 class _Lookup:
     source: int
     target: int
-    tables: list[Table]
+    tables: list[StepTable]
     held: int = 0
-    matters: int = 0
+    dirty_flags: int = 0
 
 
 class Lookups:
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
+    def __init__(self, places: Allocation) -> None:
+        self._places = places
         self._masks: list[_Lookup] = []
         self._sums: list[_Lookup] = []
 
-    def mask(self, word: int, tables: list[Table], matters: int) -> None:
-        """`matters` says what a change in the word must run again."""
+    def mask(self, word: int, tables: list[StepTable], dirty_flags: int) -> None:
+        """`dirty_flags` says what a change in the word must run again."""
         held = word if len(tables[0].rows) > 1 else 0
         # Partial results go elsewhere, so that only real changes are noticed.
-        partial = self._layout.new_words() if len(tables) > 3 else word
+        partial = self._places.new_words() if len(tables) > 3 else word
         for at in range(0, len(tables), 3):
             last = at + 3 >= len(tables)
             three = (tables[at : at + 3] * 3)[:3]  # ANDing a table twice changes nothing
-            source, target = partial if at else ONES, word if last else partial
-            self._masks.append(_Lookup(source, target, three, held, matters * last))
+            source, target = partial if at else Word.ONES, word if last else partial
+            self._masks.append(_Lookup(source, target, three, held, dirty_flags * last))
 
-    def sum(self, word: int, tables: list[Table]) -> None:
+    def sum(self, word: int, tables: list[StepTable]) -> None:
         """Row n of every table adds up in word + n."""
-        nothing = Table(tables[-1].slot, np.zeros_like(tables[-1].rows))
+        nothing = StepTable(tables[-1].slot, np.zeros_like(tables[-1].rows))
         for at in range(0, len(tables), 3):
             three = [*tables[at:], nothing, nothing][:3]
-            self._sums.append(_Lookup(word if at else ZERO, word, three))
+            self._sums.append(_Lookup(word if at else Word.ZERO, word, three))
 
     def section(self) -> Cells:
-        by_slot: dict[int, list[Table]] = defaultdict(list)
-        for table in dict.fromkeys(t for each in self._masks + self._sums for t in each.tables):
+        by_slot: dict[int, list[StepTable]] = defaultdict(list)
+        for table in dict.fromkeys(t for lookup in self._masks + self._sums for t in lookup.tables):
             by_slot[table.slot].append(table)
         lanes = [(slot, lane) for slot, tables in by_slot.items() for lane in _lanes(tables)]
-        tally = self._layout.tally
+        tally = self._places.tally
         maps: dict[object, int] = {}
         cells = Cells([len(lanes)])
         count = 0
         for slot, lane in lanes:
-            size = min(_MOST_INTERVALS, len(lane.edges) + lane.spare_edges)
+            size = min(MAX_INTERVALS, len(lane.edges) + lane.spare_edges)
             shared = maps.setdefault(
                 id(lane) if lane.spare_edges else frozenset(lane.edges), len(maps)
             )
-            cells.add(slot, bool(lane.spare_edges), size, shared)
+            is_teachable = bool(lane.spare_edges)
+            cells += Lane.write(
+                slot=slot, is_teachable=is_teachable, interval_count=size, map=shared
+            )
             cells.add(sum(len(table.rows) for table in lane.tables))
             steps = []
             for table in lane.tables:
@@ -106,32 +106,42 @@ class Lookups:
         tally.work["mask"] += len(self._masks)
         tally.work["mask with hysteresis"] += sum(bool(mask.held) for mask in self._masks)
         tally.work["sum"] += len(self._sums)
-        cells.add(len(self._masks))
-        for mask in self._masks:
-            cells.words(mask.source, mask.target)
-            cells.add(*(table.numbers[0] for table in mask.tables), mask.matters)
-            cells.add(*((True, 4 * mask.held) if mask.held else (False,)))
-            cells.add(*(table.numbers[-1] for table in mask.tables))
+        cells.records(
+            [
+                Mask.write(
+                    source=4 * mask.source,
+                    target=4 * mask.target,
+                    tables=[table.numbers[0] for table in mask.tables],
+                    dirty_flags=mask.dirty_flags,
+                    held=4 * mask.held,
+                    wide_tables=[table.numbers[-1] for table in mask.tables],
+                )
+                for mask in self._masks
+            ]
+        )
         cells.add(len(self._sums))
-        for each in self._sums:
-            cells.add(*(table.numbers[0] for table in each.tables))
-            cells.add(pairs := len(each.tables[0].rows))
-            tally.work["pair in a sum"] += pairs
-            tally.charge(24 * pairs + 4)
-            for row, numbers in enumerate(zip(*(t.numbers for t in each.tables), strict=True)):
-                cells.words(ZERO if each.source == ZERO else each.source + row, each.target + row)
-                cells.add(*numbers)
-        tally.charge(68 * len(self._masks) + 4)
-        tally.charge(48 * len(self._sums) + 4)
+        for total in self._sums:
+            rows = [list(row) for row in zip(*(t.numbers for t in total.tables), strict=True)]
+            cells += Sum.write(tables=rows[0])
+            cells.add(len(rows))
+            for row, numbers in enumerate(rows):
+                source = Word.ZERO if total.source == Word.ZERO else total.source + row
+                cells += Pair.write(
+                    source=4 * source, target=4 * (total.target + row), tables=numbers
+                )
+            tally.work["pair in a sum"] += len(rows)
+            tally.charge(4 * Pair.CELLS * len(rows) + 4)
+        tally.charge(4 * Mask.CELLS * len(self._masks) + 4)
+        tally.charge(4 * Sum.CELLS * len(self._sums) + 4)
         return cells
 
 
-def _lanes(tables: list[Table]) -> list[_Lane]:
+def _lanes(tables: list[StepTable]) -> list[_Lane]:
     """One lane for an input, unless it has more intervals than a byte can number."""
     lanes: list[_Lane] = []
     for table in tables:
         edges = {0, *(np.flatnonzero(np.diff(table.rows).any(axis=0)) + 1).tolist()}
-        room = _MOST_INTERVALS - table.spare_edges
+        room = MAX_INTERVALS - table.spare_edges
         lane = next((n for n in lanes if len(n.edges | edges) + n.spare_edges <= room), None)
         if lane is None:
             lanes.append(lane := _Lane(set()))

@@ -24,10 +24,10 @@ def require_pins(plan: Plan, board: Board) -> None:
         if output.pin is not None and output.pin not in (*board.pins, board.led_pin):
             problem = f"the LED of a {board.title} is wired to its radio; use a GPIO pin"
             raise ConfigError(f"outputs.{output.name}.pin", problem, plan.config.file)
-    for each in plan.inputs.values():
-        if each.kind == "pulse" and each.pull == "down" and "leaky_pads" in board.registers:
+    for input_ in plan.inputs.values():
+        if input_.kind == "pulse" and input_.pull == "down" and "leaky_pads" in board.registers:
             raise ConfigError(
-                f"inputs.{each.name}.pull",
+                f"inputs.{input_.name}.pull",
                 f"a {board.title}'s own pull-down cannot bring a pulse input low again (erratum "
                 'RP2350-E9). Write pull = "up" for a switch to GND, or pull = "none" for a sensor '
                 "that drives both levels or has a resistor of 8.2 kOhm or less to GND",

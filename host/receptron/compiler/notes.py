@@ -1,12 +1,13 @@
-"""The lines of JSON after a program's words: names, for teaching and for users' own programs."""
+"""The lines of JSON after a program's cells, in which it describes itself to hosts and programs."""
 
 import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ..plan import Plan, RuleList, TaughtBoxes
-from .columns import Choice, Column
-from .layout import Layout
+from receptron_fw.store import File
+
+from ..plan import Input, Plan, RuleList, TaughtBoxes
+from .columns import OUTPUT_STATES, Code, Column, FirstTrue, Whole, output_states
 
 Note = tuple[str, Any]
 
@@ -22,28 +23,52 @@ def as_lines(notes: Sequence[Note]) -> bytes:
 def practice_boxes(plan: Plan) -> TaughtBoxes:
     """A box for each class that can be taught, so that a board can time the taught config."""
     return [
-        (name, label, {each.inputs[0]: (code, code)})
-        for name, each in plan.classifiers.items()
-        if isinstance(each, RuleList) and each.teachable
-        for number, label in enumerate(each.classes)
-        for low, high in [plan.inputs[each.inputs[0]].valid]
-        for code in [low + (high - low) * (number + 1) // (len(each.classes) + 1)]
+        (name, label, {unit.inputs[0]: (code, code)})
+        for name, unit in plan.classifiers.items()
+        if isinstance(unit, RuleList) and unit.teachable
+        for number, label in enumerate(unit.classes)
+        for low, high in [plan.inputs[unit.inputs[0]].valid]
+        for code in [low + (high - low) * (number + 1) // (len(unit.classes) + 1)]
     ]
 
 
-def names(plan: Plan, layout: Layout, columns: dict[str, Column]) -> Iterator[Note]:
-    fed = {each.name: n for n, each in enumerate(plan.frame_inputs) if each.kind == "fed"}
-    for name, each in plan.inputs.items():
-        points = list(zip(each.scale.codes, each.scale.values, strict=True))
-        yield "input", [name, [layout.code_slots[name], *each.valid, fed.get(name), points]]
-    for name in plan.decisions:
-        column = columns[name]
-        answers: Sequence[str | bool] = plan.classes(name) or (False, True)
-        assert isinstance(column, Choice)
-        options: list[Any] = [[answers[n], atoms] for n, atoms in column.options.items()]
-        options += [[False, None]] * (column.otherwise == 0)
-        is_output = name in plan.config.outputs
-        yield ("output", name) if is_output else ("signal", [name, [column.invalid, options]])
+def input_note(plan: Plan, input_: Input) -> dict[str, Any]:
+    """What its codes mean, and where a program feeds it."""
+    slots = [other.name for other in plan.frame_inputs]
+    return {
+        "name": input_.name,
+        "unit": input_.unit,
+        "fed_slot": slots.index(input_.name) if input_.kind == "fed" else None,
+        "points": [
+            list(point) for point in zip(input_.scale.codes, input_.scale.values, strict=True)
+        ],
+    }
+
+
+def read_columns(file: File) -> dict[str, Column]:
+    """As `names` describes them."""
+    found: dict[str, Column] = {name: Whole(word) for name, word in file.notes("word")}
+    found |= {note["name"]: Code(note["slot"], note["valid"]) for note in file.notes("input")}
+    for kind in ("signal", "decision"):
+        found |= {name: FirstTrue(*fields[:3]) for name, *fields in file.notes(kind)}
+    return found | output_states(next(file.notes("outputs"), []), next(file.notes("states"), {}))
+
+
+def names(plan: Plan, columns: dict[str, Column]) -> Iterator[Note]:
+    decisions = set(plan.decisions)
+    for name, column in columns.items():
+        if isinstance(column, Code):
+            place = {"slot": column.slot, "valid": column.valid}
+            yield "input", input_note(plan, plan.inputs[name]) | place
+        elif isinstance(column, Whole):
+            yield "word", [name, column.word]
+        elif name in decisions:
+            answers: Sequence[object] = plan.classes(name) or (False, True)
+            yield "decision", [name, column.invalid, column.options, column.otherwise, answers]
+        else:
+            yield "signal", [name, column.invalid, column.options, column.otherwise]
+    yield "outputs", [output.name for output in plan.outputs]
+    yield "states", OUTPUT_STATES
     for name, unit in plan.classifiers.items():
         if not isinstance(unit, RuleList) or not unit.teachable:
             yield "fixed", [name, not isinstance(unit, RuleList), unit.classes]

@@ -33,6 +33,12 @@ class Stored:
             raise DeviceError(f"on the board, {error}") from None
 
     @property
+    def program(self) -> store.File:
+        """For its notes and its checksum."""
+        self._part(store.PROGRAM)
+        return in_memory(self.file)
+
+    @property
     def text(self) -> str:
         return zlib.decompress(self._part(store.TEXT)).decode()
 

@@ -51,7 +51,7 @@ class Input(Section):
     stuck_within: Amount | None = None
     stale_ms: Positive | None = None
     source: str | None = Field(None, alias="from")
-    measure: Literal["mean", "rms", "peak_to_peak", "rate"] | None = None
+    measure: str | None = None
     window_ms: Positive | None = None
 
 

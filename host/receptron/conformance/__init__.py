@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from receptron_fw.program import MISSING, UNCHANGED
+from receptron_fw.layout import MISSING, UNCHANGED
 
 from .. import trace
 from ..compiler import Program, compile_plan
@@ -49,7 +49,7 @@ class Verdict:
 
 def compared_columns(plan: Plan) -> list[str]:
     """All that a board works out, causes before effects. Raw codes would only be echoed."""
-    worked_out = [n for n, each in plan.inputs.items() if each.measure or each.stuck_frames]
+    worked_out = [n for n, input_ in plan.inputs.items() if input_.stages]
     inner = [name for name in plan.signals if name not in plan.inputs]
     columns = [*worked_out, *trace.sum_columns(plan), *trace.spike_columns(plan), *inner]
     return list(dict.fromkeys([*columns, *plan.decisions, trace.PINS]))
@@ -83,9 +83,9 @@ def compare(
 
 def _in_words(plan: Plan, slots: list[int]) -> dict[str, float | str]:
     return {
-        each.name: {MISSING: "missing", UNCHANGED: "unchanged"}.get(slot)
-        or (f"{slot} edges" if each.kind == "pulse" else each.scale.digits(slot))
-        for each, slot in zip(plan.frame_inputs, slots, strict=True)
+        input_.name: {MISSING: "missing", UNCHANGED: "unchanged"}.get(slot)
+        or (f"{slot} edges" if input_.kind == "pulse" else input_.scale.digits(slot))
+        for input_, slot in zip(plan.frame_inputs, slots, strict=True)
     }
 
 
@@ -100,12 +100,12 @@ def verify(
     """Replays the config's test vectors. The board's stored config and pins are left alone."""
     plans = [plan]
     # No signal puts a measure exactly on an edge, so a second pass supplies the measures.
-    if measured := [name for name, each in plan.inputs.items() if each.measure]:
+    if measured := [name for name, input_ in plan.inputs.items() if input_.is_measured]:
         plans.append(quantise(plan.config, measured))
     total = Verdict()
-    for each in plans:
-        rows = vectors(each, seed, sweep=sweep, most_hold_frames=most_hold_frames)
-        verdict = compare(compile_plan(each), device, _in_chunks(rows.frames(), rows.resets))
+    for variant in plans:
+        rows = vectors(variant, seed, sweep=sweep, most_hold_frames=most_hold_frames)
+        verdict = compare(compile_plan(variant), device, _in_chunks(rows.frames(), rows.resets))
         too_long = list(dict.fromkeys(total.too_long + rows.too_long))
         total = Verdict(total.frame_count + verdict.frame_count, verdict.difference, too_long)
         if not verdict:

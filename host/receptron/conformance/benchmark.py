@@ -39,7 +39,7 @@ def time_program(device: Device, program: Program, frames: Frames) -> Times:
         worst_ns = device.request("time")
     counts = [len(part) for part in parts]
     kernel_ns, whole_ns = (
-        float(np.average([each[key] for each in found], weights=counts))
+        float(np.average([input_[key] for input_ in found], weights=counts))
         for key in ("kernel", "whole")
     )
     return Times(kernel_ns / 1000, whole_ns / 1000, worst_ns / 1000)
@@ -50,7 +50,7 @@ def synthetic_walk(plan: Plan, count: int = _MOST_FRAMES) -> Frames:
     generator = np.random.default_rng(0)
     steps = generator.normal(0, 40, (count, len(plan.frame_inputs)))
     frames: Frames = np.clip(2048 + steps.cumsum(axis=0), 0, 4095).astype(np.uint16)
-    frames[:, [each.kind == "pulse" for each in plan.frame_inputs]] = 0
+    frames[:, [input_.kind == "pulse" for input_ in plan.frame_inputs]] = 0
     return frames
 
 

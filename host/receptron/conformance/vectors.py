@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from receptron_fw.program import MISSING, TOP_CODE, UNCHANGED
+from receptron_fw.layout import MISSING, TOP_CODE, UNCHANGED
 
 from ..frames import Framer
 from ..model import Model
-from ..plan import AnyBox, Box, Gate, Ints, Plan, Threshold, Train, Voter
+from ..plan import AnyBox, Box, Gate, Input, Ints, Plan, Threshold, Train, Voter
 from ..trace import Frames
 
 MOST_HOLD_FRAMES = 20_000
@@ -34,11 +34,11 @@ class Vectors:
 
 def _as_frames(plan: Plan, codes: Ints) -> Frames:
     frames = codes.astype(np.uint16)
-    pulses = [each.kind == "pulse" for each in plan.frame_inputs]
+    pulses = [input_.kind == "pulse" for input_ in plan.frame_inputs]
     rates_hz = {
-        each.name: each.scale.value(column)
-        for each, column in zip(plan.frame_inputs, codes.T, strict=True)
-        if each.kind == "pulse"
+        input_.name: input_.scale.value(column)
+        for input_, column in zip(plan.frame_inputs, codes.T, strict=True)
+        if input_.kind == "pulse"
     }
     if rates_hz:
         frames[:, pulses] = Framer(plan).frames(rates_hz)[:, pulses]
@@ -62,8 +62,8 @@ def vectors(
     if sweep:
         parts += maker.sweeps(still)
     codes = np.concatenate(parts)
-    for slot, each in enumerate(plan.frame_inputs):
-        entry = plan.config.inputs.get(each.name)
+    for slot, input_ in enumerate(plan.frame_inputs):
+        entry = plan.config.inputs.get(input_.name)
         if not entry or entry.kind == "digital":
             levels = TOP_CODE * (codes[:, slot] >= 2048 if entry or not as_file else 1)
             codes[:, slot] = np.where(codes[:, slot] < MISSING, levels, codes[:, slot])
@@ -78,7 +78,7 @@ class _Maker:
     def __init__(self, plan: Plan, seed: int, most_hold_frames: int) -> None:
         self._plan, self._most_hold_frames = plan, most_hold_frames
         self._inputs = plan.frame_inputs
-        self._slots = {each.name: slot for slot, each in enumerate(self._inputs)}
+        self._slots = {input_.name: slot for slot, input_ in enumerate(self._inputs)}
         self.random = np.random.default_rng(seed)
         self.too_long: list[str] = []
 
@@ -99,9 +99,15 @@ class _Maker:
 
     def ends(self) -> list[Ints]:
         rows = [np.full(len(self._inputs), code) for code in (0, TOP_CODE)]
-        for each in self._inputs:
-            codes = [0, 1, TOP_CODE - 1, TOP_CODE, *(e + d for e in each.valid for d in (-1, 0, 1))]
-            rows += self._along(self._somewhere(), each.name, sorted(set(codes)))
+        for input_ in self._inputs:
+            codes = [
+                0,
+                1,
+                TOP_CODE - 1,
+                TOP_CODE,
+                *(e + d for e in input_.valid for d in (-1, 0, 1)),
+            ]
+            rows += self._along(self._somewhere(), input_.name, sorted(set(codes)))
         return rows
 
     def edges(self) -> list[Ints]:
@@ -117,7 +123,7 @@ class _Maker:
                         if held != edge:
                             codes += [held - out, held, held + out, held, edge + out, edge]
                         rows += self._along(centre, name, codes)
-        for voter in (each for each in self._plan.classifiers.values() if isinstance(each, Voter)):
+        for voter in (unit for unit in self._plan.classifiers.values() if isinstance(unit, Voter)):
             for name, (edges, _) in voter.steps.items():
                 for edge in edges.tolist():
                     rows += self._along(self._somewhere(voter.known), name, [edge - 1, edge])
@@ -127,9 +133,9 @@ class _Maker:
         """Each row of each truth table over windows, as far as its windows are independent."""
         rows = []
         signals = self._plan.signals
-        for gate in (each for each in signals.values() if isinstance(each, Gate)):
+        for gate in (unit for unit in signals.values() if isinstance(unit, Gate)):
             operands = [signals[name] for name in gate.table.names]
-            boxes = [each.boxes[0] for each in operands if isinstance(each, AnyBox)]
+            boxes = [unit.boxes[0] for unit in operands if isinstance(unit, AnyBox)]
             for choice in itertools.product((False, True), repeat=len(boxes)):
                 inside: Box = {}
                 row = self._somewhere()
@@ -150,7 +156,7 @@ class _Maker:
         """Both sides of each place where a sum crosses a threshold, along a few lines."""
         rows = []
         every_code = np.arange(TOP_CODE + 1)
-        for unit in (each for each in self._plan.signals.values() if isinstance(each, Threshold)):
+        for unit in (unit for unit in self._plan.signals.values() if isinstance(unit, Threshold)):
             terms = {n: curve(every_code) for n, curve in unit.terms.items() if n in self._slots}
             for name, term in terms.items():
                 rows += self._along(self._somewhere(), name, unit.terms[name].first_codes)
@@ -205,11 +211,15 @@ class _Maker:
             keys = np.column_stack([np.zeros(len(still)), *seen.values()])
             rows = still[np.unique(keys, axis=0, return_index=True)[1][:16]]
             rates_hz = self._plan.config.spiking[name].rates_hz
-            for train in (each for each in trains if each.kind != "level"):
-                each = self._plan.inputs[train.name]
-                ends = each.scale.code(rates_hz if train.kind == "pulse" else each.scale.limits)
+            for train in (train for train in trains if train.kind != "level"):
+                input_ = self._plan.inputs[train.name]
+                ends = input_.scale.code(rates_hz if train.kind == "pulse" else input_.scale.limits)
                 rows = np.array(
-                    [r for row in rows for r in self._along(row, each.name, ends.tolist()) or [row]]
+                    [
+                        r
+                        for row in rows
+                        for r in self._along(row, input_.name, ends.tolist()) or [row]
+                    ]
                 )
                 rows = self.random.permutation(rows)[:16]
             hold_frames = _NETWORK_WINDOWS * network.window_frames
@@ -217,38 +227,40 @@ class _Maker:
                 parts.append(np.repeat(rows, hold_frames, axis=0))
         return parts
 
+    def _durations(self, test_signal: str, input_: Input) -> list[int]:
+        """Of an input's stages that need this signal, as far as they can be waited out."""
+        return [
+            stage.frames
+            for stage in input_.stages
+            if stage.test_signal == test_signal
+            and self._affordable(stage.frames, f"inputs.{input_.name}.{stage.duration_key}")
+        ]
+
     def waves(self) -> list[Ints]:
         """Synthetic ramps and square waves, for what is measured over windows."""
         sizes = [
-            each.measure.window_frames
-            for each in self._plan.inputs.values()
-            if each.measure
-            and self._affordable(each.measure.window_frames, f"inputs.{each.name}.window_ms")
+            n for input_ in self._plan.inputs.values() for n in self._durations("waves", input_)
         ]
         if not sizes:
             return []
         count = 2 * max(sizes) + 1
-        low, high = np.array([each.valid for each in self._inputs]).T
+        low, high = np.array([input_.valid for input_ in self._inputs]).T
         ramp = np.linspace(self._somewhere(), self._somewhere(), count).astype(np.int64)
         square = np.where(np.arange(count)[:, None] // max(1, count // 24) % 2, high, low)
         return [ramp, square, (ramp * 7 + square) // 8]
 
     def faults(self, as_file: bool) -> list[Ints]:
         parts = []
-        for slot, each in enumerate(self._inputs):
-            row, key = self._somewhere(), f"inputs.{each.name}"
-            if each.stuck_frames and self._affordable(each.stuck_frames, f"{key}.stuck_ms"):
-                parts.append(np.tile(row, (each.stuck_frames + 2, 1)))
-            if each.kind == "fed":
+        for slot, input_ in enumerate(self._inputs):
+            row = self._somewhere()
+            parts += [np.tile(row, (frames + 2, 1)) for frames in self._durations("steady", input_)]
+            if input_.kind == "fed":
                 parts.append(np.tile(row, (3, 1)))
                 parts[-1][1, slot] = MISSING
-        fed = [each.kind == "fed" for each in self._inputs]
-        stale = [
-            each.stale_frames
-            for each in self._inputs
-            if not as_file and self._affordable(each.stale_frames, f"inputs.{each.name}.stale_ms")
-        ]
-        if any(stale):
-            parts.append(np.tile(self._somewhere(), (max(stale) + 3, 1)))
-            parts[-1][1:-1, fed] = UNCHANGED
+        inputs = [] if as_file else self._inputs
+        if silences := [
+            frames for input_ in inputs for frames in self._durations("silence", input_)
+        ]:
+            parts.append(np.tile(self._somewhere(), (max(silences) + 3, 1)))
+            parts[-1][1:-1, [input_.kind == "fed" for input_ in inputs]] = UNCHANGED
         return parts

@@ -1,12 +1,14 @@
 """Putting a config on a board, and getting it back."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+from receptron_fw.store import PROGRAM
 
 from .. import config
-from ..compiler import Program, compile_plan, limits
+from ..compiler import Program, WordMap, compile_plan, limits, notes
 from ..compiler.stored import Stored
 from ..devices.client import Device
-from ..devices.link import Silence
+from ..devices.link import Refusal
 from ..errors import ConfigError, DeviceError
 from ..plan import Plan, boards
 from ..quantise import quantise
@@ -22,9 +24,8 @@ class Pushed:
     notes: list[str]
 
 
-def rebuild(stored: Stored) -> Program:
-    """The program for a board's stored text, as this release compiles it."""
-    return compile_plan(quantise(config.parse(stored.text, "the board's config")))
+def stored_plan(stored: Stored) -> Plan:
+    return quantise(config.parse(stored.text, "the board's config"))
 
 
 def push(plan: Plan, device: Device, discard_taught: bool = False) -> Pushed:
@@ -33,29 +34,27 @@ def push(plan: Plan, device: Device, discard_taught: bool = False) -> Pushed:
 
 
 def push_program(program: Program, device: Device, discard_taught: bool = False) -> Pushed:
-    plan, taught = program.plan, program.taught
-    notes = _judge(program, device.status()["board"])
+    plan, taught = program.plan, program.plan.taught
+    remarks = _judge(program, device.status()["board"])
     stored = None if discard_taught else device.stored()
     if stored and stored.has_taught:
         try:
-            on_board, old = stored.taught, rebuild(stored)
+            on_board, old = stored.taught, stored_plan(stored)
         except DeviceError as error:
             raise DeviceError(
                 f"{error}, so what was taught cannot be kept; to push anyway, add --discard-taught"
             ) from None
-        taught = carry_over(old, on_board, program)
+        taught = carry_over(old, on_board, plan)
     try:
         reply = device.install(program.file(taught))
-    except Silence:
-        raise
-    except DeviceError as error:
-        if str(error).startswith("that was saved"):
+    except Refusal as error:
+        if error.code == "saved-but-stopped":
             raise
-        key = "rate_hz" if str(error).startswith("too slow") else ""
+        key = "rate_hz" if error.code == "too-slow" else ""
         raise ConfigError(
             key, f"{error}. The board keeps its old config", plan.config.file
-        ) from None
-    return Pushed(reply["changed"], len(taught), reply.get("worst_frame_ns", 0) / 1000, notes)
+        ) from error
+    return Pushed(reply["changed"], len(taught), reply.get("worst_frame_ns", 0) / 1000, remarks)
 
 
 def _judge(program: Program, board_name: str) -> list[str]:
@@ -80,7 +79,7 @@ def _judge(program: Program, board_name: str) -> list[str]:
 def _stored(device: Device) -> Stored:
     stored = device.stored()
     if stored is None:
-        raise DeviceError(f"{device.name} has no config; use `receptron push`")
+        raise Refusal(f"[no-config] {device.name} has no config; use `receptron push`")
     return stored
 
 
@@ -93,18 +92,27 @@ def pulled_text(stored: Stored) -> str:
     """A config that, when pushed, leaves a board with these same taught boxes."""
     if not stored.taught and "taught" not in stored.text:
         return stored.text
-    return text_with_taught(rebuild(stored), stored.taught)
+    return text_with_taught(stored_plan(stored), stored.taught)
 
 
-def running(device: Device) -> Program:
-    """The program that a board is running, with what it was taught in its plan."""
+def running(device: Device) -> WordMap:
+    """What a board is running, as its program describes itself, with what it was taught."""
     status = device.status()
     if status["problem"]:
-        raise DeviceError(f"{device.name} is not running: {status['problem']}")
+        code = status.get("problem_code", "not-running")
+        raise Refusal(f"[{code}] {device.name} is not running: {status['problem']}")
     stored = _stored(device)
-    program = rebuild(stored)
-    if program.checksum != status["checksum"]:
+    plan, file = stored_plan(stored).with_taught(stored.taught), stored.program
+    if file.parts[PROGRAM][1] != status["checksum"]:
+        raise DeviceError(f"the config on {device.name} has just changed; try again")
+    # Another release may have compiled it. That does no harm if its codes mean the same.
+    described = {note["name"]: note for note in file.notes("input")}
+    columns = notes.read_columns(file)
+    if not {*plan.signals, *plan.decisions} <= columns.keys() or any(
+        not notes.input_note(plan, input_).items() <= described.get(name, {}).items()
+        for name, input_ in plan.inputs.items()
+    ):
         raise DeviceError(
             f"the program on {device.name} was built by another release; run `receptron flash`"
         )
-    return replace(program, plan=program.plan.with_taught(stored.taught))
+    return WordMap(plan, status["checksum"], columns)

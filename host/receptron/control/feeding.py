@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from receptron_fw.program import MISSING
+from receptron_fw.layout import MISSING
 
-from ..compiler import Program
+from ..compiler import WordMap
 from ..devices.client import Device
 from ..errors import DeviceError, UserError
 from ..frames import Framer
@@ -17,11 +17,11 @@ from ..trace import Trace
 
 
 def feed(
-    device: Device, program: Program, sources: Sequence[str | Path], hold_ms: float = 0
+    device: Device, program: WordMap, sources: Sequence[str | Path], hold_ms: float = 0
 ) -> Generator[Trace, None, None]:
     """Yields the decisions on each row. However the stream ends, the inputs become faults."""
     plan = program.plan
-    inputs = [each for each in plan.frame_inputs if each.kind == "fed"]
+    inputs = [input_ for input_ in plan.frame_inputs if input_.kind == "fed"]
     if not inputs:
         raise UserError(
             "every input of the board's config has a pin, so there is nothing to feed; "
@@ -31,7 +31,9 @@ def feed(
     live = not all(source != "-" and Path(source).is_file() for source in sources)
     try:
         for chunk in stream(sources, [Wanted(i.name, i.column) for i in inputs], live=live):
-            codes = [framer.codes(each, c) for each, c in zip(inputs, chunk.values.T, strict=True)]
+            codes = [
+                framer.codes(input_, c) for input_, c in zip(inputs, chunk.values.T, strict=True)
+            ]
             for row in np.column_stack(codes).tolist():
                 yield device.feed(program, row, plan.decisions, hold_frames)
     finally:

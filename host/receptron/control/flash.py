@@ -11,7 +11,9 @@ import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
+from ..compiler import compile_plan
 from ..compiler.stored import Stored
 from ..devices.client import Device
 from ..devices.greeting import NoFirmware
@@ -20,7 +22,7 @@ from ..devices.raw_repl import FlashFull, RawRepl, checksum
 from ..errors import DeviceError, UserError
 from ..image import firmware
 from ..plan import boards
-from .deploy import rebuild
+from .deploy import stored_plan
 
 OLDEST_MICROPYTHON = (1, 25)
 UNFINISHED = (
@@ -73,7 +75,7 @@ def identify(machine: str, version: list[int], mpy: int) -> boards.Board:
         (b for b in known if squeezed(f"{b.title}with{b.machine}") == squeezed(machine)), None
     )
     if found is None:
-        titles = ", ".join(each.title for each in known)
+        titles = ", ".join(board.title for board in known)
         raise DeviceError(f"this is a {machine}; the firmware runs on: {titles}")
     advice = f"Hold BOOTSEL while plugging it in, and copy a .uf2 from {found.download} onto it"
     release = ".".join(map(str, version))
@@ -137,6 +139,11 @@ def flash(
         note = f"Its stored config was left as it is: {why_not}"
     else:
         note = "Its stored config was kept, and rebuilt for this firmware." if rebuilt else ""
+        if rebuilt and rebuilt != stored:
+            note += (
+                " As after a push, latches were cleared. CHANGELOG.md says what may now decide "
+                "differently, and `receptron check` notes the keys concerned."
+            )
     return Flashed(board, starts_at_boot, backup, note)
 
 
@@ -146,7 +153,7 @@ def _rebuild(stored: bytes | None) -> tuple[bytes | None, str]:
         return None, ""
     try:
         old = Stored(stored)
-        return rebuild(old).file(old.taught), ""
+        return compile_plan(stored_plan(old)).file(old.taught), ""
     except UserError as error:
         return None, str(error)
 
@@ -164,7 +171,8 @@ def _install(
     """`library` becomes the firmware's folder, and `files` replace those at their paths."""
     repl.remove(*_LEFTOVERS, _NEW_FIRMWARE)
     try:
-        repl.run(f"os.mkdir({_NEW_FIRMWARE!r})")
+        for folder in sorted({PurePosixPath(_NEW_FIRMWARE, name).parent for name in library}):
+            repl.run(f"os.mkdir('{folder}')")
         repl.run("if 'lib' not in os.listdir('/'): os.mkdir('/lib')")
         for name, data in library.items():
             repl.write(f"{_NEW_FIRMWARE}/{name}", data, similar=f"{_FIRMWARE}/{name}")

@@ -12,7 +12,7 @@ from .status import survey
 def reset(device: Device, outputs: Sequence[str] = ()) -> tuple[list[str], list[str]]:
     """All of them by default. Returns a line for each that is clear, and for each that is not."""
     program = deploy.running(device)
-    latches = {each.name: 1 << n for n, each in enumerate(program.plan.outputs) if each.latch}
+    latches = {output.name: 1 << n for n, output in enumerate(program.plan.outputs) if output.latch}
     if not latches:
         raise UserError("no output of the board's config has latch = true")
     names = list(dict.fromkeys(outputs or latches))
@@ -29,8 +29,8 @@ def reset(device: Device, outputs: Sequence[str] = ()) -> tuple[list[str], list[
             safe = f"on, held safe by {causes}"
             cleared.append(f"{name} is {safe if facts['outputs'][name] else 'off'}")
         elif causes:
-            faults = [each for each in facts["held_safe"][name] if each in facts["faults"]]
-            because = " and ".join(f"{each} has a fault" for each in faults)
+            faults = [cause for cause in facts["held_safe"][name] if cause in facts["faults"]]
+            because = " and ".join(f"{cause} has a fault" for cause in faults)
             because = because or f"it is held safe by {causes}"
             kept.append(f"{name} is still latched, because {because}; reset it once that is over")
         else:

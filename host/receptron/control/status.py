@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from receptron_fw.program import MISSING
+from receptron_fw.layout import MISSING
 
 from ..devices.client import Device
 from ..errors import UserError
@@ -19,7 +19,7 @@ def survey(device: Device) -> dict[str, Any]:
     except UserError as error:  # it is running, but what it runs cannot be named
         return facts | {"note": str(error)}
     plan = program.plan
-    latches = {each.name: f"{each.name}.latched" for each in plan.outputs if each.latch}
+    latches = {output.name: f"{output.name}.latched" for output in plan.outputs if output.latch}
     trace = device.peek(program, [*plan.config.inputs, *plan.decisions, *latches.values()])
     now = {name: int(column[0]) for name, column in trace.items()}
     faults = [name for name in plan.config.inputs if now[name] == MISSING]
@@ -35,17 +35,17 @@ def survey(device: Device) -> dict[str, Any]:
         "input_units": {name: plan.inputs[name].unit for name in plan.config.inputs},
         "faults": faults,
         "units": {n: [*(plan.classes(n) or (0, 1)), "unknown"][now[n]] for n in units},
-        "outputs": {each.name: now[each.name] for each in plan.outputs},
+        "outputs": {output.name: now[output.name] for output in plan.outputs},
         "held_safe": {
-            each.name: causes
-            for each in plan.outputs
-            if (causes := lesson + sorted(each.depends_on & invalid))
+            output.name: causes
+            for output in plan.outputs
+            if (causes := lesson + sorted(output.depends_on & invalid))
         },
         "latched": [name for name, column in latches.items() if now[column]],
         "taught": [
             f"{name}.{box.label}"
-            for name, each in plan.classifiers.items()
-            for box in getattr(each, "taught", ())
+            for name, unit in plan.classifiers.items()
+            for box in getattr(unit, "taught", ())
         ],
     }
 

@@ -7,31 +7,31 @@ from typing import Any
 
 import tomlkit
 
-from ..compiler import Program, TaughtBoxes
 from ..config import Config, editing
 from ..errors import DeviceError
-from ..plan import Plan, RuleList
+from ..plan import Plan, RuleList, TaughtBoxes
 from ..plan.edges import to_values
+from ..stages import KINDS
 
 TaughtBox = tuple[str, str, dict[str, tuple[int, int]]]
 
 # What changes the meaning of an input's codes.
-_MEANING = {"kind", "pin", "range", "calibration", "source", "measure", "window_ms"}
+_MEANING = {"kind", "pin", "range", "calibration"}.union(*(kind.meaning_keys for kind in KINDS))
 
 
 def in_units(plan: Plan, windows: dict[str, tuple[int, int]]) -> dict[str, list[float]]:
     return {n: to_values(plan.inputs[n].scale, *windows[n]) for n in plan.inputs if n in windows}
 
 
-def text_with_taught(program: Program, on_board: TaughtBoxes) -> str:
+def text_with_taught(plan: Plan, on_board: TaughtBoxes) -> str:
     """The config's text, edited to list exactly these boxes. Those already listed stay as typed."""
-    config = program.plan.config
+    config = plan.config
     text = config.text
     for name in config.classifiers:
         path = ("classifiers", name, "taught")
         unlisted = [box for box in on_board if box[0] == name]
         gone = []
-        for number, box in enumerate(box for box in program.taught if box[0] == name):
+        for number, box in enumerate(box for box in plan.taught if box[0] == name):
             if unlisted[:1] == [box]:
                 del unlisted[0]
             else:
@@ -40,27 +40,29 @@ def text_with_taught(program: Program, on_board: TaughtBoxes) -> str:
             text = editing.remove_entry(text, (*path, number))
         for box in unlisted:
             where = tomlkit.inline_table()
-            where.update(in_units(program.plan, box[2]))
+            where.update(in_units(plan, box[2]))
             entry = {"class": box[1], "where": where, "lesson": _fingerprint(config, box)}
             text = editing.append_entry(text, path, entry)
     return text
 
 
-def carry_over(old: Program, on_board: TaughtBoxes, new: Program) -> TaughtBoxes:
+def carry_over(old: Plan, on_board: TaughtBoxes, new: Plan) -> TaughtBoxes:
     """The taught boxes that a board should have after a push. Refuses to lose any."""
     listed = new.taught
     # The file that is running may be pushed again, and then the board keeps its later lessons.
     has_them_all = all(listed.count(box) <= on_board.count(box) for box in listed)
     is_unedited = listed == old.taught and has_them_all
     if listed != on_board and (not listed or is_unedited):
-        _check_still_teachable(old.plan, on_board, new.plan)
+        _check_still_teachable(old, on_board, new)
         listed = on_board
     elif listed != on_board:
         _check_all_listed(old, on_board, new)
     for name, _, windows in on_board:
-        for each in windows:
-            if _meaning(old.plan.config, each) != _meaning(new.plan.config, each):
-                raise _refusal(f"'{name}' was taught on the input '{each}', which has changed")
+        for input_name in windows:
+            if _meaning(old.config, input_name) != _meaning(new.config, input_name):
+                raise _refusal(
+                    f"'{name}' was taught on the input '{input_name}', which has changed"
+                )
     return _in_taught_order(listed, on_board)
 
 
@@ -74,14 +76,14 @@ def _check_still_teachable(old: Plan, on_board: TaughtBoxes, new: Plan) -> None:
             raise _refusal(f"'{name}' was taught on other inputs ({', '.join(before.inputs)})")
 
 
-def _check_all_listed(old: Program, on_board: TaughtBoxes, new: Program) -> None:
+def _check_all_listed(old: Plan, on_board: TaughtBoxes, new: Plan) -> None:
     """Each box on the board needs an entry of its own in the file: itself, or an edit of it."""
     entries, earlier_entries = _marked(new), _marked(old)
     candidates = []
     for box in on_board:
         # A box that was edited and pushed still goes by the mark in the text that brought it.
         marks = {mark for listed, mark in earlier_entries if listed == box}
-        marks.add(_fingerprint(old.plan.config, box))
+        marks.add(_fingerprint(old.config, box))
         candidates.append([n for n, (b, mark) in enumerate(entries) if b == box or mark in marks])
     owners: dict[int, int] = {}
 
@@ -100,12 +102,12 @@ def _check_all_listed(old: Program, on_board: TaughtBoxes, new: Program) -> None
             raise _refusal(f"the board was taught a box for '{label}' that the file does not list")
 
 
-def _marked(program: Program) -> list[tuple[TaughtBox, str]]:
+def _marked(plan: Plan) -> list[tuple[TaughtBox, str]]:
     """The boxes that a config lists, with their marks. One typed by hand goes by its class."""
-    entries = [e for each in program.plan.config.classifiers.values() for e in each.taught]
+    entries = [e for unit in plan.config.classifiers.values() for e in unit.taught]
     return [
         (box, entry.lesson or f"{box[0]}.{box[1]}")
-        for box, entry in zip(program.taught, entries, strict=True)
+        for box, entry in zip(plan.taught, entries, strict=True)
     ]
 
 

@@ -12,11 +12,10 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from receptron_fw import store
+from receptron_fw.layout import COUNTER_MASK, LAYOUT
 from receptron_fw.link import PROTOCOL
-from receptron_fw.program import LAYOUT
-from receptron_fw.recorder import NUMBER_MASK
 
-from ..compiler import Program
+from ..compiler import Program, WordMap
 from ..compiler.stored import Stored
 from ..errors import DeviceError
 from ..plan import Ints
@@ -50,9 +49,9 @@ class Device:
             hello = greet(self._link)
             protocol, self._layout = hello["protocol"], hello.get("layout")
             if protocol != PROTOCOL:
-                mend = "run `receptron flash`" if protocol < PROTOCOL else "upgrade receptron"
+                advice = "run `receptron flash`" if protocol < PROTOCOL else "upgrade receptron"
                 raise DeviceError(
-                    f"{port.name} speaks protocol {protocol}, and this program {PROTOCOL}; {mend}"
+                    f"{port.name} speaks protocol {protocol}, and this program {PROTOCOL}; {advice}"
                 )
         except BaseException:
             port.close()
@@ -104,13 +103,13 @@ class Device:
         self.request("load", _listed(watch), tables)
         return Replay(self, program, columns)
 
-    def peek(self, program: Program, columns: Sequence[str]) -> Trace:
+    def peek(self, program: WordMap, columns: Sequence[str]) -> Trace:
         """The latest frame of the running program."""
         words = self.request("peek", program.checksum, _listed(program.watch(columns)))
         return program.read(columns, np.array([words]))
 
     def feed(
-        self, program: Program, codes: Sequence[int], columns: Sequence[str], hold_frames: int = 1
+        self, program: WordMap, codes: Sequence[int], columns: Sequence[str], hold_frames: int = 1
     ) -> Trace:
         """Give the running program a code for each fed input, and keep it fresh for a while.
 
@@ -125,7 +124,7 @@ class Device:
         return program.read(columns, np.array([words]))
 
     def stream(
-        self, program: Program, columns: Sequence[str], every_frames: int
+        self, program: WordMap, columns: Sequence[str], every_frames: int
     ) -> Generator[Samples, None, None]:
         """Every nth live frame, until the board stops or changes its config.
 
@@ -146,7 +145,7 @@ class Device:
                     if kind == "samples":
                         lost, cells = int(rest[0]), cells + b64decode(rest[1])
                 records = np.frombuffer(cells, "<i4").reshape(-1, 1 + len(watch)).astype(np.int64)
-                numbers = last + np.cumsum(np.diff(records[:, 0], prepend=last) & NUMBER_MASK)
+                numbers = last + np.cumsum(np.diff(records[:, 0], prepend=last) & COUNTER_MASK)
                 last = int(numbers[-1]) if len(numbers) else last
                 yield Samples(numbers, program.read(columns, records[:, 1:]), lost)
                 if ended:
@@ -192,10 +191,10 @@ class Replay:
                 cells.append(b64decode(records))
                 text = []
         changes = np.frombuffer(b"".join(cells), "<i4").reshape(-1, 1 + self._last.shape[1])
-        offsets = changes[:, 0] - self._frame_count & NUMBER_MASK
+        offsets = changes[:, 0] - self._frame_count & COUNTER_MASK
         states = np.concatenate([self._last, changes[:, 1:]])
         latest = np.searchsorted(offsets, np.arange(len(frames)), "right") + len(self._last) - 1
-        self._frame_count = self._frame_count + len(frames) & NUMBER_MASK
+        self._frame_count = self._frame_count + len(frames) & COUNTER_MASK
         self._last = states[-1:]
         return self._program.read(self._columns, states[latest])
 

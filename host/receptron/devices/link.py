@@ -39,6 +39,15 @@ def read_until(port: Port, pattern: bytes, most_s: float, heard: bytes = b"") ->
     return heard
 
 
+class Refusal(DeviceError):
+    """The firmware's answer was an error. docs/protocol.md lists the codes."""
+
+    def __init__(self, text: str) -> None:
+        code = re.match(r"\[([a-z-]+)\] ", text)
+        super().__init__(text[code.end() :] if code else text)
+        self.code = code[1] if code else "refused"
+
+
 class Silence(DeviceError):
     """The firmware did not answer. `heard` is whatever else came from the port."""
 
@@ -69,7 +78,7 @@ class Link:
             if reply:
                 verdict, _, rest = reply.partition(" ")
                 if verdict != "ok":
-                    raise DeviceError(rest)
+                    raise Refusal(rest)
                 return json.loads(rest)
             tries -= reply is None
             if not tries:

@@ -1,6 +1,6 @@
 """In words: why an input has a fault, and what keeps an output from following its `when`."""
 
-from receptron_fw.program import MISSING
+from receptron_fw.layout import MISSING
 
 from ..plan import Output
 from .moment import Moment
@@ -21,26 +21,21 @@ def pin_level(moment: Moment, output: Output) -> str:
 def fault(moment: Moment, name: str) -> str:
     plan = moment.plan
     input_, code = plan.inputs[name], moment.readings.get(name)
-    duration_ms = plan.timing.duration_ms
     valid = f"its valid range, {from_to(input_, *input_.valid)}"
-    stuck = f"it has not moved for {duration_ms(input_.stuck_frames):g} ms"
+    checks = [stage.why_missing(plan.timing) for stage in input_.stages if stage.only_checks]
     if code is not None and code < MISSING:
         inside = input_.valid[0] <= code <= input_.valid[1]
-        return stuck if inside else f"it reads {reading(input_, code)}, outside {valid}"
-    source = input_.measure and input_.measure.source
-    if source and moment.values[source] == MISSING:
-        return f"its source, {source}, has a fault"
-    causes = []
-    if input_.measure:
-        window_ms = duration_ms(input_.measure.window_frames)
-        causes.append(f"its first {window_ms:g} ms window is not over")
-    elif input_.kind == "fed":
-        causes.append("it has no fresh value within its range")
-    elif not moment.is_live:
+        return (
+            ", or ".join(checks) if inside else f"it reads {reading(input_, code)}, outside {valid}"
+        )
+    if input_.source and moment.values[input_.source.name] == MISSING:
+        return f"its source, {input_.source.name}, has a fault"
+    causes = [stage.why_missing(plan.timing) for stage in input_.stages if not stage.only_checks]
+    if not causes and not moment.is_live:
         return "its value is missing"
     if code is None and plan.config.inputs[name].valid:
         causes.append(f"it is outside {valid}")
-    return ", or ".join(causes + [stuck] * bool(input_.stuck_frames))
+    return ", or ".join(causes + checks)
 
 
 def invalid_because(moment: Moment, sources: frozenset[str]) -> str:

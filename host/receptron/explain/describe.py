@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator
 
-from receptron_fw.program import CAPACITY, MISSING, TOP_CODE
+from receptron_fw.layout import CAPACITY, MISSING, TOP_CODE
 
 from .. import plan as p
 from ..compiler import Program, limits
@@ -36,16 +36,15 @@ def describe(program: Program) -> Iterator[str]:
 
 
 def _input(plan: p.Plan, input_: p.Input) -> Iterator[str]:
-    timing, measure = plan.timing, input_.measure
-    source = {
+    origin = {
         "analog": "the chip's sensor" if input_.pin is None else f"GPIO {input_.pin}",
         "digital": f"digital on GPIO {input_.pin}, pull {input_.pull}",
-        "pulse": f"rising edges on GPIO {input_.pin}",
-        "fed": f"fed, stale after {timing.duration_ms(input_.stale_frames):g} ms",
-        "derived": measure and f"{measure.kind.replace('_', ' ')} of {measure.source}",
+        "pulse": f"rising edges on GPIO {input_.pin} ",
+        "fed": "fed, ",
+        "derived": "",
     }[input_.kind]
-    if measure:
-        source = f"{source} over {timing.duration_ms(measure.window_frames):g} ms"
+    words = [(stage.only_checks, stage.in_words(input_, plan.timing)) for stage in input_.stages]
+    source = origin + ", ".join(text for only_checks, text in words if not only_checks)
     least, most = input_.scale.limits
     if plan.config.inputs[input_.name].kind != "digital":
         span = f"{least:.6g} to {most:.6g} {input_.unit}".rstrip()
@@ -53,9 +52,7 @@ def _input(plan: p.Plan, input_: p.Input) -> Iterator[str]:
     yield f"{input_.name}: {source}"
     if input_.valid != (0, TOP_CODE):
         yield f"  a fault outside {from_to(input_, *input_.valid)}"
-    if input_.stuck_frames:
-        within = input_.stuck_codes * input_.scale.mean_step
-        yield f"  a fault after {timing.duration_ms(input_.stuck_frames):g} ms within {within:.3g}"
+    yield from (f"  {text}" for only_checks, text in words if only_checks)
 
 
 def _receptron(plan: p.Plan, name: str) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from receptron_fw.program import MISSING
+from receptron_fw.layout import MISSING
 
 from ..model.boxes import in_window
 from ..plan import Box, Input, Window

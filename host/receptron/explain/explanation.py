@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from receptron_fw.program import MISSING
+from receptron_fw.layout import MISSING
 
 from .. import plan as p
 from ..model.boxes import in_box, input_votes

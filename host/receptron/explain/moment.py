@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from receptron_fw.program import MISSING, TOP_CODE
+from receptron_fw.layout import MISSING, TOP_CODE
 
-from ..compiler import Program
+from ..compiler import WordMap
 from ..compiler.columns import OUTPUT_STATES, Code, Column
 from ..config.expression import TruthTable
 from ..control import deploy
@@ -74,7 +74,7 @@ def board_columns(plan: Plan) -> list[str]:
     return [*_model_columns(plan), *states, *(f"({name} read)" for name in plan.inputs)]
 
 
-def with_unchecked_inputs(program: Program) -> Program:
+def with_unchecked_inputs(program: WordMap) -> WordMap:
     """The same program, with a column for what each input read before its range was checked."""
     inner: dict[str, Column] = {}
     for name in program.plan.inputs:
@@ -159,7 +159,7 @@ def from_values(
 
 
 def _longest_window_frames(plan: Plan) -> int:
-    windows = [input_.measure.window_frames for input_ in plan.inputs.values() if input_.measure]
+    windows = [stage.settling_frames for input_ in plan.inputs.values() for stage in input_.stages]
     return max([0, *windows, *(network.window_frames for network in plan.networks.values())])
 
 

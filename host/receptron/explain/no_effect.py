@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from receptron_fw.program import TOP_CODE
+from receptron_fw.layout import TOP_CODE
 
 from .. import plan as p
 from ..config import schema
@@ -33,11 +33,28 @@ def keys_without_effect(plan: p.Plan) -> list[str]:
     ]
 
 
+def edges_at_saturation(plan: p.Plan) -> list[str]:
+    """A note for each unit that a reading beyond its input's range would switch off."""
+    found = {
+        (owner, name)
+        for owner, box in plan.boxes()
+        for name, window in box.items()
+        for scale in [plan.inputs[name].scale]
+        if (scale.saturates_above and window.high == TOP_CODE - 1 < plan.inputs[name].valid[1])
+        or (scale.saturates_below and window.low == 1 > plan.inputs[name].valid[0])
+    }
+    return [
+        f"{owner} leaves out readings of {name} at and beyond the end of its range; "
+        "to include them, write inf or -inf for that edge"
+        for owner, name in sorted(found)
+    ]
+
+
 def _input(plan: p.Plan, name: str) -> Iterator[Finding]:
     input_, entry = plan.inputs[name], plan.config.inputs[name]
     if entry.valid and input_.valid == input_.scale.window(*input_.scale.limits):
         yield "valid", "it excludes no reading, so nothing is a fault; narrow it"
-    if entry.stuck_within and not input_.stuck_codes and input_.kind != "analog":
+    if 0 < (entry.stuck_within or 0) <= input_.scale.mean_step / 2 and input_.kind != "analog":
         yield "stuck_within", f"it rounds to 0 for {_steps(input_)}; raise it"
     if not entry.hysteresis:
         return

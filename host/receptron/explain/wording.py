@@ -34,11 +34,12 @@ def box_in_words(plan: Plan, box: Box) -> str:
     text = ", ".join(f"{n} {_span(inputs[n], w.low, w.high)}" for n, w in named.items())
     if not has_hysteresis(*named.values()):
         return text or "anywhere"
-    offs = []
-    for name, w in named.items():
-        first, last = inputs[name].valid
-        outside = (first, w.held_low - 1), (w.held_high + 1, last)
-        offs += [f"{name} {_span(inputs[name], a, b)}" for a, b in outside if a <= b]
+    offs = [
+        f"{name} {'<' if upper == inputs[name].scale.falls else '>'} {reading(inputs[name], edge)}"
+        for name, window in named.items()
+        for upper, edge in ((False, window.held_low), (True, window.held_high))
+        if edge != inputs[name].valid[upper]
+    ]
     return f"on at {text}; off at {' or '.join(offs) or 'a fault only'}"
 
 

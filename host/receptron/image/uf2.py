@@ -4,9 +4,9 @@ import struct
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from .. import extras
 from ..errors import UserError
 from ..plan.boards import Board
+from ..resources import require_extra
 from . import firmware
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ _PAGE_BYTES = 256
 
 def board_files(board: Board, stored: bytes | None) -> dict[str, bytes]:
     """All that a ready board has in its file system, by path."""
-    extras.require("image")
+    require_extra("image")
     library = firmware.library(board)
     files = {f"{firmware.DIRECTORY}/{name}": data for name, data in library.items()}
     files["main.py"] = firmware.main_py()
@@ -34,7 +34,7 @@ def board_files(board: Board, stored: bytes | None) -> dict[str, bytes]:
 
 def _filesystem(board: Board) -> "LittleFS":
     """With MicroPython's parameters, and not yet mounted."""
-    extras.require("image")
+    require_extra("image")
     from littlefs import LittleFS
 
     blocks = board.filesystem["blocks"]

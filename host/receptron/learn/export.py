@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from receptron_fw.program import TOP_CODE
+from receptron_fw.layout import TOP_CODE
 
 from ..config import FORMAT
 from ..config.writing import key, long_list, pairs, value

@@ -9,13 +9,14 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from receptron_fw.program import MISSING, TOP_CODE
+from receptron_fw.layout import MISSING, TOP_CODE
 
 from .. import plan as p
+from ..arguments import checks_types
 from ..config.expression import TruthTable
 from ..trace import PINS, Frames, Trace, concatenate
 from .boxes import has_hysteresis, in_box, input_votes
-from .inputs import Inputs, is_valid, linear_codes
+from .inputs import Inputs
 from .network import Activity, Spiking
 from .outputs import Switch
 from .runs import Flags, flip_flop
@@ -26,6 +27,7 @@ _CHUNK_FRAMES = 1 << 16  # stays in the processor's cache
 class Model:
     """Decides frames. Its state carries on from one call to the next, as a board's does."""
 
+    @checks_types
     def __init__(self, plan: p.Plan) -> None:
         self.plan = plan
         self._inputs = Inputs(plan)
@@ -58,7 +60,10 @@ class _Chunk:
         self._count = len(frames)
         self._never = np.zeros(len(frames), bool)
         self._raw, self._codes = model._inputs(frames)
-        self._invalid = {n: ~is_valid(input_, self._codes[n]) for n, input_ in plan.inputs.items()}
+        self._invalid = {
+            n: (self._codes[n] < input_.valid[0]) | (self._codes[n] > input_.valid[1])
+            for n, input_ in plan.inputs.items()
+        }
         self._answers = {name: self._classify(name, c) for name, c in plan.classifiers.items()}
         self._sums: dict[str, p.Ints] = {}
         self._activity: dict[str, Activity] = {}
@@ -163,7 +168,7 @@ class _Chunk:
                     drives[train.name] = level.astype(np.int64) * TOP_CODE
                 elif train.kind == "analog":
                     input_ = self._plan.inputs[train.name]
-                    drives[train.name] = linear_codes(input_, self._codes[train.name])
+                    drives[train.name] = input_.linear_codes(self._codes[train.name])
                 else:
                     drives[train.name] = self._raw[train.name].astype(np.int64) & TOP_CODE
             wiped = self._one_frame_late(self._any_invalid(network.depends_on), name)

@@ -14,7 +14,11 @@ from . import Model
 def without_memory(plan: p.Plan, names: Collection[str]) -> p.Plan:
     """Only these inputs, signals and classifiers, with no hysteresis, measures or timers."""
     kept = replace(plan, signals={}, classifiers={}, networks={}, outputs=[])
-    kept.inputs = {n: _given_directly(input_) for n, input_ in plan.inputs.items() if n in names}
+    kept.inputs = {
+        n: replace(input_, kind="analog", stages=())
+        for n, input_ in plan.inputs.items()
+        if n in names
+    }
     for name, signal in plan.signals.items():
         if isinstance(signal, p.AnyBox):
             signal = replace(signal, boxes=[*map(_without_hysteresis, signal.boxes)])
@@ -27,10 +31,6 @@ def without_memory(plan: p.Plan, names: Collection[str]) -> p.Plan:
         if name in names:
             kept.classifiers[name] = unit
     return kept
-
-
-def _given_directly(input_: p.Input) -> p.Input:
-    return replace(input_, kind="analog", measure=None, stuck_frames=0)
 
 
 def _without_hysteresis(box: p.Box) -> p.Box:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from receptron_fw.network import LEAK_BITS, PHASE_BITS
+from receptron_fw.layout import LEAK_BITS, PHASE_BITS
 
 from ..plan import Ints, Network, Neuron, Node, Train
 from .runs import Flags, last_true

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from receptron_fw.program import MAX_FRAMES
+from receptron_fw.layout import MAX_FRAMES
 
 from ..plan import Output
 from .runs import Flags, flip_flop, run_lengths
@@ -29,10 +29,11 @@ class Switch:
             stops = (false_frames > output.off_delay_frames) | ~valid
             on = flip_flop(true_frames > output.on_delay_frames, stops, self.delayed)
         self.delayed = bool(on[-1])
+        is_waiting = when & ~on  # while the on-delay runs, the cause is there
         if output.pulse_frames:
             on = self._pulse(on & np.diff(on, prepend=was_delayed), valid)
         if output.latch:
-            on = flip_flop(on, reset & valid, self.latched)
+            on = flip_flop(on, reset & valid & ~is_waiting, self.latched)
             self.latched = bool(on[-1])
         return on | ~valid if output.safe else on & valid
 

@@ -11,7 +11,7 @@ from typing import Literal
 
 import numpy as np
 
-from receptron_fw.program import MISSING, TOP_CODE
+from receptron_fw.layout import MISSING, TOP_CODE
 
 from .. import plan as p
 from ..config.expression import TruthTable
@@ -69,13 +69,12 @@ def settled_codes(plan: p.Plan, name: str, code: int) -> dict[str, int]:
     """The code of a stuck input, and of those derived from it. MISSING is a fault."""
     codes = {name: code}
     for input_ in plan.inputs.values():
-        if input_.measure and (source := input_.measure.source) in codes:
-            value = plan.inputs[source].scale.value(codes[source])
-            settled = int(input_.scale.code(value if input_.measure.kind == "mean" else 0))
-            codes[input_.name] = MISSING if codes[source] == MISSING else settled
-        low, high = input_.valid
-        if input_.name in codes and (input_.stuck_frames or not low <= codes[input_.name] <= high):
-            codes[input_.name] = MISSING
+        origin = input_.source.name if input_.source else input_.name
+        if origin in codes:
+            code = codes[origin]
+            for stage in input_.stages:
+                code = stage.settled(code, input_)
+            codes[input_.name] = code if input_.valid[0] <= code <= input_.valid[1] else MISSING
     return codes
 
 

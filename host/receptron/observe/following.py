@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..compiler import Program
+from ..compiler import WordMap
 from ..control import deploy
 from ..devices.client import Device, Samples
 from ..errors import UserError
@@ -29,7 +29,7 @@ class Started:
     """The board runs this program, until the next `Started`."""
 
     device: str
-    program: Program
+    program: WordMap
     columns: Sequence[str]
     every_frames: int
     link_every_frames: int

@@ -10,7 +10,7 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from receptron_fw.program import MISSING
+from receptron_fw.layout import MISSING
 
 from ..explain.causes import answer, fault, held_safe_because, invalid_because, overrides, pin_level
 from ..explain.moment import Moment, from_trace

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from receptron_fw.program import MISSING
+from receptron_fw.layout import MISSING
 
 from ..errors import UserError
 from ..plan import Plan
@@ -17,7 +17,7 @@ from .rows import RecordingFile, TimedCsv
 
 
 @dataclass
-class Tally:
+class RowTally:
     rows: int = 0
     gaps: int = 0
     faults: Counter[str] = field(default_factory=Counter)
@@ -52,7 +52,7 @@ def record(
     follower: Follower,
     file: RecordingFile,
     label: str | None,
-    tally: Tally,
+    tally: RowTally,
     note: Note = lambda _: None,
     progress: Callable[[], None] = lambda: None,
 ) -> None:

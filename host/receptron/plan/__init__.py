@@ -6,15 +6,17 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from receptron_fw.program import TOP_CODE
+from receptron_fw.layout import MAX_FRAMES, TOP_CODE
+from receptron_fw.layout import UNKNOWN_BIT as UNKNOWN_BIT
 
 from ..config import Config
 from ..config.expression import TruthTable
+from ..errors import ConfigError
 from .boards import Board
 from .scale import Scale
+from .stage import Codes, Stage
 
 ADC_CLOCK_HZ = 48_000_000
-UNKNOWN_BIT = 16
 
 Ints = NDArray[np.int64]
 TaughtBoxes = list[tuple[str, str, dict[str, tuple[int, int]]]]
@@ -42,6 +44,15 @@ class Timing:
         """Rounded up, but not for the last digits of a rate that the ADC only nearly achieves."""
         return int(np.ceil(duration_ms * self.rate_hz / 1000 * (1 - 1e-7)))
 
+    def checked_frames(self, duration_ms: float | None, key: str, most: int = MAX_FRAMES) -> int:
+        if (count := self.frames(duration_ms or 0)) > most:
+            raise ConfigError(
+                key,
+                f"at {self.rate_hz:g} frames a second the longest is "
+                f"{int(self.duration_ms(most))} ms; shorten it or lower rate_hz",
+            )
+        return count
+
     def duration_ms(self, frames: int) -> float:
         return 1000 * frames / self.rate_hz
 
@@ -60,20 +71,6 @@ class Curve:
 
 
 @dataclass(frozen=True)
-class Measure:
-    """A figure over consecutive windows, and how it becomes a code."""
-
-    kind: Literal["mean", "rms", "peak_to_peak", "rate", "frequency"]
-    source: str | None
-    """None for a pulse input, which measures its own edges."""
-    window_frames: int
-    origin: int
-    shift: int
-    span: int
-    edge_shift: int = 0
-
-
-@dataclass(frozen=True)
 class Input:
     name: str
     kind: Literal["analog", "digital", "pulse", "fed", "derived"]
@@ -85,17 +82,27 @@ class Input:
     pull: Literal["none", "up", "down"] = "none"
     valid: tuple[int, int] = (0, TOP_CODE)
     hysteresis: float = 0
-    stale_frames: int = 0
-    stuck_frames: int = 0
-    stuck_codes: int = 0
-    measure: Measure | None = None
+    stages: tuple[Stage, ...] = ()
+    """What the board works out, in order, to get its code."""
     linear: Curve | None = None
     """For a calibrated input: its codes, spread evenly over its values."""
 
     @property
     def can_fault(self) -> bool:
-        always_there = self.kind in ("analog", "digital")
-        return not always_there or self.valid != (0, TOP_CODE) or bool(self.stuck_frames)
+        return bool(self.stages) or self.valid != (0, TOP_CODE)
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether it is worked out over windows, so that no one frame sets it."""
+        return self.kind in ("pulse", "derived")
+
+    @property
+    def source(self) -> "Input | None":
+        """The input that it is derived from."""
+        return self.stages[0].source if self.stages else None
+
+    def linear_codes(self, codes: Codes) -> Ints:
+        return self.linear(codes) if self.linear else codes.astype(np.int64) & TOP_CODE
 
     @property
     def hysteresis_codes(self) -> int:
@@ -281,7 +288,7 @@ class Plan:
     @property
     def frame_inputs(self) -> list[Input]:
         """The columns of a frame."""
-        return [each for each in self.inputs.values() if each.kind != "derived"]
+        return [input_ for input_ in self.inputs.values() if input_.kind != "derived"]
 
     @property
     def decisions(self) -> list[str]:
@@ -299,18 +306,27 @@ class Plan:
     def without_timers(self) -> "Plan":
         """With outputs that follow `when` at once."""
         outputs = [
-            replace(each, on_delay_frames=0, off_delay_frames=0, pulse_frames=0, latch=False)
-            for each in self.outputs
+            replace(output, on_delay_frames=0, off_delay_frames=0, pulse_frames=0, latch=False)
+            for output in self.outputs
         ]
         return replace(self, outputs=outputs)
+
+    @property
+    def taught(self) -> TaughtBoxes:
+        return [
+            (name, box.label, box.windows)
+            for name, classifier in self.classifiers.items()
+            if isinstance(classifier, RuleList)
+            for box in classifier.taught
+        ]
 
     def with_taught(self, boxes: TaughtBoxes) -> "Plan":
         """As a board that has learned these boxes runs it."""
         classifiers = {
-            name: replace(each, taught=[Taught(c, w) for owner, c, w in boxes if owner == name])
-            if isinstance(each, RuleList)
-            else each
-            for name, each in self.classifiers.items()
+            name: replace(unit, taught=[Taught(c, w) for owner, c, w in boxes if owner == name])
+            if isinstance(unit, RuleList)
+            else unit
+            for name, unit in self.classifiers.items()
         }
         return replace(self, classifiers=classifiers)
 

@@ -7,7 +7,7 @@ for: the end itself or, where readings saturate, everything beyond it.
 
 import math
 
-from receptron_fw.program import TOP_CODE
+from receptron_fw.layout import TOP_CODE
 
 from .scale import Scale
 

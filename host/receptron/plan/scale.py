@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from receptron_fw.program import TOP_CODE
+from receptron_fw.layout import TOP_CODE
 
 Floats = NDArray[np.float64]
 

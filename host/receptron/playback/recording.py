@@ -32,17 +32,17 @@ def recording(
 ) -> Recording:
     """`note` is told what a user should know about how the file was read."""
     inputs = [plan.inputs[name] for name in plan.config.inputs]
-    derived = {each.name for each in inputs if each.kind == "derived"}
+    derived = {input_.name for input_ in inputs if input_.kind == "derived"}
     chunks = stream(sources, [Wanted(i.name, i.column, i.name in derived) for i in inputs])
     first = next(chunks)
 
-    present = {each.name for each, there in zip(inputs, first.present, strict=True) if there}
+    present = {input_.name for input_, there in zip(inputs, first.present, strict=True) if there}
     given = derived & present
     for name in sorted(given):
         note(f"{name} is read from its column, not worked out from its source")
     # A column of frequencies has no edges, so they are made up only for a network that needs them.
     trains = {n.name for net in plan.networks.values() for n in net.nodes if isinstance(n, Train)}
-    given |= {each.name for each in inputs if each.kind == "pulse"} - trains
+    given |= {input_.name for input_ in inputs if input_.kind == "pulse"} - trains
     if given:
         plan = quantise(plan.config, given)
     if not 0 <= hold_ms <= plan.timing.duration_ms(_MOST_HOLD_FRAMES):
@@ -57,7 +57,7 @@ def recording(
         for chunk in chain([first], chunks):
             for at in range(0, len(chunk.values), rows_at_once):
                 columns = chunk.values[at : at + rows_at_once].T
-                values = {each.name: c for each, c in zip(inputs, columns, strict=True)}
+                values = {input_.name: c for input_, c in zip(inputs, columns, strict=True)}
                 yield framer.frames(values, hold_frames)
         for name, count in (+framer.saturated).items():
             least, most = plan.inputs[name].scale.limits
@@ -70,8 +70,10 @@ def _check_period(plan: Plan, chunk: Chunk, hold_frames: int, note: Note) -> Non
     row_ms = plan.timing.duration_ms(hold_frames)
     if chunk.period_s and not 0.9 < 1000 * chunk.period_s / row_ms < 1.1:
         file_ms = 1000 * chunk.period_s
-        mend = f"--hold-ms {file_ms:.6g}" if file_ms > row_ms else f"rate_hz = {1000 / file_ms:.6g}"
+        advice = (
+            f"--hold-ms {file_ms:.6g}" if file_ms > row_ms else f"rate_hz = {1000 / file_ms:.6g}"
+        )
         note(
             f"the timestamps in {chunk.source} are {file_ms:.6g} ms apart, but each row lasts "
-            f"{row_ms:.6g} ms here; to keep delays and windows true to the file, use {mend}"
+            f"{row_ms:.6g} ms here; to keep delays and windows true to the file, use {advice}"
         )

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from receptron_fw.program import MISSING
+from receptron_fw.layout import MISSING
 
 from ..plan import Plan, Threshold
 from ..trace import NO_VALUE, Trace
@@ -58,6 +58,3 @@ class CsvFormat:
 
     def rows(self, trace: Trace) -> str:
         return "\n".join([*self.lines(trace), ""])
-
-
-Table = CsvFormat  # the name that the commands still import

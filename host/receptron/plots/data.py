@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from receptron_fw.program import MISSING
+from receptron_fw.layout import MISSING
 
 from ..errors import UserError
 from ..model import Model

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from receptron_fw.network import LEAK_BITS
+from receptron_fw.layout import LEAK_BITS
 
 from ..compiler import compile_plan
 from ..devices.client import Device

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
-from receptron_fw.program import MISSING
+from receptron_fw.layout import MISSING
 
 from ..errors import UserError
 from ..model import Model

@@ -1,12 +1,12 @@
 """The one step from a config in physical units to a `Plan` in integers.
 
-It refuses whatever a board could not run as written, naming the key and the mend.
+It refuses whatever a board could not run as written, naming the key and the fix.
 """
 
 import re
 from collections.abc import Collection
 
-from receptron_fw.program import CAPACITY
+from receptron_fw.layout import CAPACITY
 
 from ..config import Config
 from ..config.expression import KEYWORDS
@@ -14,7 +14,7 @@ from ..errors import ConfigError
 from ..plan import Plan, RuleList
 from ..plan.boards import board
 from .classifiers import classifier
-from .inputs import kind_of, quantise_inputs
+from .inputs import kind_of, quantise_inputs, wait_for_slow_pulses
 from .outputs import output
 from .pins import Pins
 from .signals import Signals
@@ -55,16 +55,17 @@ def _quantise(config: Config, given: Collection[str]) -> Plan:
         signals.define(name, f"receptrons.{name}")
     for name in config.spiking:
         signals.define(name, f"spiking.{name}")
-    for name, each in config.outputs.items():
-        plan.outputs.append(output(name, each, pace, pins, signals.resolve))
+    for name, wanted in config.outputs.items():
+        plan.outputs.append(output(name, wanted, pace, pins, signals.resolve))
 
-    lists = [each for each in plan.classifiers.values() if isinstance(each, RuleList)]
-    room = CAPACITY * sum(each.teachable for each in lists)
+    lists = [unit for unit in plan.classifiers.values() if isinstance(unit, RuleList)]
+    room = CAPACITY * sum(unit.teachable for unit in lists)
     _check_limit("boxes, with the room kept for teaching,", _box_count(config) + room, MAX_BOXES)
     neurons = sum(
         len(n.nodes) - len(config.spiking[name].inputs) for name, n in plan.networks.items()
     )
     _check_limit("neurons", neurons, MAX_NEURONS, "spiking")
+    wait_for_slow_pulses(plan)
     return plan
 
 
@@ -79,7 +80,7 @@ def _check_counts(config: Config) -> None:
     _check_limit("boxes and windows", _box_count(config), MAX_BOXES)
     _check_limit("units", units, MAX_UNITS)
     _check_limit("outputs", len(config.outputs), MAX_OUTPUTS, "outputs")
-    neurons = sum(len(each.neurons) for each in config.spiking.values())
+    neurons = sum(len(entry.neurons) for entry in config.spiking.values())
     _check_limit("neurons", neurons, MAX_NEURONS, "spiking")
 
 

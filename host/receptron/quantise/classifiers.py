@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from receptron_fw.program import CAPACITY, TOP_CODE
+from receptron_fw.layout import CAPACITY, TOP_CODE
 
 from ..config import schema
 from ..errors import ConfigError, suggest

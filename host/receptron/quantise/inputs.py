@@ -1,28 +1,28 @@
-"""Inputs: their scales, valid codes, fault checks and measures."""
+"""Inputs: where their codes come from, their scales, and the stages that they go through."""
 
+import math
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
-from receptron_fw.conditioning import MAX_SPAN, MAX_WINDOW_FRAMES
-from receptron_fw.program import TOP_CODE
+from receptron_fw.layout import TOP_CODE
 
 from ..config import Config, schema
 from ..errors import ConfigError, suggest
-from ..plan import Input, Measure, Timing
+from ..plan import Input, Plan, Timing
 from ..plan.boards import FULL_SCALE_VOLTS
-from ..plan.edges import to_codes
+from ..plan.edges import Interval, to_codes
 from ..plan.scale import Scale
+from ..plan.stage import Stage
+from ..stages import MEASURES, Frequency, Hold, Measure, Stuck
+from ..stages.hold import DEFAULT_STALE_MS
 from .curves import fit_curve
 from .pins import Pins
-from .saturation import reach_of, with_saturation
-from .timing import frames
 
 MAX_INPUTS = 16
 MAX_PULSE_INPUTS = 4
-DEFAULT_STALE_MS = 1000
 DEFAULT_PULSE_WINDOW_MS = 1000
 DEFAULT_PULSE_RANGE_HZ = (0, 1000)
 
@@ -34,16 +34,16 @@ _CHIP_CELSIUS = Scale(
 
 Kind = Literal["analog", "digital", "pulse", "fed", "derived"]
 _SLOT_ORDER = ("analog", "digital", "pulse", "fed", "derived")
-_SHARED_KEYS = {"kind", "unit", "column", "stuck_ms"}
-_VALUE_KEYS = _SHARED_KEYS | {"range", "hysteresis", "valid", "stuck_within"}
+_SHARED_KEYS = {"kind", "unit", "column", Stuck.duration_key}
+_VALUE_KEYS = _SHARED_KEYS | {"range", "hysteresis", "valid"} | Stuck.keys
 _KEYS = {
     "an analog input": _VALUE_KEYS | {"pin", "calibration"},
     "the temperature sensor": (_VALUE_KEYS | {"pin"}) - {"range"},
     "a digital input": _SHARED_KEYS | {"pin", "pull"},
-    "a pulse input": _VALUE_KEYS | {"pin", "pull", "window_ms"},
-    "an input with no pin": _VALUE_KEYS | {"stale_ms"},
-    "a digital input with no pin": _SHARED_KEYS | {"stale_ms"},
-    "a derived input": _VALUE_KEYS | {"source", "measure", "window_ms"},
+    "a pulse input": _VALUE_KEYS | {"pin", "pull"} | Frequency.keys,
+    "an input with no pin": _VALUE_KEYS | Hold.keys,
+    "a digital input with no pin": _SHARED_KEYS | Hold.keys,
+    "a derived input": _VALUE_KEYS,
 }
 
 
@@ -64,8 +64,8 @@ def quantise_inputs(
             if entry.source is not None:
                 key = f"inputs.{name}.from"
                 if entry.source not in config.inputs:
-                    mend = suggest(entry.source, config.inputs)
-                    raise ConfigError(key, f"'{entry.source}' is not an input; {mend}")
+                    hint = suggest(entry.source, config.inputs)
+                    raise ConfigError(key, f"'{entry.source}' is not an input; {hint}")
                 if entry.source in (*path, name):
                     cycle = " -> ".join((*path, name, entry.source))
                     raise ConfigError(key, f"{cycle} is a cycle; derive it from another input")
@@ -92,12 +92,25 @@ def quantise_inputs(
         done[reset_button(pin)] = Input(
             reset_button(pin), "digital", Scale.linear(0, 1), pin=pin, pull="up"
         )
-    if sum(each.kind == "pulse" for each in done.values()) > MAX_PULSE_INPUTS:
+    if sum(input_.kind == "pulse" for input_ in done.values()) > MAX_PULSE_INPUTS:
         raise ConfigError("inputs", f"at most {MAX_PULSE_INPUTS} can be pulse inputs")
     for name in given:
-        done[name] = replace(done[name], kind="fed", measure=None, pin=None, stale_frames=1)
+        done[name] = replace(
+            done[name], kind="fed", pin=None, stages=(Hold(1), *done[name].stages[1:])
+        )
     in_order = sorted(done.values(), key=lambda i: (_SLOT_ORDER.index(i.kind), i.channel or 0))
-    return {each.name: each for each in in_order}
+    return {input_.name: input_ for input_ in in_order}
+
+
+def wait_for_slow_pulses(plan: Plan) -> None:
+    """Before its second pulse, a slow input must not pass for one that is below its lowest edge."""
+    for name, input_ in plan.inputs.items():
+        if input_.kind == "pulse" and isinstance(frequency := input_.stages[0], Frequency):
+            windows = [box[name] for _, box in plan.with_taught([]).boxes() if name in box]
+            edges_hz = input_.scale.value([code for w in windows for code in (w.low, w.high + 1)])
+            if len(edges_hz := edges_hz[edges_hz > max(0, input_.scale.limits[0])]):
+                stage = frequency.telling_apart(edges_hz.min(), plan.timing)
+                plan.inputs[name] = replace(input_, stages=(stage, *input_.stages[1:]))
 
 
 def kind_of(entry: schema.Input) -> Kind:
@@ -117,11 +130,24 @@ def _input(name: str, config: Config, source: Input | None, timing: Timing, pins
         pin = entry.pin if isinstance(entry.pin, int) else None
     elif entry.pin is not None:
         pin = pins.digital(entry.pin, f"{key}.pin")
-    measure = None
-    if source or kind == "pulse":
-        measure = _measure(key, entry, source, scale, timing)
-        reach = reach_of(measure, source, config.inputs.get(entry.source or ""), timing)
-        scale = with_saturation(scale, reach)
+    stages: list[Stage] = []
+    if kind == "fed":
+        stale_ms = entry.stale_ms or DEFAULT_STALE_MS
+        stages.append(Hold(timing.checked_frames(stale_ms, f"{key}.stale_ms")))
+    elif source or kind == "pulse":
+        window_ms = entry.window_ms or DEFAULT_PULSE_WINDOW_MS
+        measure = _measure_of(key, entry).build(key, window_ms, source, scale, timing)
+        reach = measure.reach(*_true_range(source, config), timing)
+        lowest, highest = scale.nearest(reach).tolist()
+        scale = replace(scale, saturates_below=lowest < 0, saturates_above=highest > TOP_CODE)
+        stages.append(measure)
+    if entry.stuck_ms:
+        tolerance_codes = _ADC_NOISE_CODES if kind == "analog" else 0
+        if entry.stuck_within is not None:
+            tolerance_codes = min(TOP_CODE, round(entry.stuck_within / scale.mean_step))
+        stages.append(
+            Stuck(timing.checked_frames(entry.stuck_ms, f"{key}.stuck_ms"), tolerance_codes)
+        )
 
     valid = scale.window(*scale.limits)
     if entry.valid:
@@ -130,14 +156,10 @@ def _input(name: str, config: Config, source: Input | None, timing: Timing, pins
             raise ConfigError(f"{key}.valid", f"it lies outside the range, [{least:g}, {most:g}]")
         low, high = to_codes(scale, *entry.valid)
         valid = max(low, valid[0]), min(high, valid[1])
-    stuck_codes = _ADC_NOISE_CODES if kind == "analog" else 0
-    if entry.stuck_within is not None:
-        stuck_codes = min(TOP_CODE, round(entry.stuck_within / scale.mean_step))
     linear = None
     if not scale.is_linear:
         spread = Scale.linear(*scale.limits).code(scale.value(np.arange(TOP_CODE + 1)))
         linear = fit_curve(spread.astype(np.float64))
-    stale_ms = entry.stale_ms or DEFAULT_STALE_MS
     return Input(
         name,
         kind,
@@ -149,11 +171,27 @@ def _input(name: str, config: Config, source: Input | None, timing: Timing, pins
         pull=entry.pull or ("down" if kind in ("digital", "pulse") else "none"),
         valid=valid,
         hysteresis=entry.hysteresis,
-        stale_frames=frames(timing, stale_ms, f"{key}.stale_ms") if kind == "fed" else 0,
-        stuck_frames=frames(timing, entry.stuck_ms, f"{key}.stuck_ms"),
-        stuck_codes=stuck_codes,
-        measure=measure,
+        stages=tuple(stages),
         linear=linear,
+    )
+
+
+def _measure_of(key: str, entry: schema.Input) -> type[Measure]:
+    if entry.measure is not None and entry.measure not in MEASURES:
+        problem = f"'{entry.measure}' is not a measure; {suggest(entry.measure, MEASURES)}"
+        raise ConfigError(f"{key}.measure", problem)
+    return MEASURES[entry.measure] if entry.measure else Frequency
+
+
+def _true_range(source: Input | None, config: Config) -> Interval:
+    """What a source's value can be while it is valid, beyond its range too if that saturates."""
+    if source is None:
+        return 0, math.inf
+    least, most = source.scale.limits
+    low, high = config.inputs[source.name].valid or (-math.inf, math.inf)
+    return (
+        low if source.scale.saturates_below else max(low, least),
+        high if source.scale.saturates_above else min(high, most),
     )
 
 
@@ -165,7 +203,10 @@ def _check_keys(key: str, entry: schema.Input, kind: Kind) -> None:
         "fed": "a digital input with no pin" if entry.kind == "digital" else "an input with no pin",
         "derived": "a derived input",
     }[kind]
-    allowed = _KEYS[what] - ({"kind"} if kind == "derived" and entry.kind != "analog" else set())
+    allowed = _KEYS[what]
+    if kind == "derived":
+        allowed = allowed | (_measure_of(key, entry) if entry.measure else Measure).keys
+        allowed -= {"kind"} if entry.kind != "analog" else set()
     for extra in sorted(entry.model_fields_set - allowed):
         raise ConfigError(f"{key}.{extra}", f"it does not apply to {what}; remove it")
     needed = {
@@ -215,39 +256,3 @@ def _calibration(key: str, points: list[tuple[float, float]]) -> Scale:
     if abs(np.sign(np.diff(values)).sum()) != len(values) - 1:
         raise ConfigError(key, "the values must all rise, or all fall, with the voltage")
     return Scale(tuple(codes.tolist()), tuple(values.tolist()))
-
-
-def _measure(
-    key: str, entry: schema.Input, source: Input | None, scale: Scale, timing: Timing
-) -> Measure:
-    window_ms = entry.window_ms or DEFAULT_PULSE_WINDOW_MS
-    size = frames(timing, window_ms, f"{key}.window_ms", MAX_WINDOW_FRAMES)
-    if size < 2:
-        raise ConfigError(
-            f"{key}.window_ms", "it must span two frames; lengthen it or raise rate_hz"
-        )
-    low, high = scale.limits
-    edge_shift = 0
-    if source is None:
-        # As many fraction bits as the edges of two windows at the top frequency leave room for.
-        edge_shift = max(0, 28 - int(2 * size * abs(high) / timing.rate_hz + 2).bit_length())
-        per_unit = 2**edge_shift / timing.rate_hz
-        if high > TOP_CODE * timing.rate_hz:
-            raise ConfigError(f"{key}.range", "that is over 4,095 edges a frame; raise rate_hz")
-    else:
-        least, most = source.scale.limits
-        per_unit = 256 * TOP_CODE / (most - least)
-        if entry.measure == "mean":
-            low, high = low - least, high - least
-        elif entry.measure == "rate":
-            size += size % 2  # the first window is split in halves
-            per_unit *= size / timing.rate_hz
-    origin, span = round(low * per_unit), round((high - low) * per_unit)
-    if span < 256:
-        raise ConfigError(f"{key}.range", "it is narrower than its source can resolve; widen it")
-    if max(abs(origin), span) > 1 << 29:
-        raise ConfigError(f"{key}.range", "it is far wider than its source can reach; narrow it")
-    shift = (span // MAX_SPAN).bit_length()
-    name = source.name if source else None
-    kind = entry.measure or "frequency"
-    return Measure(kind, name, size, origin, shift, span >> shift, edge_shift)

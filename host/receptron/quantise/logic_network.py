@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from receptron_fw.network import MAX_SILENCE_FRAMES
+from receptron_fw.layout import MAX_SILENCE_FRAMES
 
 from ..config import schema
 from ..config.expression import TruthTable

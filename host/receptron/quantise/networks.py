@@ -9,15 +9,13 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from receptron_fw.network import LEAK_BITS, MAX_DRIVE, MAX_SILENCE_FRAMES, PHASE_BITS
-from receptron_fw.program import TOP_CODE
+from receptron_fw.layout import LEAK_BITS, MAX_DRIVE, MAX_SILENCE_FRAMES, PHASE_BITS, TOP_CODE
 
 from ..config import schema
 from ..errors import ConfigError, suggest
 from ..plan import Input, Network, Neuron, Node, Synapse, Timing, Train
 from .logic_network import expand
 from .receptrons import Resolve, truth_table
-from .timing import frames
 
 DEFAULT_WINDOW_MS = 100
 
@@ -74,7 +72,7 @@ def network(
         if source and source.kind == "pulse":
             kind = "pulse"
             # The network uses its edges, so it waits for a frequency only to check for faults.
-            if source.valid != (0, TOP_CODE) or source.stuck_frames:
+            if source.valid != (0, TOP_CODE) or any(stage.only_checks for stage in source.stages):
                 depends_on.add(node)
         elif source:
             kind = "analog"
@@ -96,7 +94,7 @@ def network(
             raise ConfigError(f"{key}.winners", f"'{winner}' must be a neuron, listed once; {hint}")
     winners = sorted(entry.winners) if set(entry.winners) == {"false", "true"} else entry.winners
     window_ms = entry.window_ms or DEFAULT_WINDOW_MS
-    window_frames = frames(timing, window_ms, f"{key}.window_ms", 0xFFFFF)
+    window_frames = timing.checked_frames(window_ms, f"{key}.window_ms", 0xFFFFF)
     contestants = [order.index(winner) for winner in winners]
     return Network(nodes, contestants, window_frames, frozenset(depends_on), per_unit)
 
@@ -169,4 +167,9 @@ def _neuron(
         raise ConfigError(f"{key}.threshold", "it is too small beside the network's weights")
     if reset >= threshold:
         raise ConfigError(f"{key}.reset", "it must be below the threshold")
-    return leak, threshold, reset, frames(timing, neuron.refractory_ms, f"{key}.refractory_ms")
+    return (
+        leak,
+        threshold,
+        reset,
+        timing.checked_frames(neuron.refractory_ms, f"{key}.refractory_ms"),
+    )

@@ -6,7 +6,6 @@ from ..plan import Output, Timing
 from .inputs import reset_button
 from .pins import Pins
 from .receptrons import Resolve, dependencies, truth_table
-from .timing import frames
 
 
 def output(name: str, entry: schema.Output, timing: Timing, pins: Pins, resolve: Resolve) -> Output:
@@ -37,9 +36,9 @@ def output(name: str, entry: schema.Output, timing: Timing, pins: Pins, resolve:
         when,
         reset,
         depends_on,
-        on_delay_frames=frames(timing, entry.on_delay_ms, f"{key}.on_delay_ms"),
-        off_delay_frames=frames(timing, entry.off_delay_ms, f"{key}.off_delay_ms"),
-        pulse_frames=frames(timing, entry.pulse_ms, f"{key}.pulse_ms"),
+        on_delay_frames=timing.checked_frames(entry.on_delay_ms, f"{key}.on_delay_ms"),
+        off_delay_frames=timing.checked_frames(entry.off_delay_ms, f"{key}.off_delay_ms"),
+        pulse_frames=timing.checked_frames(entry.pulse_ms, f"{key}.pulse_ms"),
         latch=entry.latch,
         safe=entry.safe in ("on", True),
         active_low=entry.active_low,

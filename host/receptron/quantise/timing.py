@@ -3,7 +3,6 @@
 import math
 
 from receptron_fw.pace import BLOCK_NS
-from receptron_fw.program import MAX_FRAMES
 
 from ..errors import ConfigError
 from ..plan import ADC_CLOCK_HZ, Timing
@@ -34,14 +33,3 @@ def timing(rate_hz: float | str, analog_count: int) -> Timing:
         period_256 = 97 << 8  # the divider has nothing between this and full speed
     scan_s = channels * period_256 / 256 / ADC_CLOCK_HZ
     return Timing(channels, period_256, scans, max(1, int(BLOCK_NS / 1e9 / scan_s + 1e-9)))
-
-
-def frames(timing: Timing, duration_ms: float | None, key: str, most: int = MAX_FRAMES) -> int:
-    count = timing.frames(duration_ms or 0)
-    if count > most:
-        raise ConfigError(
-            key,
-            f"at {timing.rate_hz:g} frames a second the longest is "
-            f"{math.floor(timing.duration_ms(most))} ms; shorten it or lower rate_hz",
-        )
-    return count

@@ -10,7 +10,17 @@ from receptron.control import deploy, lessons
 from receptron.control.status import survey
 from receptron.devices.client import Device
 from receptron.devices.wire import Wire
-from support import RECEPTRON, analog, heard, on_port, only_on, push, stored, threshold
+from support import (
+    RECEPTRON,
+    analog,
+    heard,
+    on_port,
+    only_on,
+    push,
+    stop_and_restart,
+    stored,
+    threshold,
+)
 
 TANK = """
 rate_hz = 10
@@ -55,7 +65,7 @@ def test_a_push_that_a_full_flash_refuses_changes_no_pin(new_pico):
     device = Device(pico)
     changes = pico.watch(15), pico.watch(14)
     new = threshold(output="active_low = true\n[outputs.b]\npin = 14\nwhen = 'high'\nsafe = 'on'")
-    with pytest.raises(ConfigError, match="is the flash full"):
+    with pytest.raises(ConfigError, match="flash may be full"):
         deploy.push(loads(new), device)
     pico.run(5)
     assert (changes, pico.level(14), pico.file("receptron.dat.new")) == (([], []), None, None)
@@ -108,7 +118,7 @@ def test_no_command_gives_a_second_dose(pico):
     alarm.clear()
     pico.device.request("undo")
     assert alarm == []
-    pico.device.request("restart")
+    stop_and_restart(pico)
     deploy.push(loads(DOSE.replace("2000", "2100")), pico.device)
     pico.run(10)
     assert levels(dose) == [1, 0]
@@ -201,14 +211,19 @@ from machine import ADC
 class Driver:
     def __init__(self):
         self.channels = [(ADC(4), 1)]
-early, driver = ADC(26), Driver()
-import receptron_fw
+class Mine(ADC):
+    pass
+class Holder:
+    read_u16 = None
+early, driver, mine, holder = ADC(26), Driver(), Mine(28), Holder()
+holder.read_u16 = ADC(28).read_u16
+import receptron_fw, umachine
 def main():
     local = ADC(machine.Pin(27))
     def late():
         import machine
         return machine.ADC(ADC.CORE_TEMP)
-    adcs = [early, driver.channels[0][0], local]
+    adcs = [early, driver.channels[0][0], local, mine, holder, umachine.ADC(4)]
     refusals = 0
     with receptron_fw.start() as classifier:
         for adc in adcs + [machine.ADC(4), late()]:
@@ -229,9 +244,30 @@ def test_a_users_own_adc_reading_raises_while_the_classifier_samples(new_pico, r
     pico = new_pico(analog("xyz", rate_hz) + IN_ORDER, main=READS_THE_ADC)
     pico.codes[:3] = 1000, 2000, 3000
     changes = pico.watch(15)
-    assert "found (5, 0)" in heard(pico, b";", 3)
+    assert "found (8, 0)" in heard(pico, b";", 3)
     assert levels(changes) == [0, 1]
     assert "after 1000" in heard(pico, b"!")
+
+
+HIDES_AN_ADC = """
+import machine, time
+def main(adc=machine.ADC(4)):
+    import receptron_fw
+    with receptron_fw.start() as classifier:
+        for _ in range(15):
+            time.sleep_us(1337)
+            adc.read_u16()
+        print("realigned", classifier.status()["realignments"] > 0, classifier.decisions()["r"], ";")
+        time.sleep_ms(20)
+main()
+"""
+
+
+@only_on("rp2040")
+def test_a_reading_that_escapes_the_guard_does_not_leave_the_channels_swapped(new_pico):
+    pico = new_pico(analog("xyz", 40_000) + IN_ORDER, main=HIDES_AN_ADC)
+    pico.codes[:3] = 1000, 2000, 3000
+    assert "realigned True True" in heard(pico, b";", 3)
 
 
 def test_a_pulled_down_input_falls_when_its_switch_opens(pico):

@@ -149,7 +149,7 @@ import machine, time, receptron_fw
 with receptron_fw.start() as classifier:
     for _ in range(7):
         time.sleep_us(3370)
-        machine.mem32[%d + 0x1000] = 7 << 12  # another channel is next
+        machine.mem32[%d + 0x1000] = 1 << 12  # another channel is next
     time.sleep_ms(5)
     print("counters", classifier._control.counters(), ",", (classifier.decisions(), classifier.values()), ";")
     time.sleep_ms(5)
@@ -312,7 +312,7 @@ LOCKED = """
 import micropython
 from receptron_fw import engine, loader, pico, store
 loaded = loader.load(store.File(pico.Pico().read_store), True)
-stages, step, set_slot, width = loaded.stages, engine.step, loaded.set_slot, loaded.sampling.width
+stages, step, set_slot, width = loaded.calls, engine.step, loaded.set_slot, loaded.sampling.width
 def main():
     micropython.heap_lock()
     for frame in range(150):

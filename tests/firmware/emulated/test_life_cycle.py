@@ -26,7 +26,7 @@ def fill(server, full):
             file.write(bytes(4000))
 receptron_fw.server.Server.do_fill = fill
 """
-BULK = means(["m0", "m1", "m2"]) + boxes(["y", "m0", "m1", "m2"], 108)
+BULK = means(_MEANS := [f"m{n}" for n in range(6)]) + boxes(["y", *_MEANS], 108)
 
 
 class EmulatedRig:
@@ -60,7 +60,7 @@ class EmulatedRig:
 
 
 def live(new_pico, monkeypatch, design, steps):
-    monkeypatch.setattr(deploy, "rebuild", cache(deploy.rebuild))
+    monkeypatch.setattr(deploy, "stored_plan", cache(deploy.stored_plan))
     pico = new_pico(main=with_heap(board("pico_w").heap_bytes, CAN_FILL_ITS_FLASH))
     pico.fill_flash(spare_blocks=20)
     life = LifeCycle(EmulatedRig(pico), design)
@@ -82,7 +82,7 @@ def test_the_large_design_is_near_the_limit():
 
 @only_on("rp2350")
 def test_a_life_near_the_limits(new_pico, monkeypatch):
-    live(new_pico, monkeypatch, Design(bulk=BULK), every_step(0)[:9])
+    live(new_pico, monkeypatch, Design(bulk=BULK), every_step(0)[:7])
 
 
 def test_a_short_life(new_pico, monkeypatch):

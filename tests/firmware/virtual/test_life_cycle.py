@@ -89,7 +89,7 @@ class VirtualRig:
 
 def live_through(count, first_seed, monkeypatch):
     """Returns how many lives there were, and how often each step was taken."""
-    monkeypatch.setattr(deploy, "rebuild", cache(deploy.rebuild))
+    monkeypatch.setattr(deploy, "stored_plan", cache(deploy.stored_plan))
     taken = Counter()
 
     def start(machine):

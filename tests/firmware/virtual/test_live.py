@@ -2,19 +2,24 @@
 
 import itertools
 import zlib
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from receptron import ConfigError, DeviceError, loads, pull, verify
+from receptron.compiler import compile_plan
 from receptron.compiler.stored import Stored
-from receptron.control import deploy, feeding
+from receptron.control import deploy, feeding, latches, lessons
 from receptron.control.status import survey
 from receptron.devices.client import Device
+from receptron.devices.link import Refusal
 from receptron.devices.simulated.virtual import VirtualBoard, VirtualHardware
 from receptron_fw.background import Classifier
 from receptron_fw.program import Refused
-from support import push, stored, threshold
+from receptron_fw.server import Server
+from support import push, stop_and_restart, stored, threshold
 
 FED = """
 [inputs.t]
@@ -58,7 +63,7 @@ def test_what_clears_a_latch(virtual):
     push(virtual, LATCH)
     assert [settle(virtual, code) for code in (0, 3000, 0)] == [0, 1, 1]
     push(virtual, LATCH + "# only a comment is new")
-    virtual.device.request("restart")
+    stop_and_restart(virtual)
     assert settle(virtual, 0) == 1
     virtual.device.request("reset")
     assert [settle(virtual, code) for code in (0, 3000, 0)] == [0, 1, 1]
@@ -80,7 +85,7 @@ def test_a_failed_save_leaves_the_old_config_running(virtual, monkeypatch):
         raise OSError(28)
 
     monkeypatch.setattr(virtual.hardware, "write_store", full)
-    with pytest.raises(ConfigError, match=r"is the flash full.*keeps its old config"):
+    with pytest.raises(ConfigError, match=r"flash may be full.*keeps its old config"):
         deploy.push(loads(threshold(3000)), virtual.device)
     assert settle(virtual, 2000) == 1
 
@@ -155,12 +160,17 @@ def test_when_sampling_fails_status_says_why(virtual):
     assert (virtual.device.status()["problem"], virtual.hardware.pins) == ("overload", {15: 0})
 
 
+class NoTimer(nullcontext):
+    def stop(self):
+        pass
+
+
 def test_a_users_own_program():
     hardware = VirtualHardware()
     with pytest.raises(Refused, match="no config is stored"):
-        Classifier(hardware, False)
+        Classifier(Server(hardware, False), NoTimer())
     hardware.write_store(stored(FED))
-    with Classifier(hardware, False) as classifier:
+    with Classifier(Server(hardware, False), NoTimer()) as classifier:
         assert classifier.decisions() == {"cold": None, "heater": False, "fan": False}
         classifier.feed(t=12.5)
         classifier.wait()
@@ -178,12 +188,76 @@ def test_a_users_own_program():
     assert hardware.pins == {15: 0, 14: 1}
 
 
+def test_a_host_watches_a_program_that_another_release_compiled(virtual):
+    plan = loads(LATCH)
+    other = compile_plan(plan, any_input_can_fault=True)
+    assert other.checksum != compile_plan(plan).checksum
+    virtual.device.install(other.file())
+    settle(virtual, 3000)
+    facts = survey(virtual.device)
+    assert (facts["inputs"], facts["outputs"], facts["latched"]) == (
+        {"x": 3000},
+        {"out": 1},
+        ["out"],
+    )
+
+    # Unless its codes mean something else, since feeding it would then drive the wrong pins.
+    virtual.device.install(replace(other, plan=loads(LATCH.replace("4095", "4000"))).file())
+    with pytest.raises(DeviceError, match="built by another release"):
+        deploy.running(virtual.device)
+
+
+def test_errors_carry_codes(virtual):
+    def code(action, *arguments):
+        with pytest.raises(Refusal) as refusal:
+            action(*arguments)
+        assert "[" not in str(refusal.value)
+        return refusal.value.code
+
+    device = virtual.device
+    assert code(deploy.running, device) == "no-config"
+    assert code(device.install, stored(LATCH)[:-1]) == "damaged"
+    assert code(device.install, stored(threshold(rate_hz="max"))) == "too-slow"
+    assert code(device.request, "commit") == "interrupted"
+    push(virtual, LATCH)
+    settle(virtual, 3000)
+    assert code(device.request, "reset") == "latched"
+
+
+def test_a_push_compiles_once(virtual, monkeypatch):
+    text = threshold() + "[classifiers.c]\nclasses = ['a']\n"
+    push(virtual, text)
+    lessons.teach(virtual.device, "a", 0.01)
+    compiled = []
+    monkeypatch.setattr(
+        deploy, "compile_plan", lambda plan: compiled.append(1) or compile_plan(plan)
+    )
+    assert deploy.push(loads(text + "# more"), virtual.device).taught_count == len(compiled) == 1
+
+
+def test_a_latch_is_not_reset_while_its_on_delay_runs(virtual):
+    push(virtual, threshold(output="latch = true\non_delay_ms = 30"))
+    settle(virtual, 3000)
+    virtual.run(30)
+    stop_and_restart(virtual)
+    assert "cause is still there" in latches.reset(virtual.device)[1][0]
+    assert virtual.hardware.pins[15] == 1
+
+
+def test_an_off_delay_still_hides_a_dip_just_after_a_restart(virtual):
+    push(virtual, threshold(output="pulse_ms = 3\non_delay_ms = 10\noff_delay_ms = 50"))
+    assert sum(settle(virtual, 3000) for _ in range(20))
+    stop_and_restart(virtual)
+    assert not sum(settle(virtual, code) for code in [3000, 0, *[3000] * 20])
+    assert sum(settle(virtual, code) for code in [0] * 30 + [3000] * 10)
+
+
 def test_format_1_keeps_opening(tmp_path):
     """A file as a board stored it. Its program is only a cache, which `flash` rebuilds."""
     old = Stored(Path(__file__).with_name("format_1.dat").read_bytes())
     assert zlib.crc32(old.text.encode()) == 0x973E6EF1
     assert old.taught == [("colour", "red", {"x": (992, 1008), "y": (2992, 3008)})]
-    (tmp_path / "store").write_bytes(deploy.rebuild(old).file(old.taught))
+    (tmp_path / "store").write_bytes(compile_plan(deploy.stored_plan(old)).file(old.taught))
     board = VirtualBoard(tmp_path / "store")
     board.hardware.codes.update({0: 1000, 1: 3000})
     assert survey(Device(board))["units"] == {"colour": "red"}

@@ -12,7 +12,7 @@ from receptron.devices.client import Device
 from receptron.devices.simulated.virtual import VirtualBoard
 from receptron.explain.explanation import explain
 from receptron.explain.moment import from_board
-from support import analog, push
+from support import analog, push, stop_and_restart
 
 SORTER = (
     "# my sorter\n"
@@ -174,12 +174,46 @@ def test_forgetting_one_class_leaves_another_held_by_its_hysteresis(virtual):
     assert answer(virtual, 1030, 0) == "red"
 
 
+def test_a_loose_button_gives_one_lesson(sorter):
+    show(sorter, 1000, 3000)
+    for _ in range(6):
+        for sorter.hardware.levels[2], duration_ms in ((0, 390), (1, 20)):
+            sorter.run(duration_ms)
+            assert sorter.hardware.pins == {15: 0, 14: 0}
+    sorter.run(100)
+    assert len(sorter.device.stored().taught) == 1
+
+
+def test_a_push_ends_a_lesson_by_button_and_the_led_says_so(sorter):
+    sorter.hardware.levels[2] = 0
+    sorter.run(300)
+    push(sorter, SORTER.replace("pin = 15", "pin = 13"))
+    sorter.run(1500)
+    assert (sorter.hardware.led, sorter.hardware.pins[14]) == (False, 1)
+    assert press(sorter, 2, 100)[1] == 0 and sorter.device.stored().taught == []
+
+
+def test_another_button_works_while_one_is_stuck(sorter):
+    sorter.hardware.levels[3] = 0
+    sorter.run(62_000)
+    assert press(sorter, 2, 500)[1] == 2
+    assert (sorter.device.status()["lesson"], sorter.hardware.pins[15]) == (None, 1)
+
+
+def test_an_edited_box_is_still_held_by_its_hysteresis(virtual):
+    push(virtual, SORTER.replace("pin = 26", "pin = 26\nhysteresis = 50"))
+    teach(virtual, "red", 1000, 0)
+    assert [answer(virtual, x, 0) for x in (1000, 1030)] == ["red", "red"]
+    deploy.push(loads(pull(virtual.device).replace("[992.0", "[980.0")), virtual.device)
+    assert answer(virtual, 1030, 0) == "red"
+
+
 def test_a_class_may_have_json_in_its_name(virtual):
     push(virtual, SORTER.replace("deep blue", "}],[{}]"))
     for x in range(0, 1500, 100):
         teach(virtual, "}],[{}]", x, 0)
     assert virtual.device.request("undo") == ["colour", "}],[{}]"]
-    virtual.device.request("restart")
+    stop_and_restart(virtual)
     assert [answer(virtual, x, 0) for x in (1300, 1400)] == ["}],[{}]", "unknown"]
 
 

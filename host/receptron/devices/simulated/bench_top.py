@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from receptron_fw.program import MISSING, TOP_CODE
+from receptron_fw.layout import MISSING, TOP_CODE
 
 from ...errors import UserError, suggest
 from ...frames import Framer
@@ -27,9 +27,9 @@ class BenchTop:
         self._pico, self._plan, self._say = pico, plan, say
         self._channels = board("pico").adc_channels
         self._inputs = {
-            each.name: each
-            for each in (plan.frame_inputs if plan else ())
-            if plan and each.kind != "fed" and each.name in plan.config.inputs
+            input_.name: input_
+            for input_ in (plan.frame_inputs if plan else ())
+            if plan and input_.kind != "fed" and input_.name in plan.config.inputs
         }
         self._cancel_play: Callable[[], None] = lambda: None
         self._pulses: dict[int, tuple[float, Callable[[], None]]] = {}
@@ -37,15 +37,15 @@ class BenchTop:
 
     def set(self, name: str, value: float) -> None:
         """An input in its unit, or a pin: volts on an analog one, and 0 or 1 on another."""
-        pico, each = self._pico, self._inputs.get(name)
-        if each and each.kind == "pulse" and each.pin is not None:
-            self._pulse(each.pin, value)
-        elif each and self._plan:
-            code = int(Framer(self._plan).codes(each, np.array([value]))[0])
-            if code < MISSING and each.channel is not None:
-                pico.codes[each.channel] = code
-            elif code < MISSING and each.pin is not None:
-                pico.apply(each.pin, bool(code))
+        pico, input_ = self._pico, self._inputs.get(name)
+        if input_ and input_.kind == "pulse" and input_.pin is not None:
+            self._pulse(input_.pin, value)
+        elif input_ and self._plan:
+            code = int(Framer(self._plan).codes(input_, np.array([value]))[0])
+            if code < MISSING and input_.channel is not None:
+                pico.codes[input_.channel] = code
+            elif code < MISSING and input_.pin is not None:
+                pico.apply(input_.pin, bool(code))
         elif name in self._channels:
             pico.codes[self._channels[name]] = round(
                 np.clip(value / FULL_SCALE_VOLTS, 0, 1) * TOP_CODE
@@ -73,7 +73,7 @@ class BenchTop:
         """A file's rows, over and over."""
         if not self._inputs:
             raise UserError("to play a file, give `emulate` a config whose inputs have pins")
-        wanted = [Wanted(each.name, each.column) for each in self._inputs.values()]
+        wanted = [Wanted(input_.name, input_.column) for input_ in self._inputs.values()]
         values = np.concatenate([chunk.values for chunk in stream([path], wanted)])
         rows: Iterator[list[float]] = itertools.cycle(values.tolist())
 

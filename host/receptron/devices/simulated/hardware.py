@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from receptron_fw import program
 from receptron_fw.engine import Engine, Sampling, step
-from receptron_fw.recorder import NUMBER_MASK, Recorder, record
+from receptron_fw.layout import COUNTER_MASK, Kept, Word
+from receptron_fw.recorder import Recorder, record
 from receptron_fw.viper import Memory, zeros
 
 from ...files import replace_file
@@ -38,7 +38,7 @@ class SoftHardware:
         self._tap_frames = self._tap_left = 0
         self._draft = _Draft()
         self._memory = Memory()
-        self.kept_address = self._memory.keep(zeros(3))
+        self.kept_address = self._memory.keep(zeros(Kept.CELLS))
 
     def drive(self, pin: int, level: int) -> None:
         raise NotImplementedError
@@ -49,9 +49,9 @@ class SoftHardware:
         assert engine
         for slot, code in enumerate(slots):
             engine.set_slot(slot, code)
-        before = engine.words[program.LEVELS_SET]
-        step(engine.stages)
-        after = engine.words[program.LEVELS_SET]
+        before = engine.words[Word.LEVELS_SET]
+        step(engine.calls)
+        after = engine.words[Word.LEVELS_SET]
         if after != before:
             for pin in engine.safe_levels:
                 if (after ^ before) >> pin & 1:
@@ -94,7 +94,7 @@ class SoftHardware:
 
     def counters(self) -> dict[str, int]:
         counts = {"frames": self.frame_count, "lost": self.lost_count, "realignments": 0}
-        return {name: n & NUMBER_MASK for name, n in counts.items()} if self.engine else {}
+        return {name: n & COUNTER_MASK for name, n in counts.items()} if self.engine else {}
 
     def tap(self, recorder: Recorder | None, every_frames: int) -> None:
         self._tap, self._tap_frames, self._tap_left = recorder, every_frames, every_frames
@@ -105,7 +105,7 @@ class SoftHardware:
     def atomically(self, action: Callable[[], Any]) -> Any:
         return action()
 
-    def time_ns(self, function: Callable[[int], object], argument: int) -> int:
+    def time_ns(self, function: Callable[[Any], object], argument: Any) -> int:
         began_ns = time.perf_counter_ns()
         function(argument)
         return time.perf_counter_ns() - began_ns

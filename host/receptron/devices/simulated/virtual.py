@@ -8,7 +8,7 @@ from pathlib import Path
 
 from receptron_fw import pace
 from receptron_fw.engine import Engine, Sampling
-from receptron_fw.program import TOP_CODE
+from receptron_fw.layout import PULL_UP, TOP_CODE, Header
 from receptron_fw.server import Server
 
 from ...plan.boards import board
@@ -37,7 +37,9 @@ class VirtualHardware(SoftHardware):
                 continue
             sampling = self.engine.sampling
             slots = [self.codes[channel] for channel in sampling.channels]
-            slots += [TOP_CODE * self.levels.get(pin, pull == 1) for pin, pull in sampling.digital]
+            slots += [
+                TOP_CODE * self.levels.get(pin, pull == PULL_UP) for pin, pull in sampling.digital
+            ]
             self.decide(slots + [0] * len(sampling.pulse))
             self._unreported_ns += sampling.frame_ns
 
@@ -53,8 +55,9 @@ class VirtualHardware(SoftHardware):
         return 0
 
     def check_estimate(self, sampling: Sampling) -> None:
-        worst_ns = sampling.worst_cycles * 1000 // sampling.clock_mhz
-        pace.require(worst_ns, sampling.frame_ns, sampling.direct, sampling.clock_mhz)
+        clock_mhz = sampling.header[Header.CLOCK_MHZ]
+        worst_ns = sampling.header[Header.WORST_CYCLES] * 1000 // clock_mhz
+        pace.require(worst_ns, sampling.frame_ns, sampling.is_direct, clock_mhz)
 
     def pressed(self, pin: int) -> bool:
         return not self.levels.get(pin, 1)

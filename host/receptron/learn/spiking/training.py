@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from receptron_fw.program import MISSING, TOP_CODE
+from receptron_fw.layout import MISSING, TOP_CODE
 
 from ...config import Config
 from ...model import Model

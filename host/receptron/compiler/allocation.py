@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from receptron_fw.program import FIRST_FREE, FRAME
+from receptron_fw.layout import Word
 
 from .cost import Tally
 
@@ -21,17 +21,14 @@ def merge(atoms: Iterable[tuple[int, int]]) -> Atoms:
 
 
 def slot_offset(slot: int) -> int:
-    return 4 * FRAME + 2 * slot
+    return 4 * Word.FRAME + 2 * slot
 
 
 class Cells(list[int]):
-    """One section of a program. A word is written as its offset in bytes."""
+    """One section of a program."""
 
     def add(self, *values: int | np.integer) -> None:
         self.extend(map(int, values))
-
-    def words(self, *words: int) -> None:
-        self.extend(4 * word for word in words)
 
     def records(self, records: Sequence[Iterable[int]]) -> None:
         self.append(len(records))
@@ -44,8 +41,8 @@ class Cells(list[int]):
 
 
 @dataclass
-class Layout:
-    word_count: int = FIRST_FREE
+class Allocation:
+    word_count: int = Word.CELLS
     tally: Tally = field(default_factory=Tally)
     code_slots: dict[str, int] = field(default_factory=dict)
     """Where each input's code is, once it has been held, measured or checked."""

@@ -1,0 +1,85 @@
+"""What each kind of stage answers for itself. The kinds are in the folder `stages`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from . import Input, Timing
+
+Codes = NDArray[np.uint16]
+Simulator = Callable[[Codes], Codes]
+"""A stage in the host model. Its state carries on from one call to the next."""
+
+
+@dataclass(frozen=True)
+class StagePlaces:
+    """Where a stage is on the board. Offsets are into the words, in bytes."""
+
+    code_slot: int
+    value_offset: int
+    """Of the same code, spread evenly over its unit."""
+    result_slot: int
+    faults_offset: int
+    fault_bit: int
+    """To set while the result is missing, or 0."""
+
+
+@dataclass(frozen=True)
+class Stage(ABC):
+    """One step from a slot of the frame, or from another input, to an input's code."""
+
+    frames: int
+    """Its duration: a window, or a time limit."""
+
+    duration_key: ClassVar[str]
+    keys: ClassVar[frozenset[str]]
+    """Of an input's section."""
+    meaning_keys: ClassVar[frozenset[str]] = frozenset()
+    """Those that change what the codes mean, and so make a taught box stale."""
+    cycles: ClassVar[int]
+    """In its worst frame, from tests/cost_samples.py."""
+    test_signal: ClassVar[Literal["waves", "steady", "silence"]]
+    """What the test vectors give it, for longer than its duration."""
+    only_checks: ClassVar[bool] = False
+    """Whether it passes each code on as it is, unless it finds a fault."""
+    reports_faults: ClassVar[bool] = False
+    """Whether it can set a fault bit, which spares the kernel a look-up."""
+
+    @classmethod
+    def name(cls) -> str:
+        """Of its module, here and in the firmware."""
+        return cls.__module__.rpartition(".")[2]
+
+    @property
+    def source(self) -> "Input | None":
+        """The other input that it reads, if it does not read its own input's codes so far."""
+        return None
+
+    @property
+    def settling_frames(self) -> int:
+        """The longest that a steady signal can take to give it a first value."""
+        return 0
+
+    def settled(self, code: int, owner: "Input") -> int:
+        """What it gives once this code has come for long enough."""
+        return code
+
+    @abstractmethod
+    def simulator(self) -> Simulator: ...
+
+    @abstractmethod
+    def record(self, places: StagePlaces) -> list[int]:
+        """Its cells in the program."""
+
+    @abstractmethod
+    def in_words(self, owner: "Input", timing: "Timing") -> str:
+        """For `check`."""
+
+    @abstractmethod
+    def why_missing(self, timing: "Timing") -> str:
+        """For `explain`: how it can leave its input without a value."""

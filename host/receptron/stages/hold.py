@@ -1,0 +1,59 @@
+"""A fed value stands until the next, or until it is stale."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from receptron_fw import layout
+from receptron_fw.layout import MISSING, UNCHANGED
+
+from ..plan import Input, Timing
+from ..plan.stage import Codes, Simulator, Stage, StagePlaces
+
+DEFAULT_STALE_MS = 1000
+
+
+@dataclass(frozen=True)
+class Hold(Stage):
+    duration_key = "stale_ms"
+    keys = frozenset({"stale_ms"})
+    cycles = 120
+    test_signal = "silence"
+    reports_faults = True
+
+    def simulator(self) -> Simulator:
+        last_code, last_age_frames = MISSING, 0
+
+        def run(fed: Codes) -> Codes:
+            nonlocal last_code, last_age_frames
+            if (is_fresh := fed != UNCHANGED).all():
+                last_code, last_age_frames = int(fed[-1]), 0
+                return fed
+            numbers = np.arange(len(fed))
+            fed_at = np.maximum.accumulate(np.where(is_fresh, numbers, -1 - last_age_frames))
+            codes = np.where(fed_at < 0, last_code, fed[fed_at.clip(0)]).astype(np.uint16)
+            codes[numbers - fed_at >= self.frames] = MISSING
+            last_code, last_age_frames = int(codes[-1]), int(numbers[-1] - fed_at[-1])
+            return codes
+
+        return run
+
+    def record(self, places: StagePlaces) -> list[int]:
+        return hold_record(places, self.frames, tolerance=0)
+
+    def in_words(self, owner: Input, timing: Timing) -> str:
+        return f"stale after {timing.duration_ms(self.frames):g} ms"
+
+    def why_missing(self, timing: Timing) -> str:
+        return "it has no fresh value within its range"
+
+
+def hold_record(places: StagePlaces, limit_frames: int, tolerance: int) -> list[int]:
+    return layout.Hold.write(
+        code=places.code_slot,
+        result=places.result_slot,
+        limit_frames=limit_frames,
+        tolerance=tolerance,
+        faults=places.faults_offset,
+        fault_bit=places.fault_bit,
+    )

@@ -1,0 +1,16 @@
+"""The greatest value of each window, less its least."""
+
+import numpy as np
+
+from ...plan import Ints
+from ..window import Measure, Memory
+
+
+class PeakToPeak(Measure):
+    cycles = 1062
+
+    def figures(self, windows: Ints, memory: Memory) -> Ints:
+        return np.asarray(256 * np.ptp(windows, axis=1))
+
+
+MEASURE = PeakToPeak

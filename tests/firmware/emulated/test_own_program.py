@@ -1,0 +1,86 @@
+"""The link and the teach buttons beside a user's own program, under `receptron_fw.start()`."""
+
+import itertools
+
+from receptron import loads
+from receptron.control import deploy, lessons
+from receptron.control.status import survey
+from receptron.devices.client import Device
+from receptron_fw.link import seal
+from support import heard, only_on
+
+CONFIG = """
+rate_hz = 200
+[inputs.t]
+range = [0, 100]
+[classifiers.c]
+classes = ["warm", "hot"]
+buttons = { hot = 2 }
+[outputs.fan]
+pin = 15
+when = "c.warm"
+"""
+FEEDS = """
+import time, receptron_fw
+from machine import Pin
+switch = Pin(3, Pin.IN, Pin.PULL_UP)
+with receptron_fw.start() as classifier:
+    while True:
+        classifier.feed(t=40 if switch.value() else 90)
+        classifier.wait()
+        print(sorted(classifier.decisions().items()))
+        time.sleep_ms(20)
+"""
+
+
+@only_on("rp2350")
+def test_commands_and_buttons_work_beside_a_program_that_feeds_and_prints(new_pico):
+    pico = new_pico(CONFIG, main=FEEDS)
+    device = Device(pico)
+    assert survey(device)["inputs"] == {"t": 40}
+    stream = device.stream(deploy.running(device), ["t"], 1)
+    assert {code for rows in itertools.islice(stream, 12) for code in rows.trace["t"]} == {1638}
+    stream.close()
+    assert lessons.teach(device, "warm", 0.05).windows == {"t": [39.8, 40.2]}
+    assert pico.run_until(lambda: pico.level(15), 50)
+    assert deploy.push(loads(CONFIG.replace("fan", "blower")), device).taught_count == 1
+    heard(pico, b"[('blower', True), ('c', 'warm')]")
+
+    pico.apply(3, False)
+    pico.run(100)
+    pico.apply(2, False)
+    pico.run(600)
+    pico.release(2)
+    heard(pico, b"[('blower', False), ('c', 'hot')]")
+
+
+READS_THE_TERMINAL = """
+import sys, time, receptron_fw
+with receptron_fw.start():
+    print("ready")
+    time.sleep_ms(150)
+    print("late", sys.stdin.readline().strip(), ";")
+    print("prompt", input(), "!")
+    while True:
+        time.sleep_ms(100)
+"""
+
+
+def test_the_program_keeps_its_own_input_and_its_ctrl_c(new_pico):
+    pico = new_pico(CONFIG.replace('"c.warm"', '"t.fault"'), main=READS_THE_TERMINAL)
+    heard(pico, b"ready", 3)
+    pico.write(b"# typed early\n")
+    assert "late # typed early ;" in heard(pico, b";")
+    pico.write(b"42\r")
+    assert "prompt 42 !" in heard(pico, b"!")
+    # In the middle of a request, which runs in the timer's callback.
+    device = Device(pico)
+    device.request("lesson", "warm")
+    device.request("abandon")
+    pico.run(10)
+    assert pico.level(15) == 1
+    pico.write(seal("1", "status"))
+    pico.run(8)
+    pico.write(b"\3")
+    assert "KeyboardInterrupt" in heard(pico, b">>> ")
+    assert (pico.level(15), pico.dma_busy()) == (0, False)
