@@ -136,7 +136,13 @@ def derived(measure, low, high, source="range = [-2, 2]"):
 @pytest.mark.parametrize("source", ["range = [-2, 2]", "calibration = [[0, 2], [1, 0], [3.3, -2]]"])
 @pytest.mark.parametrize(
     ("measure", "span", "exact"),
-    [("mean", (-1, 1), np.mean), ("rms", (0, 1), np.std), ("peak_to_peak", (0, 3), np.ptp)],
+    [
+        ("mean", (-1, 1), np.mean),
+        ("rms", (0, 1), np.std),
+        ("peak_to_peak", (0, 3), np.ptp),
+        ("min", (-1, 1), np.min),
+        ("max", (-1, 2), np.max),
+    ],
 )
 def test_measures_over_consecutive_windows(measure, span, exact, source):
     plan = derived(measure, *span, source)

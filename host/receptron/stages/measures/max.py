@@ -1,0 +1,17 @@
+"""The greatest value of each window."""
+
+import numpy as np
+
+from ...plan import Ints
+from ..window import Measure, Memory
+
+
+class Max(Measure):
+    cycles = 1062
+    is_level = True
+
+    def figures(self, windows: Ints, memory: Memory) -> Ints:
+        return np.asarray(256 * windows.max(axis=1))
+
+
+MEASURE = Max
