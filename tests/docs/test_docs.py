@@ -1,4 +1,4 @@
-"""The manual's commands, configs and programs are real. tests/emulated runs the tutorial."""
+"""The manual's commands, configs and programs are real. test_tutorial.py runs the tutorial."""
 
 import re
 import shlex
@@ -12,6 +12,8 @@ from receptron import loads
 from receptron.cli import app
 from receptron.compiler import compile_plan
 from receptron.image.firmware import cross_compile
+from receptron_fw import layout
+from receptron_fw.fields import Record
 from support import EXAMPLES, ROOT, cli, code_blocks
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -40,6 +42,20 @@ def test_every_command_is_in_the_manual():
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_program_page_has_every_record():
+    text = (ROOT / "docs" / "program.md").read_text("utf-8")
+    assert f"This is layout {layout.LAYOUT}." in text
+    records = [each.__name__ for each in Record.__subclasses__() if each.__name__ in vars(layout)]
+    assert len(records) > 20 and [name for name in records if f"`{name}`" not in text] == []
+
+
+def test_the_protocol_page_has_every_error_code():
+    source = "".join(path.read_text("utf-8") for path in (ROOT / "firmware").rglob("*.py"))
+    codes = set(re.findall(r'(?:refusal\(\s*"|"error \[|code = ")([a-z-]+)', source))
+    table = (ROOT / "docs" / "protocol.md").read_text("utf-8").split("| Code |")[1].split("##")[0]
+    assert codes == set(re.findall(r"`([a-z-]+)`(?:,| \|)", table))
 
 
 def test_configs_compile():
