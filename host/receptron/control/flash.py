@@ -127,7 +127,7 @@ def flash(
         repl.reset()
 
     starts_at_boot = replace_main or not theirs
-    # The user's own main.py does not answer the link, so there only the rebuild can be judged.
+    # The user's own main.py may not answer the link, so there only the rebuild can be judged.
     problem = _problem_after_reset(open_port, port.patience) if starts_at_boot else why_not
     if stored is not None and problem:
         raise DeviceError(

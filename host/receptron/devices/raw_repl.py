@@ -142,8 +142,12 @@ class RawRepl:
         return found
 
     def folder_bytes(self, path: str) -> int:
-        """The size of the files in a folder, or 0 if there is no such folder."""
-        return sum(self.evaluate(f"[entry[3] for entry in _if_found(os.ilistdir, {path!r}) or ()]"))
+        """The size of the files under a folder, or 0 if there is no such folder."""
+        entries = self.evaluate(f"list(_if_found(os.ilistdir, {path!r}) or ())")
+        return sum(
+            self.folder_bytes(f"{path}/{name}") if kind == S_IFDIR else size
+            for name, kind, _, size in entries
+        )
 
     def read(self, path: str) -> bytes | None:
         expected = self.checksum(path)
