@@ -36,6 +36,13 @@ def _guarded_call(function: "Any") -> "Any":
     return call
 
 
+def _is_bound_to_an_adc(method: object) -> bool:
+    # MicroPython has no __self__. A bound method's third word is its object, and the first word of
+    # an object that lives in memory is its type.
+    owner = _machine.mem32[id(method) + 8]
+    return bool(not owner & 3 and _machine.mem32[owner] == id(_machine.ADC))
+
+
 def _guarded(value: "Any", depth: int) -> "Any":
     if value is _machine:
         return sys.modules[__name__]
@@ -47,8 +54,7 @@ def _guarded(value: "Any", depth: int) -> "Any":
     if kind is type and issubclass(value, _machine.ADC):
         value.read_u16 = _guarded_call(value.read_u16)
         return value
-    # A bound method's second word is its function, and MicroPython has no other way to get that.
-    if kind is type([].pop) and _machine.mem32[id(value) + 4] == id(_machine.ADC.read_u16):
+    if kind is type([].pop) and _is_bound_to_an_adc(value):
         return _guarded_call(value)
     if depth and kind is tuple:
         items = tuple(_guarded(item, depth - 1) for item in value)

@@ -346,18 +346,20 @@ class Capture:
             [0, pin, pads and pull == PULL_DOWN and pads + 4 * pin]
             for pin, pull in sampling.digital
         ]
+        for _, _, pad in pins:
+            if pad:  # or the first frame would see whatever level the pin had last
+                mem32[pad + _CLEAR_BITS] = _INPUT_ENABLE
         digital = memory.chain(pins)
         pulse = memory.chain(counters[: len(sampling.pulse)])
         # The channels' order can be checked while the ADC rests between conversions. That is done
-        # for each block if they are slow, or if there is time and a user's program might upset it.
+        # once a lap; and if there is time, for each block that is slow or that a program may upset.
         rests = sampling.header[Header.PERIOD_256] >= 192 << 8
         block_cycles = sampling.scans_per_block * sampling.scan_ns // 8
         busy_cycles = (
             sampling.scans_per_block * sampling.header[Header.WORST_CYCLES] + _IN_FULL_CYCLES
         )
-        is_checked = sampling.scans_per_block == 1 or (
-            is_shared and rests and busy_cycles < block_cycles
-        )
+        is_wanted = is_shared or sampling.scans_per_block == 1
+        is_checked = is_wanted and rests and busy_cycles < block_cycles
 
         self._data = DMA()
         self._control = DMA()

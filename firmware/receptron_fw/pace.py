@@ -6,15 +6,18 @@ from .viper import const
 # What an interrupt costs besides the engine, and the share of time that may go to the worst case.
 # The rest keeps the link and Ctrl-C alive.
 _ENTRY_CYCLES = const(1500)
-_STAGED_ENTRY_CYCLES = const(3000)
+_STAGED_ENTRY_CYCLES = const(2125)
 _GATHER_CYCLES = const(500)
+_CACHE_MISS_CYCLES = const(875)  # calls between stages run code in flash, which timing finds cached
 _MOST_PERCENT = const(95)
 BLOCK_NS = const(42_000)  # long enough to share out an interrupt's cost, short enough to answer
 
 
 def keeps_up(worst_ns: int, period_ns: int, direct: bool, clock_mhz: int) -> bool:
     entry_ns = (_ENTRY_CYCLES if direct else _STAGED_ENTRY_CYCLES) * 1000 // clock_mhz
-    frame_ns = worst_ns + (0 if direct else _GATHER_CYCLES * 1000 // clock_mhz)
+    frame_ns = worst_ns + (
+        0 if direct else (_GATHER_CYCLES + _CACHE_MISS_CYCLES) * 1000 // clock_mhz
+    )
     # A handler that runs late takes several blocks at a time, unless they are long.
     block_frames = BLOCK_NS // period_ns
     share_ns = entry_ns // (8 * block_frames) if block_frames > 1 else entry_ns

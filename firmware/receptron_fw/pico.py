@@ -107,12 +107,12 @@ class Pico:
             from .pulses import count_edges
 
             self._counters = [count_edges(n, pin) for n, (pin, _) in enumerate(sampling.pulse)]
-        time.sleep_ms(1)  # for the pulls to settle
 
         engine.words[Word.SET] = signed(chip["gpio_set"])
         engine.words[Word.CLEAR] = signed(chip["gpio_clear"])
         self._attended = attended
         self._capture = Capture(engine, chip, not attended)
+        time.sleep_ms(1)  # for the pulls to settle
         machine.WDT(timeout=_WATCHDOG_MS)
         adc_guard.ADC.taken = True
         self._capture.start(_WATCHDOG_MS)

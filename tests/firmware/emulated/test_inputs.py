@@ -29,6 +29,7 @@ def test_slow_frames_average_and_channels_keep_their_places(pico):
 
 
 def test_digital_pins_and_a_reset_button(pico):
+    push(pico, "[inputs.door]\nkind = 'digital'\npin = 4\npull = 'up'")  # which leaves it high
     push(
         pico,
         "[inputs.door]\nkind = 'digital'\npin = 4\n"
