@@ -198,3 +198,9 @@ def test_the_estimator_raises_user_error_too(case):
     ):
         with pytest.raises(UserError):
             call()
+
+
+def test_a_masked_value_is_a_fault():
+    plan = receptron.loads(CUBE.to_config(ranges=[(0, 20)] * 3))
+    values = np.ma.array([[5, 3, 10]] * 2, mask=[[1, 0, 0], [0, 0, 0]])
+    assert receptron.decide(plan, values)["unit"].tolist() == [-1, 1]

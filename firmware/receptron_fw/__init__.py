@@ -30,7 +30,9 @@ def serve(run: bool = True) -> None:
         if run:
             server.control.start()
         else:
-            server.control.problem = "stopped from the MicroPython prompt; use `receptron restart`"
+            server.control.problem = (
+                "its program has ended or was interrupted; `receptron restart` runs the config"
+            )
         while True:
             server.poll()
     finally:

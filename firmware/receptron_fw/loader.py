@@ -16,7 +16,7 @@ from .layout import (
     Kept,
     Word,
 )
-from .program import check
+from .program import check, refusal
 from .reader import Reader
 from .viper import collect, zeros
 
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from .taught import Taught
 
 # What a damaged number or name raises, before it can become an address.
-_DAMAGE = ValueError, LookupError, TypeError, AttributeError, OverflowError, ImportError
+_DAMAGE = ValueError, LookupError, TypeError, AttributeError, OverflowError
 
 
 def read_taught(file: store.File, boxes: "Iterable[Any] | None" = None) -> "Taught":
@@ -91,7 +91,11 @@ def _tradeoffs(stated: bytes, compact: "bool | None") -> "Iterator[int]":
 
 def _stage(name: str) -> "Any":
     check(name.replace("_", "").isalpha())
-    return __import__("receptron_fw.stages." + name, None, None, ["run"])
+    try:
+        return __import__("receptron_fw.stages." + name, None, None, ["run"])
+    except ImportError:
+        pass  # MicroPython prints a warning for `raise ... from`
+    raise refusal("outdated", "the firmware has no stages/%s.py; run `receptron flash`" % name)
 
 
 def _load_stage(reader: Reader) -> "tuple[Any, int]":

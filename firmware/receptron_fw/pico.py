@@ -174,6 +174,7 @@ class Pico:
         return int(time.ticks_diff(self._last_ms, last_ms))
 
     def idle(self) -> None:
+        self.has_input()  # inside a timer's callback, nothing else lets USB deliver a Ctrl-C
         machine.idle()
 
     def time_ns(self, function: "Callable[[Any], object]", argument: object) -> int:

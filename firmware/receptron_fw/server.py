@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _TYPED = ("status", "restart", "reset", "undo", "forget", "teach")
 
 _KEEP_TOOLS = ("begin", "put", "play", "feed")
+_NEED_STACK = ("begin", "commit", "load", "time", "restart", "lesson", "teach", "undo", "forget")
 
 _SUPERVISE_MS = const(10)
 _WATCH_MS = const(200)
@@ -53,49 +54,53 @@ class Server:
         self._lease_ms = 0
         self._teacher: Teacher | None = None
         self._unsupervised_ms = 0
+        self.is_short_of_stack = False
 
     def poll(self, wait_ms: int = _SUPERVISE_MS) -> None:
         # One turn of the main loop. Running short of memory must not end it, and stop control.
+        # Requests are carried out from here, since the stack has room for only about 30 calls.
         try:
-            self._turn(wait_ms)
+            line = self.link.read_line(wait_ms)
+            request = self._new_request(line) if line else None
+            if request:
+                tag, text = request
+                reply = self._carry_out(text)
+                self._last = (tag, seal(tag, reply) if tag else reply.encode() + b"\r\n")
+                self._hardware.send(self._last[1])
+            self._unsupervised_ms += self._hardware.elapsed_ms()
+            if self._unsupervised_ms >= _SUPERVISE_MS:
+                elapsed_ms, self._unsupervised_ms = self._unsupervised_ms, 0
+                self.control.supervise()
+                self.control.counters()
+                engine = self.control.engine
+                if (self._teacher or (engine and engine.buttons)) and not self.is_short_of_stack:
+                    self._teaching().tick(elapsed_ms)
+                if self._stream:
+                    self._send_samples(self._stream, elapsed_ms)
         except MemoryError:
             self.link.drop_line()
             self._stream = None
             self._hardware.tap(None, 0)
             self.do_unload()
 
-    def _turn(self, wait_ms: int) -> None:
-        line = self.link.read_line(wait_ms)
-        if line:
-            self._hardware.send(self._answer(line))
-        self._unsupervised_ms += self._hardware.elapsed_ms()
-        if self._unsupervised_ms >= _SUPERVISE_MS:
-            elapsed_ms, self._unsupervised_ms = self._unsupervised_ms, 0
-            self.control.supervise()
-            self.control.counters()
-            engine = self.control.engine
-            if self._teacher or (engine and engine.buttons):
-                self._teaching().tick(elapsed_ms)
-            if self._stream:
-                self._send_samples(self._stream, elapsed_ms)
-
-    def _answer(self, line: bytes) -> bytes:
+    def _new_request(self, line: bytes) -> "list[str] | None":
+        # Its tag, which is empty if it was typed, and its text. Any other line is answered here.
         if line[:1] != b"#":
             words = line.decode() if all(32 <= byte < 127 for byte in line) else ""
-            known = words.split(" ")[0] in _TYPED
-            reply = self._carry_out(words) if known else "error type one of: " + ", ".join(_TYPED)
-            return reply.encode() + b"\r\n"
-        try:
-            request = unseal(line)
-        except ValueError:
-            request = None
-        if not request:
-            return seal(NO_TAG, "damaged")
-        tag, text = request
-        if tag != self._last[0]:
-            self._last = ("", b"")
-            self._last = (tag, seal(tag, self._carry_out(text)))
-        return self._last[1]
+            if words.split(" ")[0] in _TYPED:
+                return ["", words]
+            reply = ("error [bad-request] type one of: %s\r\n" % ", ".join(_TYPED)).encode()
+        else:
+            try:
+                request = unseal(line)
+            except ValueError:
+                request = None
+            if request and request[0] != self._last[0]:
+                self._last = ("", b"")
+                return request
+            reply = self._last[1] if request else seal(NO_TAG, "damaged")
+        self._hardware.send(reply)
+        return None
 
     def _carry_out(self, text: str) -> str:
         verb, *arguments = text.split(" ")
@@ -104,6 +109,10 @@ class Server:
             if not command:
                 raise refusal(
                     "outdated", "the firmware does not know that command; run `receptron flash`"
+                )
+            if self.is_short_of_stack and verb in _NEED_STACK:
+                raise Refused(
+                    "the board's own program is too many calls deep to leave room for that"
                 )
             result = command(*arguments)
             # Text is base64, which needs no escaping; json.dumps would take most of a replay.
@@ -286,7 +295,7 @@ class Server:
         self.do_lesson(*name or ("",))
         for _ in range(5):
             self._teaching().watch(1 << 29, _WATCH_MS)
-        return self.do_lesson()
+        return self._teaching().end(True)
 
     def do_observe(self, most_frames: str) -> int:
         return self._teaching().watch(int(most_frames), _WATCH_MS if self._attended else 0)

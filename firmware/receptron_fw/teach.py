@@ -28,6 +28,13 @@ def _chain(*parts: "Iterable[Any]") -> "Iterator[Any]":
         yield from part
 
 
+def _saver() -> "Callable[[Controller, Callable[[], Iterable[Any]]], None]":
+    # Imported only when needed, for memory; and called by the caller, for room on the stack.
+    from .installer import save_taught
+
+    return save_taught
+
+
 class _Lesson:
     def __init__(self, classifier: "Any", label: str) -> None:
         self.classifier = classifier
@@ -148,11 +155,6 @@ class Teacher:
 
         return boxes(self._control.stored().checked(TAUGHT))
 
-    def _save(self, boxes: "Callable[[], Iterable[Any]]") -> None:
-        from .installer import save_taught
-
-        save_taught(self._control, boxes)
-
     def begin(self, subject: "tuple[Any, str]", by_button: bool = False) -> None:
         classifier = subject[0]
         if self.subject() and by_button != self._by_button:
@@ -191,7 +193,7 @@ class Teacher:
             box = [lesson.classifier["name"], lesson.label, lesson.box()]
             report = lesson.report(_chain(self._control.stored().notes("rule"), self._boxes()))
             report["windows"] = box[2]
-            self._save(lambda: _chain(self._boxes(), [box]))
+            _saver()(self._control, lambda: _chain(self._boxes(), [box]))
             return report
         finally:
             if self._control.engine:
@@ -220,7 +222,7 @@ class Teacher:
         count: int = sum(box[:2] == unwanted for box in self._boxes())
         if not count:
             raise Refused("'%s' has not been taught" % label)
-        self._save(lambda: (box for box in self._boxes() if box[:2] != unwanted))
+        _saver()(self._control, lambda: (box for box in self._boxes() if box[:2] != unwanted))
         return count
 
     def undo(self) -> "Any":
@@ -229,7 +231,7 @@ class Teacher:
             count, newest = count + 1, box[:2]
         if not count:
             raise Refused("nothing has been taught")
-        self._save(lambda: (box for _, box in zip(range(count - 1), self._boxes())))
+        _saver()(self._control, lambda: (box for _, box in zip(range(count - 1), self._boxes())))
         return newest
 
     def tick(self, elapsed_ms: int) -> None:

@@ -12,7 +12,7 @@ from receptron_fw.layout import MISSING
 
 from . import config
 from .arguments import check_against, checks_types
-from .errors import UserError, as_numbers, suggest, wrong_argument
+from .errors import UserError, as_numbers, wrong_argument
 from .frames import Framer
 from .model import Model
 from .plan import Plan
@@ -67,8 +67,8 @@ def _columns(values: Any, names: list[str]) -> dict[str, Floats]:
     columns = {}
     for name in names:
         if name not in values:
-            hint = suggest(name, map(str, values))
-            raise UserError(f"there are no values for the input '{name}'; {hint}")
+            given = ", ".join(map(str, values)) or "nothing"
+            raise UserError(f"there are no values for the input '{name}', only for {given}")
         columns[name] = np.atleast_1d(as_numbers(f"values['{name}']", values[name], "numbers"))
     if len({column.shape for column in columns.values()}) > 1 or columns[names[0]].ndim > 1:
         raise UserError("each input needs a one-dimensional array, all of the same length")

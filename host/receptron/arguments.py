@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 
 _ALSO_ACCEPTED: dict[type, Any] = {bool: int | np.bool_, int: Integral, float: Real, Path: PathLike}
 _WORDS = {
-    "str": "text",
+    "str": "a string",
     "int": "a whole number",
     "float": "a number",
     "bool": "True or False",

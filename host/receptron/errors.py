@@ -40,6 +40,10 @@ def suggest(word: str, choices: Iterable[str]) -> str:
 def wrong_argument(name: str, value: object, wanted: str) -> UserError:
     shape = getattr(value, "shape", ())
     shown = f"an array of shape {shape}" if shape else reprlib.repr(value)
+    if shape and (kind := getattr(value, "dtype", None)) is not None and kind.kind not in "biuf":
+        shown += f" and type {kind}"
+    elif shown.startswith("<"):
+        shown = f"a {type(value).__name__}"
     return UserError(f"{name} must be {wanted}, not {shown}")
 
 
@@ -56,7 +60,11 @@ def as_numbers(name: str, value: object, wanted: str, *dimensions: int) -> "Floa
         array = np.asarray(value)
         is_numeric = array.dtype.kind in "biufO" and value is not None
         if is_numeric and (array.ndim in dimensions or not dimensions):
-            return array.astype(np.float64, copy=False)
+            numbers = array.astype(np.float64, copy=False)
+            mask = getattr(
+                value, "mask", None
+            )  # of a masked array, whose hidden values are missing
+            return np.where(mask, np.nan, numbers) if isinstance(mask, np.ndarray) else numbers
     except (TypeError, ValueError, OverflowError):
         pass
     raise wrong_argument(name, value, wanted)

@@ -7,7 +7,7 @@ from cost_samples import KEEPS_ITS_CODE, cost_of, measured_cycles, plain_plans
 from random_configs import random_plan
 from receptron import ConfigError, DeviceError, loads
 from receptron.compiler import compile_plan
-from receptron.compiler.cost import FIRMWARE_BYTES, SAMPLING_FIRMWARE_BYTES
+from receptron.compiler.cost import FIRMWARE_BYTES
 from receptron.compiler.limits import checked
 from receptron.conformance import compare
 from receptron.conformance.vectors import vectors
@@ -144,8 +144,8 @@ def test_a_config_with_no_room_beside_the_old_one_is_tried_in_its_place(new_pico
         large.many_votes(3, 32, rate_hz=20_000),
         large.many_votes(3, 96, rate_hz=20_000),
     )
-    least_bytes = SAMPLING_FIRMWARE_BYTES + compile_plan(loads(new)).cost.table_bytes
-    pico = new_pico(old, main=with_heap(least_bytes))
+    # The tables take 26, 89 and 181 KB, and the firmware about 70 KB while it loads them.
+    pico = new_pico(old, main=with_heap(172_000))
     pico.codes[0] = 3000
     device = Device(pico)
     assert pico.run_until(lambda: pico.level(14), 100)

@@ -37,8 +37,8 @@ def flash(
         note(f"your main.py is now {done.backup}")
     if not done.starts_at_boot:
         note(
-            "the board has a main.py of its own, which was left alone, so the firmware will not "
-            "start by itself. Call receptron_fw.start() from it, or add --replace-main"
+            "the board has a main.py of its own, which was left alone, so the config runs only if "
+            "that calls receptron_fw.start(). --replace-main installs the standard one"
         )
 
 

@@ -2,12 +2,14 @@
 
 import itertools
 
-from receptron import loads
+import pytest
+
+from receptron import DeviceError, loads
 from receptron.control import deploy, lessons
 from receptron.control.status import survey
 from receptron.devices.client import Device
 from receptron_fw.link import seal
-from support import heard, only_on
+from support import heard, only_on, threshold
 
 CONFIG = """
 rate_hz = 200
@@ -84,3 +86,87 @@ def test_the_program_keeps_its_own_input_and_its_ctrl_c(new_pico):
     pico.write(b"\3")
     assert "KeyboardInterrupt" in heard(pico, b">>> ")
     assert (pico.level(15), pico.dma_busy()) == (0, False)
+
+
+ASKS = """
+import receptron_fw
+classifier = receptron_fw.start()
+print("got", float(input("t? ")), ";")
+"""
+
+
+@only_on("rp2350")
+def test_a_command_disturbs_neither_input_nor_the_prompt(new_pico):
+    pico = new_pico(threshold(), main=ASKS)
+    pico.codes[0] = 3000
+    heard(pico, b"t? ", 3)
+    changes = pico.watch(15)
+    assert Device(pico).status()["problem"] == ""
+    pico.run(3200)
+    pico.write(b"42\r")
+    assert "got 42.0 ;" in heard(pico, b">>> ")
+    assert Device(pico).status()["problem"] == ""
+    assert (pico.level(15), changes) == (1, [])
+
+
+READS_LINES = """
+import sys, receptron_fw
+with receptron_fw.start():
+    print("ready")
+    while sys.stdin.readline()[0] in "#$\\x15":
+        pass
+"""
+
+
+@only_on("rp2350")
+def test_a_program_that_takes_every_line_gets_only_ones_that_it_can_tell_apart(new_pico):
+    pico = new_pico(threshold(), main=READS_LINES)
+    pico.codes[0], pico.patience = 3000, 1
+    heard(pico, b"ready", 3)
+    with pytest.raises(DeviceError, match="a program of your own"):
+        Device(pico)
+    assert pico.level(15) == 1
+
+
+NESTED = """
+import time, receptron_fw
+from machine import Pin
+switch = Pin(3, Pin.IN, Pin.PULL_UP)
+def nested(calls):
+    if calls > 1:
+        return nested(calls - 1)
+    classifier.feed(t=40)
+    time.sleep_ms(20)
+with receptron_fw.start() as classifier:
+    while True:
+        nested(4 if switch.value() else 8)
+"""
+
+
+@only_on("rp2040")  # which has the smaller stack
+def test_requests_leave_the_interrupt_its_share_of_the_stack(new_pico):
+    text = CONFIG.replace("rate_hz = 200", "rate_hz = 4000")
+    pico = new_pico(text, main=NESTED)
+    device = Device(pico)
+    lessons.teach(device, "warm", 0.02)
+    assert pico.run_until(lambda: pico.level(15), 50)
+    assert deploy.push(loads(text.replace("fan", "blower")), device).taught_count == 1
+    pico.apply(3, False)
+    pico.run(50)
+    with pytest.raises(DeviceError, match="too many calls deep"):
+        device.request("undo")
+    pico.release(3)
+    pico.run(50)
+    assert device.request("undo") == ["c", "warm"]
+    assert device.status()["problem"] == ""
+
+
+@only_on("rp2350")
+def test_ctrl_c_drops_a_typed_lesson(new_pico):
+    pico = new_pico(CONFIG, main=FEEDS)
+    Device(pico)
+    pico.write(b"teach warm\r")
+    pico.run(300)
+    pico.write(b"\3")
+    assert "dupterm" not in heard(pico, b">>> ", 0.3)
+    assert Device(pico).stored().taught == []

@@ -111,7 +111,7 @@ def test_the_host_gets_through_a_noisy_cable(virtual, seed):
 def test_a_person_can_type_and_a_modem_manager_does_no_harm(virtual):
     push(virtual, OLD)
     virtual.write(b"AT\rAT\r\n\xff\xfe\ncommit\nfeed 1 2 3\n")
-    assert virtual.read(0).count(b"error type one of: status") == 5
+    assert virtual.read(0).count(b"error [bad-request] type one of: status") == 5
     virtual.write(b"#" * 100_000 + b"\n")
     assert virtual.read(0).endswith(b" damaged\n")
     virtual.write(b"status\r\n")
