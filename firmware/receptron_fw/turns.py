@@ -21,7 +21,7 @@ _HOST_GONE_MS = const(3000)
 _MOST_POLLS = const(8)  # in one turn
 _MOST_UNREAD_BYTES = const(400)  # MicroPython's input buffer holds 512
 # Of the stack's 7,936 bytes, the most that may be in use for any request, and for the simple ones.
-_ROOMY_STACK_BYTES = const(2200)
+_ROOMY_STACK_BYTES = const(2250)
 _MOST_STACK_BYTES = const(3600)
 _MOST_PUT_OFF = const(40)
 # A host's first line is "#", hex digits and spaces, and then this.
