@@ -122,7 +122,7 @@ class Turns:
             if is_held:
                 self._terminal.give_back(b"\x15")  # Ctrl-U clears what it had taken
         except KeyboardInterrupt:
-            interrupted = True
+            interrupted, self._has_host = True, False  # what follows Ctrl-C is for the prompt
         finally:
             # One shot at a time, since waiting callbacks would crowd out the program's own.
             period_ms = _HOST_PERIOD_MS if self._has_host or self._put_off else _IDLE_PERIOD_MS
