@@ -245,31 +245,34 @@ def run(i: int) -> object:
         r[Word.WAITING] = waiting
         word = r[Word.DELAYED]
         r[Word.DELAYED] = i
-        if r[Word.PULSES]:
-            word = ~(word | r[Word.PULSING]) & i & r[Word.PULSES]
-            started |= word << SECOND_HALF
-            r[Word.PULSING] = (word | r[Word.PULSING]) & valid
-            word = ~r[Word.PULSES] & i | r[Word.PULSING]
-            i = (i | r[Word.SPENT]) & r[Word.PULSES]
-            if i ^ r[Word.PULSED]:
-                r[Word.PULSED] = i
-                other = ptr32(r[Word.LEVELS])[i & 255]
-                i >>= 8
-                i = ptr32(r[Word.HIGH_LEVELS])[i] + other
-                i ^= ptr32(r[Word.LEVELS])[0]
-                ptr32(r[Word.KEPT])[Kept.PULSED] = i
-            i = word
-        if r[Word.LATCHES]:
-            # While the on-delay runs, the cause is there.
-            i |= (~((r[Word.RESET] | r[Word.UNLATCH]) & valid) | waiting & want) & r[Word.LATCHED]
-            r[Word.UNLATCH] = 0
-            if i & r[Word.LATCHES] ^ r[Word.LATCHED]:
-                r[Word.LATCHED] = i & r[Word.LATCHES]
-                ptr32(r[Word.KEPT])[Kept.LATCHES] = r[Word.LATCHED]
-                ptr32(r[Word.KEPT])[Kept.CHECK] = r[Word.LATCHED] ^ r[Word.IDENTITY]
-            i &= valid
-        if r[Word.SAFE]:
-            i |= ~valid & r[Word.SAFE]
+        if r[Word.EXTRAS]:
+            if r[Word.PULSES]:
+                word = ~(word | r[Word.PULSING]) & i & r[Word.PULSES]
+                started |= word << SECOND_HALF
+                r[Word.PULSING] = (word | r[Word.PULSING]) & valid
+                word = ~r[Word.PULSES] & i | r[Word.PULSING]
+                i = (i | r[Word.SPENT]) & r[Word.PULSES]
+                if i ^ r[Word.PULSED]:
+                    r[Word.PULSED] = i
+                    other = ptr32(r[Word.LEVELS])[i & 255]
+                    i >>= 8
+                    i = ptr32(r[Word.HIGH_LEVELS])[i] + other
+                    i ^= ptr32(r[Word.LEVELS])[0]
+                    ptr32(r[Word.KEPT])[Kept.PULSED] = i
+                i = word
+            if r[Word.LATCHES]:
+                # While the on-delay runs, the cause is there.
+                i |= (~((r[Word.RESET] | r[Word.UNLATCH]) & valid) | waiting & want) & r[
+                    Word.LATCHED
+                ]
+                r[Word.UNLATCH] = 0
+                if i & r[Word.LATCHES] ^ r[Word.LATCHED]:
+                    r[Word.LATCHED] = i & r[Word.LATCHES]
+                    ptr32(r[Word.KEPT])[Kept.LATCHES] = r[Word.LATCHED]
+                    ptr32(r[Word.KEPT])[Kept.CHECK] = r[Word.LATCHED] ^ r[Word.IDENTITY]
+                i &= valid
+            if r[Word.SAFE]:
+                i |= ~valid & r[Word.SAFE]
         if i ^ r[Word.ON]:
             r[Word.ON] = i
             word = ptr32(r[Word.LEVELS])[i & 255]

@@ -62,7 +62,7 @@ class Word(Record, first=0):
     OFF_LATER = state()
     PULSES = state()
     LATCHES = state()
-    UNLATCH = state()  # a reset by command
+    EXTRAS = state()  # SAFE | PULSES | LATCHES, so that plain outputs need one test for all three
     DELAYED = state()  # `when`, after its delays
     WAITING = state()
     PULSING = state()
@@ -79,6 +79,7 @@ class Word(Record, first=0):
     SPENT = state()  # outputs that were interrupted after their pulse, until they are valid again
     PULSED = state()  # those, and all others that have given their pulse
     IDENTITY = state()  # of the program
+    UNLATCH = state()  # a bit for each output that a command resets
 
 
 class Kept(Record, first=0):

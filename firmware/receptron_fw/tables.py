@@ -131,6 +131,7 @@ def load_outputs(reader: "Reader") -> "tuple[dict[int, int], array[int]]":
     flips = array("i", (-bit if bit & low_when_on else bit for bit in pin_bits))
     words[Word.LEVELS] = _subset_sums(memory, flips[:8], low_when_on)
     words[Word.HIGH_LEVELS] = _subset_sums(memory, flips[8:])
+    words[Word.EXTRAS] = words[Word.SAFE] | words[Word.PULSES] | words[Word.LATCHES]
     words[Word.PINS] = sum(pin_bits)
     age_count = max([0] + [timer[Timer.AGE] + 1 for timer in timers])
     words[Word.AGES] = ages = memory.chain([[0] * Age.CELLS] * age_count)

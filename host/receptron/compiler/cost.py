@@ -53,6 +53,7 @@ _SMALL_BYTES = 32_000  # tables up to this size all stay fast
 _LEISURELY_SHARE = 0.5  # of a frame, that may be spent on saving memory that is not short
 _LARGE_BYTES = 1500
 _GAPS_SHARE = 0.1  # lost between buffers, since the collector never moves one
+_LEAST_GAPS_BYTES = 6000  # the firmware's own code leaves some too
 _BUFFER_COPIES = 3  # that exist at once while a buffer is being built
 
 
@@ -145,7 +146,7 @@ class Tally:
         """To run with these tables, while `verify` uploads and loads compact ones beside them."""
         loading = self.bookkeeping_bytes + _BUFFER_COPIES * self.largest_bytes
         both = live.table_bytes + max(self.smallest.table_bytes, self.upload_bytes)
-        return round(both * (1 + _GAPS_SHARE)) + loading
+        return both + max(round(both * _GAPS_SHARE), _LEAST_GAPS_BYTES) + loading
 
     def choose(self, plan: Plan) -> Cost:
         """Fast tables while they are small or the rate needs them, and otherwise compact ones."""

@@ -36,7 +36,7 @@ def push(plan: Plan, device: Device, discard_taught: bool = False) -> Pushed:
 def push_program(program: Program, device: Device, discard_taught: bool = False) -> Pushed:
     plan, taught = program.plan, program.plan.taught
     remarks = _judge(program, device.status()["board"])
-    stored = None if discard_taught else device.stored()
+    stored = device.stored() if not discard_taught and device.may_have_taught() else None
     if stored and stored.has_taught:
         try:
             on_board, old = stored.taught, stored_plan(stored)

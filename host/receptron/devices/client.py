@@ -14,9 +14,10 @@ import numpy as np
 from receptron_fw import store
 from receptron_fw.layout import COUNTER_MASK, LAYOUT
 from receptron_fw.link import PROTOCOL
+from receptron_fw.program import Refused
 
 from ..compiler import Program, WordMap
-from ..compiler.stored import Stored
+from ..compiler.stored import Stored, in_memory
 from ..errors import DeviceError
 from ..plan import Ints
 from ..trace import Frames, Trace
@@ -81,6 +82,14 @@ class Device:
             if len(file) > store.MAX_BYTES:
                 break
         return None if part is None and not file else Stored(file)
+
+    def may_have_taught(self) -> bool:
+        """By the stored file's header alone, which is quicker to fetch than the whole."""
+        start = b64decode(self._link.request("get", 0) or "")
+        try:
+            return in_memory(start).parts[store.TAUGHT][0] > len(b"[]")
+        except Refused:
+            return False
 
     def _upload(self, file: bytes) -> None:
         if self._layout != LAYOUT:
