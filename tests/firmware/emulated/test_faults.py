@@ -147,10 +147,13 @@ def test_a_users_file_write_and_soft_reset(running):
 
 UPSETS_THE_ADC = """
 import machine, time, receptron_fw
+adc = %d
 with receptron_fw.start() as classifier:
     for _ in range(7):
         time.sleep_us(3370)
-        machine.mem32[%d + 0x1000] = 1 << 12  # another channel is next
+        # Skips a channel. Choosing one that is not an input could leave no trace in their order.
+        channel = machine.mem32[adc] >> 12 & 7
+        machine.mem32[adc + 0x1000] = (channel ^ (1, 2, 0)[channel]) << 12
     time.sleep_ms(5)
     print("counters", classifier._control.counters(), ",", (classifier.decisions(), classifier.values()), ";")
     time.sleep_ms(5)
