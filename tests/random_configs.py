@@ -3,10 +3,12 @@
 import itertools
 import random
 
+import numpy as np
 import tomlkit
 
 from receptron import ConfigError, loads
 from receptron.compiler import compile_plan
+from receptron_fw.layout import UNCHANGED
 
 INF = float("inf")
 
@@ -199,3 +201,20 @@ class _Writer:
             entry |= {"latch": True} | self.maybe(0.7, reset=self.expression(self.flags, 1))
             entry |= self.maybe(reset_pin=self.free_pins[0])
         return entry
+
+
+def wandering_frames(plan, seed, count):
+    """Sampled inputs that move in every frame, with bursts of faults, and steady ones that seldom do."""
+    generator = np.random.default_rng(seed)
+    columns = []
+    for input_ in plan.frame_inputs:
+        events = generator.random(count) < 0.03
+        if input_.kind == "analog":
+            moves = generator.normal(0, 300, count) * (np.arange(count) % 300 < 220)
+            codes = np.abs(moves.cumsum() % 8600 - 4300).clip(100, 4195) - 100
+        elif input_.kind == "fed":
+            codes = np.where(events, generator.integers(0, 4097, count), UNCHANGED)
+        else:
+            codes = events if input_.kind == "pulse" else events.cumsum() % 2 * 4095
+        columns.append(codes)
+    return np.column_stack(columns).astype(np.uint16)

@@ -1,6 +1,6 @@
 # Live control: which config runs. Pins are safe whenever none does.
 from . import store
-from .layout import COUNTER_MASK, FOR_LOGIC, MISSING, Word
+from .layout import COUNTER_MASK, FOR_OUTPUTS, MISSING, Word
 from .program import NO_MEMORY, Refused, refusal
 from .viper import unload
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 def unload_tools() -> None:
     # The code that loads, times and installs configs takes more memory than most configs do.
     unload("installer", "loader", "lookups", "tables", "reader", "stopwatch", "pace", "taught")
+    unload("linker", "native", "capture_setup")
 
 
 class Controller:
@@ -87,12 +88,14 @@ class Controller:
         self.engine = engine
         try:
             self.hardware.hold_safe(engine)
-            engine.resume(self.hardware.kept_address, self._checksum)
+            from .loader import resume
+
+            resume(engine, self.hardware.kept_address, self._checksum)
             self.hardware.start(engine, self._attended)
         except Refused as error:
-            self.stop(error.args[0])
+            self.stop(error.args[0], error.code)
         except MemoryError:
-            self.stop(NO_MEMORY)
+            self.stop(NO_MEMORY, "no-memory")
         except (OSError, ValueError) as error:
             self.stop("a DMA channel or a PIO state machine is not free (%s)" % error)
 
@@ -149,13 +152,13 @@ class Controller:
     def hold_outputs_safe(self, held: bool) -> None:
         engine = self.live()
         engine.words[Word.ACTIVE] = 0 if held else engine.all_outputs
-        engine.words[Word.DIRTY] |= FOR_LOGIC
+        engine.words[Word.DIRTY] |= FOR_OUTPUTS
 
     def reset_latches(self, outputs: int) -> int:
         # Returns those of them that are still latched a frame later.
         words = self.live().words
         words[Word.UNLATCH] = outputs & words[Word.LATCHES]
-        words[Word.DIRTY] |= FOR_LOGIC
+        words[Word.DIRTY] |= FOR_OUTPUTS
         self.await_frame()
         return words[Word.LATCHED] & outputs
 

@@ -2,8 +2,8 @@
 
 from typing import Any, ClassVar, NamedTuple, cast
 
-# The kinds of field. The first five are cells of the program, and the board fills in the others.
-CELL, NUMBER, SLOT, SOURCE, TARGET, STATE, WORD_ADDRESS = range(7)
+# The kinds of field. The first six are cells of the program, and the board fills in the others.
+CELL, NUMBER, SLOT, SOURCE, TARGET, STREAM, STATE, WORD_ADDRESS = range(8)
 
 
 class Field(NamedTuple):
@@ -31,9 +31,9 @@ def flag() -> int:
     return number(0, 1)
 
 
-def slot() -> int:
-    """A slot's number, which the board turns into its address."""
-    return _declare(SLOT)
+def slot(or_linear: bool = False) -> int:
+    """A slot's number, which the board turns into its address. Buffers of `Linear` come next."""
+    return _declare(SLOT, or_linear)
 
 
 def source(size_bytes: int = 4, optional: bool = False) -> int:
@@ -41,9 +41,14 @@ def source(size_bytes: int = 4, optional: bool = False) -> int:
     return _declare(SOURCE, size_bytes, optional)
 
 
-def target(cells: int = 1, optional: bool = False) -> int:
-    """As `source`, for a word that is written: never one of the kernel's own, nor a code."""
-    return _declare(TARGET, 4, optional, cells)
+def target(cells: int = 1, optional: bool = False, size_bytes: int = 4) -> int:
+    """As `source`, for words that are written: never one of the kernel's own, nor a code."""
+    return _declare(TARGET, size_bytes, optional, cells)
+
+
+def stream() -> int:
+    """As `slot(or_linear=True)`, for all the codes of a run. In memory it is a `Stream`."""
+    return _declare(STREAM, cells=3)
 
 
 def state(initial: int = 0, cells: int = 1, slowest: int = -1) -> int:
@@ -56,21 +61,22 @@ def word_address(word: int) -> int:
 
 
 class Record:
-    """Each field of a subclass becomes its offset, in cells."""
+    """Each field of a subclass becomes its offset, in cells, after those that it inherits."""
 
     NEXT = 0
     """Viper cannot add to a pointer, so a record starts with the address of the next, or 0."""
-    FIELDS: ClassVar[dict[str, Field]]
-    SPEC: ClassVar[tuple[int, ...]]
+    FIELDS: ClassVar[dict[str, Field]] = {}
+    SPEC: ClassVar[tuple[int, ...]] = ()
     """Three numbers for each cell, which tell reader.py how to read it."""
-    CELLS: ClassVar[int]
+    CELLS: ClassVar[int] = 1
 
-    def __init_subclass__(cls, first: int = 1) -> None:
-        cls.FIELDS = {name: value for name, value in vars(cls).items() if isinstance(value, Field)}
-        cls.SPEC, cls.CELLS = (), first
-        for name, field in cls.FIELDS.items():
+    def __init_subclass__(cls, first: int | None = None) -> None:
+        own = {name: value for name, value in vars(cls).items() if isinstance(value, Field)}
+        cls.FIELDS = cls.FIELDS | own
+        cls.CELLS = cls.CELLS if first is None else first
+        for name, field in own.items():
             setattr(cls, name, cls.CELLS)
-            cls.SPEC += field[:3] * field.cells
+            cls.SPEC += field[:3] * (1 if field.kind == STREAM else field.cells)
             cls.CELLS += field.cells
 
     @classmethod

@@ -4,9 +4,9 @@ docs/program.md gives the order of the records. This file is not installed on bo
 puts its numbers in place of their names, so viper sees constants and the names take no memory.
 """
 
-from .fields import Record, cell, flag, number, slot, source, state, target, word_address
+from .fields import Record, cell, flag, number, slot, source, state, stream, target, word_address
 
-LAYOUT = 3
+LAYOUT = 4
 
 TOP_CODE = 4095
 MISSING = 4096  # the code of an input that has no value
@@ -24,13 +24,30 @@ MAX_SPAN = 1 << 19
 MAX_INTERVALS = 256
 MAX_TRADEOFFS = 384  # between fast and compact: one for each lane and each word of votes
 CAPACITY = 16  # taught boxes in one classifier
-RING_BLOCKS = 64
+MAX_CHANNELS = 8
+MAX_RUN_FRAMES = 32
+STEP_BYTES = 8  # a step returns how far away the next one is, so this means "go on"
 
 NO_PULL, PULL_UP, PULL_DOWN = range(3)
 # What has to be worked out again after a change.
 FOR_LOGIC = 1
 FOR_LISTS = 2
+FOR_VOTES = 4
+FOR_OUTPUTS = 8
+FOR_STEADY = 16  # the look-ups of the steady inputs
+FOR_RESPONSE = FOR_LOGIC | FOR_LISTS | FOR_OUTPUTS
+FOR_ALL = FOR_RESPONSE | FOR_VOTES | FOR_STEADY
 SECOND_HALF = 16  # a word that has two bits for each output has the second this much higher
+
+
+class Chains(Record, first=0):
+    """What classifies the sampled inputs, or the steady ones."""
+
+    LOOKUPS = state()
+    VOTES = state()
+    VOTERS = state()  # 0 if there are none
+    WEIGHTED = state()  # 0 if there are none
+    GATES = state()  # the first, or 0
 
 
 class Word(Record, first=0):
@@ -39,18 +56,15 @@ class Word(Record, first=0):
     FRAMES = state()  # address of the first frame to decide
     FRAME_COUNT = state()
     STRIDE = state()  # bytes from one frame to the next
-    DIRTY = state()  # FOR_LOGIC, when something other than a code has changed
-    # The chains of records.
-    MASKS = state()
-    SUMS = state()
-    VOTES = state()
-    VOTERS = state()  # 0 if there are none
-    LISTS = state()
-    GATES = state()
+    DUE = state()  # the most frames that the next run may have
+    DIRTY = state()  # the FOR_ flags
+    SAMPLED = state(cells=Chains.CELLS)
     WAIT = state()  # frames until the timers are next looked at
     TIMERS = state()
-    AGES = state()
+    SHORTEST = state()  # of the timers' durations; 0 if there are none
+    LOOK_AT = state()  # the number of the frame in which WAIT runs out
     LEVELS = state()  # a table from the first eight outputs to GPIO levels
+    HIGH_LEVELS = state()  # a table of what the other outputs add to that, or 0
     PINS = state()
     SET = state()  # address of the register that drives pins high
     CLEAR = state()
@@ -62,24 +76,30 @@ class Word(Record, first=0):
     OFF_LATER = state()
     PULSES = state()
     LATCHES = state()
-    EXTRAS = state()  # SAFE | PULSES | LATCHES, so that plain outputs need one test for all three
     DELAYED = state()  # `when`, after its delays
     WAITING = state()
-    PULSING = state()
     WANT = state()  # `when` holds; in the second half, it is invalid
     RESET = state()
     ON = state()
-    HIGH_LEVELS = state()  # a table of what the other outputs add to LEVELS
+    UNLATCH = state()  # reset by a command
+    PULSING = state()
+    SPENT = state()  # interrupted after their pulse, until they are valid again
+    PULSED = state()  # those, and all others that have given their pulse
+    KEPT = state()  # address of a `Kept`
+    IDENTITY = state()  # of the program
+    LISTS = state()
+    STEADY = state(cells=Chains.CELLS)
+    SEARCHED = state()  # the chain of compact tables
+    IS_UNSEARCHED = state()  # whether something reads a steady code other than through those
+    EACH_FRAME = state()  # FOR_STEADY, if a sampled input has compact tables
+    LEFT = state()  # frames of the block that come after this run
+    BLOCK_END = state()  # the address after its last frame
+    AGAIN = state()  # the distance from the last step back to the first
+    FAULTS = state()  # a bit for each stage that reports having no value
     ONES = state()
     LEVELS_SET = state()  # stands in for the GPIO register while an engine has no pins
-    SHORTEST = state()  # of the timers' durations
-    KEPT = state()  # address of a `Kept`
     FRAME = state(cells=SLOTS // 2)  # 16-bit slots: the frame as it came, then derived codes
     ZERO = state()  # also the slot after the last
-    SPENT = state()  # outputs that were interrupted after their pulse, until they are valid again
-    PULSED = state()  # those, and all others that have given their pulse
-    IDENTITY = state()  # of the program
-    UNLATCH = state()  # a bit for each output that a command resets
 
 
 class Kept(Record, first=0):
@@ -94,13 +114,16 @@ class Header(Record):
     LAYOUT = cell()
     LENGTH = number(3, 0xFFFF)  # in cells; the notes follow
     WORD_COUNT = number(Word.CELLS, MAX_WORDS)
-    WORST_CYCLES = number(0, 1 << 24)  # of a frame, as the compiler estimates it
+    CYCLES = number(0, 1 << 24, cells=4)  # as the compiler estimates them; pace.py says of what
+    CHANGES_HZ = number(0, 1 << 24)  # how often at most a stage begins a new run
+    ENDS_HZ = number(0, 1 << 24)  # how often the shortest window ends
     CLOCK_MHZ = number(1, 1000)  # of the board that the config names
-    IS_DIRECT = flag()  # with nothing to work out first, the kernel reads blocks where DMA put them
+    IS_SINGLE = flag()  # whether it takes one frame at a time, with the tables that it asks for
     MAP_COUNT = number(0, 256)
     PERIOD_256 = number(96 << 8, 65536 << 8)  # of a conversion, in 1/256 cycles of the ADC's clock
     SCANS_PER_FRAME = number(1, 1 << 17)
     SCANS_PER_BLOCK = number(1, 32)
+    RING_BITS = number(6, 9)  # the ring has 2 ** this many blocks
     FED_COUNT = number(0, 16)
 
 
@@ -120,59 +143,83 @@ class InputPin(Record):
 # Stages
 
 
-class Hold(Record):
-    CODE = slot()
+class Stream(Record, first=0):
+    """A run's codes of one input. The first is at OFFSET plus the word at BASE."""
+
+    OFFSET = state()
+    BASE = state()
+    STRIDE = state()  # in bytes; 0 for a steady input
+
+
+class Reading(Record):
+    """What the record of every stage that reads an input starts with."""
+
+    WORDS = word_address(0)
+    CODES = stream()
+
+
+class Result(Reading):
+    """The same, for a stage that gives a steady input its code."""
+
     RESULT = slot()
+    FAULT_BIT = cell()  # of Word.FAULTS, which is set while the result is MISSING; or 0
+
+
+class Hold(Result):
     LIMIT_FRAMES = number(1, MAX_FRAMES)
     TOLERANCE = number(0, TOP_CODE)
-    FAULTS = target()  # a word in which FAULT_BIT is set while the result is MISSING
-    FAULT_BIT = cell()
-    DIRTY = word_address(Word.DIRTY)
-    AGE_FRAMES = state()
+    LEFT_FRAMES = state()  # until it has no value
     ANCHOR = state(-MISSING)  # the code that it has stayed near
 
 
-class Window(Record):
-    """For every measure. Figures are in 1/256 of the source's codes."""
+class Watch(Record, first=0):
+    """Two words, through which `Valid` and the windows on one source talk to each other."""
 
-    CODE = slot()  # says whether the source is valid
+    SKIP_FRAMES = state()  # of this run, up to its last fault
+    HAS_VALUE = state()  # whether a fault would take a window's value away
+
+
+class Valid(Reading):
     LOWEST = cell()
     HIGHEST = cell()
-    VALUE = source(2)  # the source's code, spread evenly over its unit
-    RESULT = slot()
+    WATCH = target(size_bytes=4 * Watch.CELLS)
+
+
+class Window(Result):
+    """For every measure. Figures are in 1/256 of the source's codes."""
+
+    WATCH = target(size_bytes=4 * Watch.CELLS)
     SIZE = number(2, MAX_WINDOW_FRAMES)
     ORIGIN = number(-1 << 29, 1 << 29)  # the figure that becomes code 0
     SHIFT = number(0, 30)
     SPAN = number(1, MAX_SPAN)  # how far above the origin, shifted, the top code is
     PARAMETER = number(0, 30)  # for the measure's own use
     BLIND_WINDOWS = number(0, MAX_FRAMES)  # that a measure may take to find its first figure
-    SEEN = state(slowest=MAX_WINDOW_FRAMES)  # frames of this window so far
+    LEFT_FRAMES = state()  # of this window; 0 if the next frame begins one
     OWN = state(cells=6)  # for the measure's own use; a fault sets them to 0
 
 
 STOPPED_PERIODS = 4  # pulses that are this late have stopped
 
 
-class Curve(Record):
-    CODE = slot()
-    ADDEND = source()
-    TARGET = target()
+class Curve(Record, first=0):
+    """An integer function of a code."""
+
     SEGMENTS = state()
-    INDEX = state()  # a segment for every 16 codes
+    INDEX = state()  # a segment's number for every 16 codes
+
+
+class Linear(Reading):
+    """Spreads a calibrated input's codes evenly over its unit, for windows and spike trains."""
+
+    TARGET = number(SLOTS, SLOTS + MAX_CHANNELS - 1)  # a buffer's number; then its address
+    CURVE = state(cells=Curve.CELLS)
 
 
 class Segment(Record, first=0):
     FIRST_CODE = cell()
     VALUE = cell()
     SLOPE_256 = cell()
-
-
-class Threshold(Record):
-    SUM = source()
-    TARGET = target()
-    ABOVE = cell()
-    UP_TO = cell()
-    DIRTY = word_address(Word.DIRTY)
 
 
 NEURON, LEVEL_TRAIN, ANALOG_TRAIN, PULSE_TRAIN = range(4)
@@ -218,7 +265,7 @@ class Node(Record):
     REFRACTORY_FRAMES = number(0, MAX_FRAMES)
     # A train's
     LEVEL_MASK = cell()  # of the network's signals
-    CODE = source(2)
+    CODE = slot(or_linear=True)
     SLOWEST = number(0, 1 << PHASE_BITS)  # phase a step
     SLOPE_256 = number(-1 << 18, 1 << 18)  # further phase a step, for each code
 
@@ -247,15 +294,19 @@ class Lane(Record):
 
 
 class Searched(Record):
-    """A compact table. Pairs of a code and the value from there on follow, from code 0."""
+    """Compact tables with the same edges. Their values at the latest code follow, a cell each."""
 
     CODE = state()
-    END = state()  # in pairs of cells
-    FOUND = state()
+    LOW = state()  # the codes for which those values hold, from this one and below the next
+    HIGH = state()
+    EDGES = state()  # address of each interval's first code, in 16 bits, and then of CODE_COUNT
+    INTERVAL_COUNT = state()
+    TABLES = state()  # address of the first; the others follow it
+    END = state()  # the cell after the last value
 
 
-class Mask(Record):
-    """Which of 32 boxes hold the frame, on three inputs."""
+class Lookup(Record):
+    """For three inputs: which of 32 boxes hold the frame, and the inputs' own votes."""
 
     SOURCE = source()
     TARGET = target()
@@ -264,20 +315,14 @@ class Mask(Record):
     TABLES = cell(3)  # by number; then their addresses
     DIRTY_FLAGS = cell()  # what to work out again when the target changes
     HELD = source(optional=True)  # with hysteresis: the boxes that held the last frame
+    WIDE_SOURCE = source()
     WIDE_TABLES = cell(3)  # of the boxes, widened by their hysteresis
-
-
-class Sum(Record):
-    """The votes of three inputs."""
-
-    SLOTS = state(cells=3)
-    MAPS = state(cells=3)
-    TABLES = cell(3)  # any of each input's lane
-    PAIRS = state()
+    PAIRS = state()  # 0 if there are none
+    HAS_MORE = state()  # than one input, or hysteresis
 
 
 class Pair(Record):
-    """A sum's part for two classes, whose scores share a word."""
+    """The votes of a look-up's inputs for two classes, whose scores share a word."""
 
     SOURCE = source()
     TARGET = target()
@@ -287,11 +332,11 @@ class Pair(Record):
 class Votes(Record):
     """What a word of boxes adds to a pair of scores."""
 
-    SOURCE = source()
-    TARGET = target()
+    SCORES = target()
     BOXES = source()
     BYTE_TABLES = state(cells=4)  # 0 if it is compact
     BOX_VOTES = state()
+    TOTAL = state()  # when the boxes last changed
 
 
 class Voter(Record):
@@ -300,6 +345,22 @@ class Voter(Record):
     CLASS_COUNT = number(1, 16)
     STRAYS = source()  # where the inputs outside its known range are counted
     STRAYS_MASK = cell()
+
+
+class Weighted(Record):
+    """Adds its terms to its source, and fires if the sum lies between its two thresholds."""
+
+    SOURCE = source()
+    SUM = target()
+    TARGET = target()
+    ABOVE = cell()
+    UP_TO = cell()
+    TERMS = state()
+
+
+class Term(Record):
+    SLOT = number(0, SLOTS - 1)
+    CURVE = state(cells=Curve.CELLS)
 
 
 class RuleList(Record):
@@ -342,15 +403,10 @@ class Timer(Record):
 
     SOURCE = state()
     MASK = state()
-    AGE = state()  # address of an Age's FRAMES
+    START_BIT = state()  # its output's bit; a pulse's is in the second half
+    STARTED_AT = state()  # a frame's number
     FRAMES_WHILE_OFF = state()
     FRAMES_WHILE_ON = state()
-
-
-class Age(Record):
-    """A delay's for each output, and in the second half a pulse's."""
-
-    FRAMES = state()  # that its timer will have run when the timers are next looked at
 
 
 class Button(Record):
@@ -364,3 +420,92 @@ class Row(Record, first=0):
 
     FRAME_COUNT = state()
     UNLATCH = state()
+    JOINS = state()  # whether its frames may be in one block with the frame before
+
+
+class Recording(Record, first=0):
+    """A recorder's state. Places are in cells of its ring."""
+
+    WATCHED = state()  # a chain of [address, the word that was last there]
+    RING = state()
+    END = state()
+    WIDTH = state()
+    HEAD = state()
+    TAIL = state()
+    STEP = state()  # frames from one record to the next
+    NUMBER = state()
+    CHANGES_ONLY = state()
+    IS_FULL = state()
+
+
+# A pad's input buffer, and the aliases of a register that set and clear bits.
+INPUT_ENABLE, SET_BITS, CLEAR_BITS = 1 << 6, 0x2000, 0x3000
+
+
+class Adc:
+    """The ADC's registers, as words, and their bits (pico-sdk, hardware/regs/adc.h)."""
+
+    CS, FCS, FIFO, DIV, INTF = 0, 2, 3, 4, 7
+    ENABLE = 3  # with the temperature sensor
+    START_ONE, START_MANY, READY = 1 << 2, 1 << 3, 1 << 8
+    FIFO_TO_DMA = 1 << 24 | 1 << 3 | 1
+    EMPTY, UNDER, OVER = 1 << 8, 1 << 10, 1 << 11
+
+
+class Sampler(Record, first=0):
+    """The sampling interrupt's state. What every interrupt needs comes first."""
+
+    ADC = state()  # addresses of registers
+    CLOCK_US = state()
+    DMA_WRITE = state()
+    WATCHDOG = state()
+    DMA_ENABLES = state()
+    DMA_BIT = state()  # which MicroPython clears there when it frees the channel
+    WORDS = state()
+    RING = state()
+    RING_END = state()
+    RING_SCANS = state()
+    BLOCK_SCANS = state()
+    STRIDE = state()  # bytes a scan
+    PER_STRIDE = state()  # 65536 / stride, rounded up: dividing is slow
+    TAIL = state()  # address of the next scan to decide on
+    SEEN_US = state()  # when the head was last read
+    LAP_US = state()
+    FRAMES = state()
+    TAP_AT = state()  # the value of FRAMES at which the next record is due
+    IS_CHECK_DUE = state()
+    QUICK_FRAMES = state()  # that quick.py may decide before anything else is due
+    HAS_QUICK = state()
+    LATE = state()  # interrupts in this lap that found more than a block waiting
+    LAPS_LEFT = state()  # until a silent foreground counts as hung; negative for never
+    WATCHDOG_LOAD = state()
+    CHANNELS = state()  # address of the channel numbers; 0 if the ADC is never seen at rest
+    IS_ALWAYS_CHECKED = state()
+    STEPS_BYTES = state()  # the length of the engine's steps
+    WAITING_SCANS = state()  # that a check has passed
+    CHECKED_SCANS = state()
+    TAKEN_FRAMES = state()
+    TAP_FRAMES = state()  # 0 if nothing is recorded
+    SCAN_256_US = state()
+    LOST = state()
+    REALIGNED = state()
+    STRIKES = state()
+    RUN_CS = state()  # 0 once it has stopped
+    SHOWN_SLOTS = state()
+    SAFE_LEVELS = state()
+    # For slow frames, which are the mean of several scans.
+    SUMS = state()  # a chain of Channel
+    SCANS_PER_FRAME = state()
+    SCANS_LEFT = state()
+
+
+class PinReader(Record):
+    """How the sampling interrupt reads a digital or a pulse input."""
+
+    WORDS = state()
+    SLOT = state()
+    REGISTER = state()  # of all pins' levels, or the PIO's FIFO
+    GPIO = state()
+    PAD = state()  # its register, if its input must be off between readings
+    INSTRUCTION = state()  # the PIO's register
+    COUNT = state()  # the PIO's last

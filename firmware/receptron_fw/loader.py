@@ -1,22 +1,29 @@
 # Builds an engine from a stored file, and changes the taught boxes of one that is running.
-from . import kernel, lookups, store, tables
-from .engine import Engine, Sampling
+from . import lookups, store, tables
+from .engine import Engine, Sampling, load_30, store_32
 from .layout import (
-    FOR_LISTS,
-    FOR_LOGIC,
+    COUNTER_MASK,
+    FOR_ALL,
+    FOR_STEADY,
+    MAX_CHANNELS,
     MAX_TRADEOFFS,
     MISSING,
-    RING_BLOCKS,
     SLOTS,
+    STEP_BYTES,
     UNCHANGED,
     Button,
+    Chains,
     Channel,
     Header,
+    Hold,
     InputPin,
     Kept,
+    Lookup,
+    Window,
     Word,
 )
-from .program import check, refusal
+from .linker import link
+from .program import Refused, check, refusal
 from .reader import Reader
 from .viper import collect, zeros
 
@@ -25,6 +32,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
     from typing import Any
 
+    from .linker import Steps
     from .taught import Taught
 
 # What a damaged number or name raises, before it can become an address.
@@ -65,10 +73,11 @@ def load(
 def read_sampling(reader: Reader) -> Sampling:
     sampling = Sampling()
     sampling.header = header = reader.header
-    sampling.is_direct = bool(header[Header.IS_DIRECT])  # until the tables have been built
-    sampling.analog = reader.records(Channel.SPEC, 8)
+    sampling.is_single = bool(header[Header.IS_SINGLE])  # until the tables have been built
+    sampling.analog = reader.records(Channel.SPEC, MAX_CHANNELS)
     sampling.channels = channels = [channel[Channel.NUMBER] for channel in sampling.analog]
     check(channels == sorted(set(channels)))
+    reader.sampled_slots = len(channels)
     sampling.digital, sampling.pulse = (
         [(pin[InputPin.GPIO], pin[InputPin.PULL]) for pin in reader.records(InputPin.SPEC, most)]
         for most in (16, 4)
@@ -89,24 +98,48 @@ def _tradeoffs(stated: bytes, compact: "bool | None") -> "Iterator[int]":
         yield stated[number] if compact is None else compact
 
 
-def _stage(name: str) -> "Any":
+def _module(package: str, name: str) -> "Any":
     check(name.replace("_", "").isalpha())
     try:
-        return __import__("receptron_fw.stages." + name, None, None, ["run"])
+        return __import__("receptron_fw.%s.%s" % (package, name), None, None, ["run"])
     except ImportError:
         pass  # MicroPython prints a warning for `raise ... from`
-    raise refusal("outdated", "the firmware has no stages/%s.py; run `receptron flash`" % name)
+    raise refusal(
+        "outdated", "the firmware has no %s/%s.py; run `receptron flash`" % (package, name)
+    )
 
 
-def _load_stage(reader: Reader) -> "tuple[Any, int]":
-    stage = _stage(reader.table(32).decode())
-    if hasattr(stage, "load"):
-        return stage.run, reader.memory.chain([stage.load(reader) for _ in reader.count(1024)])
-    records = reader.records(stage.RECORD, 1024)
-    address = reader.memory.chain(records)
-    for number, record in enumerate(records):
-        reader.note_slowest(address + 4 * len(record) * number, stage.RECORD)
-    return stage.run, address
+def _load_stages(reader: Reader, engine: Engine) -> "Steps":
+    steps: Steps = []
+    for _ in reader.count(64):
+        stage = _module("stages", reader.table(32).decode())
+        engine.sampling.is_single |= hasattr(stage, "IS_SINGLE")
+        if hasattr(stage, "load"):
+            address = reader.memory.chain([stage.load(reader) for _ in reader.count(1024)])
+        else:
+            records = reader.records(stage.RECORD, 1024)
+            address = reader.memory.chain(records)
+            if stage.RECORD == Window.SPEC:
+                engine.windows += [address + 4 * Window.CELLS * n for n in range(len(records))]
+        steps.append((stage.run, address))
+    return steps
+
+
+def _load_kernel(reader: Reader, lanes: "lookups.Lanes", tradeoffs: "Iterator[int]") -> "list[str]":
+    # Returns the modules that have as much of its code as the program needs.
+    words, names = reader.words, []
+    for chains, slot_count in ((Word.STEADY, SLOTS), (Word.SAMPLED, reader.sampled_slots)):
+        found = lanes.read_lookups(slot_count)
+        words[chains + Chains.LOOKUPS] = reader.memory.chain(found)
+        tables.load_units(reader, tradeoffs, chains, slot_count)
+        has_all = words[chains + Chains.VOTERS] or words[chains + Chains.WEIGHTED]
+        has_all = has_all or any(lookup[Lookup.PAIRS] for lookup in found)
+        names.append("all" if has_all else "boxes" if found else "none")
+    check(reader.sampled_slots or names[1] == "none")
+    words[Word.IS_UNSEARCHED] |= bool(words[Word.STEADY + Chains.WEIGHTED])
+    if names[0] == "none" and not lanes.searches_samples:
+        return ["sampled_" + names[1]]
+    return ["steady_all" if names[0] == "all" else "steady_boxes", "sampled_" + names[1]]
 
 
 def _build(
@@ -119,42 +152,79 @@ def _build(
     engine.sampling = sampling = read_sampling(reader)
     tradeoffs = _tradeoffs(reader.table(MAX_TRADEOFFS), compact)
     # Large buffers come first, before small ones and garbage have broken up the free memory.
-    block_cells = sampling.scans_per_block * sampling.scan_width * RING_BLOCKS // 2
-    engine.ring = zeros(ring_cells or block_cells)
+    ring_codes = sampling.scans_per_block * sampling.scan_width << reader.header[Header.RING_BITS]
+    engine.ring = zeros(ring_cells or ring_codes // 2)
     maps = [
         lookups.new_map(memory) for _ in range(0 if compact else reader.header[Header.MAP_COUNT])
     ]
 
-    calls = [_load_stage(reader) for _ in reader.count(64)]
-    only_pins = sampling.scans_per_frame == 1 and sampling.width == len(sampling.channels)
-    slot_count = sampling.width if only_pins and not calls else SLOTS
-    searched, engine.teachable_lanes = lookups.load(reader, taught, tradeoffs, maps, slot_count)
-    if searched:
-        calls.append((_stage("search").run, searched))
-    sampling.is_direct = only_pins and not calls
-    engine.class_tables = tables.load_classifiers(reader, tradeoffs)
+    words[Word.SEARCHED] = memory.chain([])
+    sampling.is_single, engine.windows = False, []
+    stuck = reader.records(Hold.SPEC, MAX_CHANNELS)
+    steps: Steps = [(_module("stages", "stuck").run, memory.chain(stuck))] if stuck else []
+    stages = _load_stages(reader, engine)
+    lanes = lookups.Lanes(reader, taught, tradeoffs, maps)
+    engine.teachable_lanes = lanes.teachable
+    sampling.is_single |= lanes.searches_samples
+    if stages or sampling.is_single:
+        steps.append(
+            (_module("stages", "single" if sampling.is_single else "runs").run, engine.base)
+        )
+    engine.kernel_names = _load_kernel(reader, lanes, tradeoffs)
+    kernel = [(_module("kernel", name).run, engine.base) for name in engine.kernel_names]
+    engine.class_tables = tables.load_lists(reader)
     if taught:
         taught.set_classes(engine)
-    tables.load_gates(reader)
+    tables.load_gates(reader, Word.STEADY)
+    tables.load_gates(reader, Word.SAMPLED)
     engine.safe_levels, engine.pin_bits = tables.load_outputs(reader)
     engine.buttons = reader.records(Button.SPEC, 32)
     engine.busiest = [reader.number(0, MISSING) for _ in range(2 * sampling.width)]
     check(reader.tell() == reader.header[Header.LENGTH])
 
-    engine.calls = kernel.run, engine.base, None
-    for call in reversed(calls):
-        engine.calls = call + (engine.calls,)
+    engine.steps = steps + stages + kernel
+    engine.entry = link(memory, engine.steps)
     engine.slowest = memory.chain(reader.slowest)
     engine.all_outputs = words[Word.ACTIVE]
     words[Word.SET] = engine.base + 4 * Word.LEVELS_SET
     words[Word.LEVELS_SET] = sum(level << pin for pin, level in engine.safe_levels.items())
     words[Word.CLEAR] = words[Word.KEPT] = memory.keep(zeros(Kept.CELLS))
-    words[Word.DIRTY] = FOR_LOGIC | FOR_LISTS
-    words[Word.ONES] = -1
+    words[Word.AGAIN] = STEP_BYTES * (1 - len(engine.steps))
+    words[Word.STRIDE] = 2 * reader.sampled_slots
+    words[Word.EACH_FRAME] = FOR_STEADY * lanes.searches_samples
+    words[Word.DUE] = 1
+    words[Word.DIRTY] = FOR_ALL
+    words[Word.ONES] = words[Word.FAULTS] = -1
     for slot in range(SLOTS):
         engine.set_slot(slot, UNCHANGED if slot < sampling.width else MISSING)
-    engine.decide_from_slots()
     return engine
+
+
+def check_pins(engine: Engine, board: "Any") -> None:
+    sampling, analog = engine.sampling, board["analog"]
+    if not all(str(channel) in analog for channel in sampling.channels):
+        raise Refused("the config uses an ADC channel that a %s lacks" % board["name"])
+    pins = [analog[str(channel)] for channel in sampling.channels]
+    pins = [pin for pin in pins if pin is not None] + list(engine.safe_levels)
+    pins += [pin for pin, _ in sampling.digital + sampling.pulse]
+    pins += [button[Button.GPIO] for button in engine.buttons]
+    for pin in pins:
+        if pin not in board["pins"] or pins.count(pin) > 1:
+            raise Refused("GPIO %d is not free on a %s" % (pin, board["name"]))
+
+
+def resume(engine: Engine, kept: int, identity: int) -> None:
+    # Takes up this program's latches, and the pulses that any program has given on its pins.
+    words = engine.words
+    words[Word.IDENTITY] = identity = identity & COUNTER_MASK
+    latched, pulsed_pins = load_30(kept, Kept.LATCHES), load_30(kept, Kept.PULSED)
+    latched &= words[Word.LATCHES] if latched ^ load_30(kept, Kept.CHECK) == identity else 0
+    spent = sum(1 << n for n, bit in enumerate(engine.pin_bits) if bit & pulsed_pins)
+    words[Word.SPENT] = words[Word.PULSED] = spent = spent & words[Word.PULSES]
+    words[Word.LATCHED], words[Word.KEPT] = latched, kept
+    store_32(kept, Kept.LATCHES, latched)
+    store_32(kept, Kept.CHECK, latched ^ identity)
+    store_32(kept, Kept.PULSED, sum(b for n, b in enumerate(engine.pin_bits) if spent >> n & 1))
 
 
 def reteach(engine: Engine, file: store.File, old: "Taught", new: "Taught") -> "Callable[[], None]":
@@ -165,7 +235,7 @@ def reteach(engine: Engine, file: store.File, old: "Taught", new: "Taught") -> "
     def rewrite() -> None:
         active = engine.words[Word.ACTIVE]
         engine.words[Word.ACTIVE] = 0  # in case this fails half way
-        engine.words[Word.DIRTY] = FOR_LOGIC | FOR_LISTS
+        engine.words[Word.DIRTY] = FOR_ALL
         for lane in engine.teachable_lanes:
             lookups.refill(reader, new, lane)
         new.set_classes(engine)

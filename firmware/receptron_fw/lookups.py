@@ -1,11 +1,13 @@
 # Builds the tables that the kernel looks inputs up in. A table is a step function of one input's
 # code, stored as [code, bits that flip there]. The tables of one lane share a map from code to
-# interval, unless the lane is compact (see stages/search.py).
+# interval, unless the lane is compact (see kernel/search.py).
 from array import array
 
-from .layout import CODE_COUNT, SLOTS, Lane, Mask, Pair, Searched, Sum, Word
+from .engine import store_32
+from .kernel.search import interval_of
+from .layout import CODE_COUNT, MAX_INTERVALS, SLOTS, Lane, Lookup, Pair, Searched, Word
 from .program import check
-from .viper import Memory, micropython, ptr8, ptr32, zeros
+from .viper import Memory, micropython, ptr8, ptr16, ptr32, zeros
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,147 +16,176 @@ if TYPE_CHECKING:
     from .reader import Reader
     from .taught import Taught
 
-    # Where its tables are in the program, the first one's number, its map's address or 0, the
-    # entries in a table, and the tables' addresses.
-    LoadedLane = tuple[int, int, int, int, list[int]]
+    Flips = list[array[int]]  # for each of some tables
+    # Tables with the same edges: a `Searched` or 0, its edges or their map, the entries in a table,
+    # and the tables' addresses.
+    Part = tuple[int, int, int, list[int]]
+    # Where its tables are in the program, the first one's number, and its parts.
+    LoadedLane = tuple[int, int, list[Part]]
 
 
 def new_map(memory: Memory) -> int:
     return memory.keep(bytearray(CODE_COUNT))
 
 
-def load(
-    reader: "Reader",
-    taught: "Taught | None",
-    compact: "Iterator[int]",
-    spare_maps: "list[int]",
-    slot_count: int,
-) -> "tuple[int, list[LoadedLane]]":
-    # Returns the chain of compact tables or 0, and the lanes that have room for taught boxes.
-    memory = reader.memory
-    maps: dict[tuple[int, int], int] = {}
-    tables: list[tuple[int, int, int]] = []  # slot, map and address
-    teachable = []
-    searched = 0
-    for _ in reader.count(256):
-        record = reader.record(Lane.SPEC)
-        slot, size = record[Lane.SLOT], record[Lane.INTERVAL_COUNT]
-        check(slot < slot_count)
-        addresses: list[int] = []
-        intervals = 0
-        if not next(compact):
-            shared = record[Lane.MAP], size
-            if shared not in maps:
-                maps[shared] = spare_maps.pop() if spare_maps else new_map(memory)
-            intervals = maps[shared]
-        lane = reader.tell(), len(tables), intervals, size, addresses
-        all_flips = _read_flips(reader, taught, len(tables))
-        for flips in all_flips:
-            table = zeros(size if intervals else Searched.CELLS + 2 + len(flips))
-            addresses.append(address := memory.keep(table))
-            if intervals:
-                tables.append((slot, intervals, address))
+class Lanes:
+    def __init__(
+        self,
+        reader: "Reader",
+        taught: "Taught | None",
+        compact: "Iterator[int]",
+        spare_maps: "list[int]",
+    ) -> None:
+        self._reader = reader
+        # By number: its input's slot, the slot and the map that the kernel uses, and its address.
+        self._tables: list[tuple[int, int, int, int]] = []
+        self.teachable: list[LoadedLane] = []
+        self.searches_samples = False
+        maps: dict[tuple[int, int], int] = {}
+        for _ in reader.count(256):
+            record = reader.record(Lane.SPEC)
+            slot, size = record[Lane.SLOT], record[Lane.INTERVAL_COUNT]
+            position, first = reader.tell(), len(self._tables)
+            groups = _read_groups(reader, taught, first)
+            if next(compact):
+                parts = [self._compact(slot, *group) for group in groups]
+                self.searches_samples |= slot < reader.sampled_slots
+                _fill(parts, groups)
             else:
-                table[Searched.NEXT], searched = searched or memory.chain([]), address
-                table[Searched.CODE] = reader.base + 4 * Word.FRAME + 2 * slot
-                table[Searched.END] = len(table) >> 1
-                tables.append((SLOTS, reader.base + 4 * Word.ZERO, address + 4 * Searched.FOUND))
-        _fill(lane, all_flips)
-        if record[Lane.IS_TEACHABLE]:
-            teachable.append(lane)
+                shared = record[Lane.MAP], size
+                is_new = shared not in maps
+                if is_new:
+                    maps[shared] = spare_maps.pop() if spare_maps else new_map(reader.memory)
+                tables = [reader.memory.keep(zeros(size)) for _, rows in groups for _ in rows]
+                self._tables += [(slot, slot, maps[shared], table) for table in tables]
+                parts = [(0, maps[shared], size, tables)]
+                reader.words[Word.IS_UNSEARCHED] |= slot >= reader.sampled_slots
+                _fill(parts, groups, is_new)
+            if record[Lane.IS_TEACHABLE]:
+                self.teachable.append((position, first, parts))
 
-    def table_on(number: int, intervals: int) -> int:
-        check(tables[number][1] == intervals)
-        return tables[number][2]
+    def _compact(self, slot: int, size: int, rows: "Flips") -> "Part":
+        reader, end = self._reader, Searched.CELLS + len(rows)
+        cells = zeros(end + size * len(rows) + size // 2 + 1)
+        address = reader.memory.keep(cells)
+        cells[Searched.NEXT], reader.words[Word.SEARCHED] = reader.words[Word.SEARCHED], address
+        cells[Searched.CODE] = reader.code_address(slot)
+        cells[Searched.INTERVAL_COUNT], cells[Searched.END] = size, end
+        cells[Searched.TABLES] = first = address + 4 * end
+        cells[Searched.EDGES] = edges = first + 4 * size * len(rows)
+        reader.slowest.append([0, address + 4 * Searched.HIGH, 0])
+        zero = reader.base + 4 * Word.ZERO
+        self._tables += [(slot, SLOTS, zero, address + 4 * n) for n in range(Searched.CELLS, end)]
+        return address, edges, size, [first + 4 * size * n for n in range(len(rows))]
 
-    masks = reader.records(Mask.SPEC, 512)
-    for mask in masks:
-        for n in range(3):
-            slot, intervals, mask[Mask.TABLES + n] = tables[mask[Mask.TABLES + n]]
-            mask[Mask.SLOTS + n], mask[Mask.MAPS + n] = slot, intervals
-            mask[Mask.WIDE_TABLES + n] = table_on(mask[Mask.WIDE_TABLES + n], intervals)
-    reader.words[Word.MASKS] = memory.chain(masks)
-    sums = []
-    for _ in reader.count(512):
-        total, pairs = reader.record(Sum.SPEC), reader.records(Pair.SPEC, 9)
-        for n in range(3):
-            total[Sum.SLOTS + n], total[Sum.MAPS + n], _ = tables[total[Sum.TABLES + n]]
-            for pair in pairs:
-                pair[Pair.TABLES + n] = table_on(pair[Pair.TABLES + n], total[Sum.MAPS + n])
-        total[Sum.PAIRS] = memory.chain(pairs)
-        sums.append(total)
-    reader.words[Word.SUMS] = memory.chain(sums)
-    return searched, teachable
+    def read_lookups(self, slot_count: int) -> "list[list[int]]":
+        # Of inputs in the first `slot_count` slots.
+        reader, lookups = self._reader, []
+        for _ in reader.count(512):
+            lookup, pairs = reader.record(Lookup.SPEC), reader.records(Pair.SPEC, 9)
+            numbers = lookup[Lookup.TABLES : Lookup.TABLES + 3]
+            lookup[Lookup.HAS_MORE] = min(numbers) < max(numbers) or lookup[Lookup.HELD] > 0
+            for n in range(3):
+                slot, place, intervals, table = self._tables[lookup[Lookup.TABLES + n]]
+                check(slot < slot_count)
+                lookup[Lookup.SLOTS + n], lookup[Lookup.MAPS + n] = place, intervals
+                lookup[Lookup.TABLES + n] = table
+                self._resolve(lookup, Lookup.WIDE_TABLES + n, intervals)
+                for pair in pairs:
+                    self._resolve(pair, Pair.TABLES + n, intervals)
+            lookup[Lookup.PAIRS] = reader.memory.chain(pairs) if pairs else 0
+            lookups.append(lookup)
+        return lookups
+
+    def _resolve(self, record: "list[int]", cell: int, intervals: int) -> None:
+        _, _, its_intervals, record[cell] = self._tables[record[cell]]
+        check(its_intervals == intervals)
 
 
 def refill(reader: "Reader", taught: "Taught", lane: "LoadedLane") -> None:
     # With other taught boxes. Its program must be the one that the lane was loaded from.
     reader.seek(lane[0])
-    _fill(lane, _read_flips(reader, taught, lane[1]))
+    _fill(lane[2], _read_groups(reader, taught, lane[1]))
 
 
-def _read_flips(reader: "Reader", taught: "Taught | None", first: int) -> "list[array[int]]":
-    # The room for taught boxes is padded with flips of no bits.
-    found = []
-    for number in reader.count(256):
-        room = 2 * reader.number(0, 64)
-        flips = reader.cells(2 * reader.number(0, 1024))
-        if room:
-            more = array("i", taught.flips(first + number) if taught else ())
-            check(len(more) <= room)
-            flips = flips + more + zeros(room - len(more))
-        found.append(flips)
-    return found
+def _read_groups(
+    reader: "Reader", taught: "Taught | None", number: int
+) -> "list[tuple[int, Flips]]":
+    # Each group's intervals at most, and its tables, which are numbered from this one on.
+    groups = []
+    for _ in reader.count(256):
+        size, rows = reader.number(1, MAX_INTERVALS), []
+        for _ in reader.count(9):
+            room = 2 * reader.number(0, 64)
+            flips = reader.cells(2 * reader.number(0, 1024))
+            if room and taught:
+                more = array("i", taught.flips(number))
+                check(len(more) <= room)
+                flips += more
+            rows.append(flips)
+            number += 1
+        groups.append((size, rows))
+    return groups
 
 
-def _fill(lane: "LoadedLane", all_flips: "list[array[int]]") -> None:
-    _, _, intervals, size, tables = lane
+def _fill(parts: "list[Part]", groups: "list[tuple[int, Flips]]", with_map: bool = True) -> None:
     scratch = Memory()
-    sources = [(scratch.keep(flips), len(flips)) for flips in all_flips]
-    if not intervals:
-        from .stages.search import fill
-
-        for table, (flips, _) in zip(tables, sources):
-            fill(table, flips)
-        return
-    _clear(intervals)
-    for flips, cells in sources:
-        check(_mark_edges(intervals, flips, cells))
-    check(_number_intervals(intervals) < size)
-    for table, (flips, cells) in zip(tables, sources):
-        _integrate(table, size, intervals, flips, cells)
-
-
-@micropython.viper
-def _clear(intervals: ptr8) -> object:
-    for code in range(CODE_COUNT):
-        intervals[code] = 0
+    rows = [(scratch.keep(flips), len(flips)) for _, group in groups for flips in group]
+    for searched, place, size, tables in parts:
+        own, rows = rows[: len(tables)], rows[len(tables) :]
+        edges = place if searched else scratch.keep(zeros(size // 2 + 1))
+        _clear(edges, size)
+        for flips, cells in own:
+            check(_add_edges(edges, size, flips, cells))
+        for table, (flips, cells) in zip(tables, own):
+            _integrate(table, size, edges, flips, cells)
+        if searched:
+            store_32(searched, Searched.HIGH, 0)  # so that it is searched again
+        elif with_map:
+            _spread(place, edges)
 
 
 @micropython.viper
-def _mark_edges(intervals: ptr8, flips: ptr32, cells: int) -> int:
-    for i in range(0, cells, 2):
-        if flips[i] < 0 or flips[i] >= CODE_COUNT:
+def _clear(edges: ptr16, size: int) -> object:
+    # One interval that holds every code. Those that are not in use start beyond them all.
+    for i in range(size + 1):
+        edges[i] = CODE_COUNT if i else 0
+
+
+@micropython.viper
+def _add_edges(edges: ptr16, size: int, flips: ptr32, cells: int) -> int:
+    # Returns whether they are codes, and there is room for them.
+    for at in range(0, cells, 2):
+        code = flips[at]
+        if code < 0 or code >= CODE_COUNT:
             return 0
-        intervals[flips[i]] = 1
+        place = interval_of(code, edges, size)
+        if edges[place] != code:
+            if edges[size - 1] != CODE_COUNT:
+                return 0
+            while code != CODE_COUNT:
+                place += 1
+                moved = edges[place]
+                edges[place] = code
+                code = moved
     return 1
 
 
 @micropython.viper
-def _number_intervals(intervals: ptr8) -> int:
-    last = 0
-    intervals[0] = 0
-    for code in range(CODE_COUNT):
-        last += intervals[code]
-        intervals[code] = last & 255
-    return last
+def _integrate(table: ptr32, size: int, edges: ptr16, flips: ptr32, cells: int) -> object:
+    for at in range(size):
+        table[at] = 0
+    for at in range(0, cells, 2):
+        place = interval_of(flips[at], edges, size)
+        table[place] ^= flips[at + 1]
+    for at in range(1, size):
+        table[at] ^= table[at - 1]
 
 
 @micropython.viper
-def _integrate(table: ptr32, size: int, intervals: ptr8, flips: ptr32, cells: int) -> object:
-    for i in range(size):
-        table[i] = 0
-    for i in range(0, cells, 2):
-        table[intervals[flips[i]]] ^= flips[i + 1]
-    for i in range(1, size):
-        table[i] ^= table[i - 1]
+def _spread(intervals: ptr8, edges: ptr16) -> object:
+    number = 0
+    for code in range(CODE_COUNT):
+        if not code ^ edges[number + 1]:
+            number += 1
+        intervals[code] = number

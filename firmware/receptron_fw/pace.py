@@ -1,43 +1,101 @@
-# Whether a board keeps up with a config. The board applies this to the time that it measures, and
-# the host to the time that it estimates.
+# Whether a board keeps up with a config. The board applies this to the times that it measures, and
+# the host to the times that it estimates.
+from .layout import MAX_RUN_FRAMES, Header
 from .program import refusal
 from .viper import const
 
-# What an interrupt costs besides the engine, and the share of time that may go to the worst case.
-# The rest keeps the link and Ctrl-C alive.
-_ENTRY_CYCLES = const(1500)
-_STAGED_ENTRY_CYCLES = const(2125)
-_GATHER_CYCLES = const(500)
-_CACHE_MISS_CYCLES = const(875)  # calls between stages run code in flash, which timing finds cached
-_MOST_PERCENT = const(95)
-BLOCK_NS = const(42_000)  # long enough to share out an interrupt's cost, short enough to answer
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from .engine import Sampling
+
+# What the sampling interrupt costs besides the engine's own steps.
+ENTRY_CYCLES = const(260)
+_CHECKED_ENTRY_CYCLES = const(950)  # of one that is late
+_READER_CYCLES = const(80)  # if there are digital or pulse pins to read
+_PIN_CYCLES = const(70)
+_CACHE_MISS_CYCLES = const(875)  # a window's end divides in flash, which timing finds cached
+_MOST_PERCENT = const(95)  # for the worst case; the rest keeps the link and Ctrl-C alive
+_LATE_NS = const(336_000)  # the frames that a late interrupt may take: under a quarter of a lap
 
 
-def keeps_up(worst_ns: int, period_ns: int, direct: bool, clock_mhz: int) -> bool:
-    entry_ns = (_ENTRY_CYCLES if direct else _STAGED_ENTRY_CYCLES) * 1000 // clock_mhz
-    frame_ns = worst_ns + (
-        0 if direct else (_GATHER_CYCLES + _CACHE_MISS_CYCLES) * 1000 // clock_mhz
+class Load:
+    # A config's work comes at four paces, and `times_ns` has the worst for each:
+    #   a frame; a run of frames; a change of the steady inputs; the end of every window.
+    def __init__(
+        self,
+        times_ns: "Sequence[float]",
+        clock_mhz: int,
+        is_single: bool,
+        pin_counts: "tuple[int, int]",
+        changes_hz: int,
+        ends_hz: int,
+    ) -> None:
+        # The pins are the digital ones and the pulse ones.
+        self._times_ns, self._cycle_ns, self._is_single = times_ns, 1000 / clock_mhz, is_single
+        self._has_digital = pin_counts[0] > 0
+        self.pin_cycles = sum(_READER_CYCLES + _PIN_CYCLES * n for n in pin_counts if n)
+        self._changes_hz, self._ends_hz = changes_hz, ends_hz
+
+    def shares(self, period_ns: int) -> "list[float]":
+        # How often each kind of work can come, for each frame.
+        ends = min(1, self._ends_hz * period_ns / 1e9)
+        if self._is_single:
+            return [1, 1, 1, ends]
+        blocks = 1 / min(MAX_RUN_FRAMES, _late_frames(period_ns))
+        changes = self._changes_hz * period_ns / 1e9
+        # A change cuts a run in three.
+        return [1, min(1, blocks + 2 * changes), min(1, blocks * self._has_digital + changes), ends]
+
+    def frame_ns(self, period_ns: int) -> int:
+        # The engine's time for a frame, with its share of the rest.
+        return int(sum(a * b for a, b in zip(self._times_ns, self.shares(period_ns))))
+
+    def busy_share(self, period_ns: int) -> float:
+        _, runs, _, ends = self.shares(period_ns)
+        cycles = _CHECKED_ENTRY_CYCLES / _late_frames(period_ns)
+        cycles += self.pin_cycles * runs + _CACHE_MISS_CYCLES * ends
+        return (self.frame_ns(period_ns) + cycles * self._cycle_ns) / period_ns
+
+    def keeps_up(self, period_ns: int) -> bool:
+        return 100 * self.busy_share(period_ns) <= _MOST_PERCENT
+
+    def require(self, period_ns: int) -> None:
+        # Refuses with a rate that would work.
+        if self.keeps_up(period_ns):
+            return
+        rate_hz = slower_hz(10**9 // period_ns)
+        while rate_hz > 1 and not self.keeps_up(10**7 // rate_hz * 98):  # with a little to spare
+            rate_hz = slower_hz(rate_hz)
+        raise refusal(
+            "too-slow",
+            "too slow: at worst it takes %.1f us a frame; rate_hz = %d would work"
+            % (self.frame_ns(period_ns) / 1000, rate_hz),
+        )
+
+
+def _late_frames(period_ns: int) -> int:
+    return max(1, _LATE_NS // period_ns)
+
+
+def slower_hz(rate_hz: int) -> int:
+    # The next lower rate that has two digits.
+    step_hz: int = 10 ** max(0, len(str(rate_hz - 1)) - 2)
+    return (rate_hz - 1) // step_hz * step_hz
+
+
+def load_of(
+    sampling: "Sampling", clock_mhz: int, times_ns: "Sequence[float] | None" = None
+) -> Load:
+    # By the compiler's estimate, unless it has been timed.
+    header = sampling.header
+    cycles = header[Header.CYCLES : Header.CYCLES + 4]
+    return Load(
+        times_ns or [1000 * count / clock_mhz for count in cycles],
+        clock_mhz,
+        sampling.is_single,
+        (len(sampling.digital), len(sampling.pulse)),
+        header[Header.CHANGES_HZ],
+        header[Header.ENDS_HZ],
     )
-    # A handler that runs late takes several blocks at a time, unless they are long.
-    block_frames = BLOCK_NS // period_ns
-    share_ns = entry_ns // (8 * block_frames) if block_frames > 1 else entry_ns
-    return (frame_ns + share_ns) * 100 <= period_ns * _MOST_PERCENT
-
-
-def require(worst_ns: int, period_ns: int, direct: bool, clock_mhz: int) -> None:
-    # Refuses with a rate that would work.
-    if keeps_up(worst_ns, period_ns, direct, clock_mhz):
-        return
-    rate_hz = 10**9 // period_ns
-    while True:
-        step_hz = 10 ** max(0, len(str(rate_hz - 1)) - 2)
-        rate_hz = (rate_hz - 1) // step_hz * step_hz
-        # With a little to spare, and clear of the point where blocks get smaller.
-        if rate_hz <= 1 or all(
-            keeps_up(worst_ns, 10**7 // rate_hz * share, direct, clock_mhz) for share in (96, 101)
-        ):
-            raise refusal(
-                "too-slow",
-                "too slow: its worst frame takes %d.%d us; rate_hz = %d would work"
-                % (worst_ns // 1000, worst_ns // 100 % 10, rate_hz),
-            )

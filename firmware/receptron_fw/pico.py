@@ -8,29 +8,26 @@ import sys
 import time
 
 import machine
-from machine import ADC, Pin, mem32
+import micropython
+from machine import Pin, mem32
 
 from . import adc_guard
-from .capture import Capture
-from .layout import Header, Word
 from .program import Refused
-from .viper import const, micropython, ptr32, signed
+from .viper import const, ptr32
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any, BinaryIO
 
+    from .capture import Capture
     from .engine import Engine, Sampling
     from .recorder import Recorder
 
 STORE = "/receptron.dat"
 _DRAFT = STORE + ".new"
 
-_WATCHDOG_MS = const(2000)  # outlasts the slowest flash erase, and the slowest lap of the ring
-_SILENT_US = const(20_000)  # a block comes at least every 6 ms
 _STALLED_MS = const(100)
-_PULLS = (None, Pin.PULL_UP, Pin.PULL_DOWN)
 
 # Watchdog registers, from its base. The scratch words outlive everything but a power cycle.
 # Words 0 to 3 are left to the user, as machine.mem_backup().
@@ -57,7 +54,6 @@ class Pico:
         # Copying a UF2 file also ends in a timed reboot, but without the mark.
         self._hung = mem32[watchdog + _REASON] == 1 and mem32[watchdog + _ARMED] == _ARMED_MARK
         self._capture: Capture | None = None
-        self._counters: list[Any] = []
         self._recorder: Recorder | None = None
         self._reading: tuple[bool, BinaryIO] | None = None
         self._attended = False
@@ -69,83 +65,63 @@ class Pico:
         self._output.register(sys.stdout, select.POLLOUT)
 
     def check(self, engine: "Engine") -> None:
-        engine.check_pins(self._board)
+        from .loader import check_pins
+
+        check_pins(engine, self._board)
 
     def check_speed(self, engine: "Engine") -> int:
-        from .stopwatch import worst_frame_ns
+        from .stopwatch import Stopwatch
 
-        worst_ns = worst_frame_ns(engine, self)
-        self._judge(engine.sampling, worst_ns)
-        return worst_ns
+        load = Stopwatch(engine, self).worst(machine.freq() // 1_000_000)
+        load.require(engine.sampling.frame_ns)
+        return load.frame_ns(engine.sampling.frame_ns)
 
     def check_estimate(self, sampling: "Sampling") -> None:
-        self._judge(
-            sampling, sampling.header[Header.WORST_CYCLES] * 1000 // (machine.freq() // 1_000_000)
-        )
+        from .pace import load_of
 
-    def _judge(self, sampling: "Sampling", worst_ns: int) -> None:
-        from .pace import require
-
-        require(worst_ns, sampling.frame_ns, sampling.is_direct, machine.freq() // 1_000_000)
+        load_of(sampling, machine.freq() // 1_000_000).require(sampling.frame_ns)
 
     def hold_safe(self, engine: "Engine") -> None:
         for pin, level in engine.safe_levels.items():
             Pin(pin, Pin.OUT, value=level)
 
     def start(self, engine: "Engine", attended: bool) -> None:
-        chip, sampling = self._chip, engine.sampling
+        from . import capture_setup
+
         self._buttons = {}
         if engine.buttons:
             self.light(False)  # on a W this starts the radio, which would stall the first lesson
-        for channel in sampling.channels:
-            pin = self._board["analog"][str(channel)]
-            if pin is not None:
-                ADC(Pin(pin))  # from a Pin, so that the pad's pulls and digital input go off
-        for pin, pull in sampling.digital + sampling.pulse:
-            Pin(pin, Pin.IN, _PULLS[pull])
-        if sampling.pulse:
-            from .pulses import count_edges
-
-            self._counters = [count_edges(n, pin) for n, (pin, _) in enumerate(sampling.pulse)]
-
-        engine.words[Word.SET] = signed(chip["gpio_set"])
-        engine.words[Word.CLEAR] = signed(chip["gpio_clear"])
         self._attended = attended
-        self._capture = Capture(engine, chip, not attended)
-        time.sleep_ms(1)  # for the pulls to settle
-        machine.WDT(timeout=_WATCHDOG_MS)
+        self._capture = capture_setup.prepare(engine, self._board)
         adc_guard.ADC.taken = True
-        self._capture.start(_WATCHDOG_MS)
+        capture_setup.start(self._capture, engine, self._board, not attended)
 
     def stop(self) -> None:
-        if self._capture:
-            self._capture.stop()
+        capture = self._capture
+        if capture:
+            capture.stop()
             adc_guard.ADC.taken = False
             if not self._hung:
                 mem32[self._chip["watchdog"] + _ARMED] = 0
-        self._capture = self._recorder = None
-        while self._counters:
-            self._counters.pop().active(0)
+            self._capture = None
+            capture.memory.release()
+        self._recorder = None
 
     def fault(self) -> str:
-        capture = self._capture
-        if not capture:
-            return ""
-        if self._attended:
-            capture.attend()
-        if capture.overloaded():
-            return "overload: frames came faster than they could be decided; lower rate_hz"
-        # Twice, since the first may have been taken just after a flash write.
-        if capture.quiet_us() > _SILENT_US and capture.quiet_us() > _SILENT_US:
-            return "sampling stopped: its interrupt failed, or something else took the ADC"
-        return ""
+        return self._capture.fault(self._attended) if self._capture else ""
 
     def counters(self) -> "dict[str, int]":
         return self._capture.counters() if self._capture else {}
 
     def tap(self, recorder: "Recorder | None", every_frames: int) -> None:
-        if self._capture:
-            self._capture.tap(recorder.address if recorder else 0, every_frames)
+        capture, cells = self._capture, (0, 0, 0)
+        if recorder:
+            from .native import code_address
+            from .recorder import record
+
+            cells = code_address(record), recorder.address, every_frames
+        if capture:
+            self.atomically(lambda: capture.tap(*cells))
         self._recorder = recorder
 
     def tapped(self) -> bool:

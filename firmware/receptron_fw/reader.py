@@ -2,8 +2,8 @@
 # a count or a divisor is checked here as it is read.
 from array import array
 
-from .fields import CELL, NUMBER, SLOT, SOURCE, STATE, TARGET
-from .layout import LAYOUT, SLOTS, Header, Word
+from .fields import CELL, NUMBER, SLOT, SOURCE, STATE, STREAM, TARGET
+from .layout import CODE_COUNT, LAYOUT, MAX_CHANNELS, MAX_RUN_FRAMES, SLOTS, Header, Segment, Word
 from .program import check, refusal
 from .store import PROGRAM, File
 from .viper import Memory, zeros
@@ -24,6 +24,8 @@ class Reader:
         self.base = self.memory.keep(self.words)
         # For timing: [0, address, the value there that leads down the slowest path].
         self.slowest: list[list[int]] = []
+        self.sampled_slots = 0
+        self._buffers: dict[int, int] = {}
 
     def seek(self, cell: int) -> None:
         self._first, self._used, self._ahead = cell, 0, array("i")
@@ -75,12 +77,17 @@ class Reader:
             elif kind == NUMBER:
                 value = self.number(first, second)
             elif kind == SLOT:
-                value = self.base + 4 * Word.FRAME + 2 * self.number(0, SLOTS - 1)
+                value = self.code_address(self.number(0, SLOTS - 1 + MAX_CHANNELS * first))
+            elif kind == STREAM:
+                record += self._stream(self.number(0, SLOTS - 1 + MAX_CHANNELS))
+                continue
             elif kind == SOURCE or kind == TARGET:
                 value = self.number(0, 4 * len(self.words) - first)
                 if value or not second:
-                    is_signal = value >> 2 >= Word.CELLS or value >> 2 in (Word.WANT, Word.RESET)
-                    check(value % first == 0 and (kind == SOURCE or is_signal))
+                    is_signal = value >> 2 >= Word.CELLS or (
+                        first == 4 and value >> 2 in (Word.WANT, Word.RESET)
+                    )
+                    check(value % min(first, 4) == 0 and (kind == SOURCE or is_signal))
                     value += self.base
             else:
                 value = first if kind == STATE else self.base + 4 * first
@@ -89,6 +96,30 @@ class Reader:
 
     def records(self, spec: "tuple[int, ...]", most: int) -> "list[list[int]]":
         return [self.record(spec) for _ in self.count(most)]
+
+    def code_address(self, slot: int) -> int:
+        if slot < SLOTS:
+            return self.base + 4 * Word.FRAME + 2 * slot
+        if slot not in self._buffers:
+            self._buffers[slot] = self.memory.keep(zeros(MAX_RUN_FRAMES // 2))
+        return self._buffers[slot]
+
+    def _stream(self, slot: int) -> "list[int]":
+        if slot < self.sampled_slots:
+            return [2 * slot, self.base + 4 * Word.FRAMES, 2 * self.sampled_slots]
+        return [self.code_address(slot), self.base + 4 * Word.ZERO, 2 * (slot >= SLOTS)]
+
+    def curve(self) -> "list[int]":
+        count = self.number(1, 255)
+        segments = self.cells(Segment.CELLS * count) + array("i", (CODE_COUNT,))
+        index = bytearray((CODE_COUNT >> 4) + 1)
+        check(segments[0] == 0)
+        for number in range(count):
+            first, end = segments[Segment.CELLS * number], segments[Segment.CELLS * (number + 1)]
+            check(first < end <= CODE_COUNT)
+            for at in range(first + 15 >> 4, end + 15 >> 4):
+                index[at] = number
+        return [self.memory.keep(segments), self.memory.keep(index)]
 
     def check_inside(self, address: int, size_bytes: int) -> None:
         check(address + size_bytes <= self.base + 4 * len(self.words))

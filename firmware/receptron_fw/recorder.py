@@ -1,55 +1,41 @@
 # Copies chosen words into a ring as numbered records, for the foreground to send. When the ring
 # is full the record is dropped, and its number shows the gap: no decision waits for a reader.
-from array import array
-
-from .layout import COUNTER_MASK
+from .layout import COUNTER_MASK, STEP_BYTES, Recording
 from .program import Refused
-from .viper import Memory, const, micropython, ptr32
+from .viper import Memory, const, ptr32, step, zeros
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .engine import Engine
+    from array import array
 
-_WATCH = const(0)
-_RING = const(1)
-_END = const(2)  # all in cells of the ring
-_WIDTH = const(3)
-_HEAD = const(4)
-_TAIL = const(5)
-_STEP = const(6)  # frames from one call to the next
-_NUMBER = const(7)
-_CHANGES_ONLY = const(8)
+    from .engine import Engine
 
 RING_CELLS = const(1024)
 
 
-@micropython.viper
+@step
 def record(r: ptr32) -> int:
-    # Returns whether the ring has room for another record.
-    watch = ptr32(r[_WATCH])
-    ring = ptr32(r[_RING])
-    at = r[_HEAD]
-    ring[at] = r[_NUMBER]
+    i = r[Recording.HEAD]
+    watch = ptr32(r[Recording.WATCHED])
+    ring = ptr32(r[Recording.RING])
+    ring[i] = r[Recording.NUMBER]
     differs = 0
-    if not r[_CHANGES_ONLY] or not r[_NUMBER]:
+    if not r[Recording.CHANGES_ONLY] or not r[Recording.NUMBER]:
         differs = 1
-    r[_NUMBER] = r[_NUMBER] + r[_STEP] & COUNTER_MASK
+    r[Recording.NUMBER] = r[Recording.NUMBER] + r[Recording.STEP] & COUNTER_MASK
     while watch[0]:
-        at += 1
+        i += 1
         word = ptr32(watch[1])[0]
-        ring[at] = word
+        ring[i] = word
         differs |= word ^ watch[2]
         watch[2] = word
         watch = ptr32(watch[0])
-    if not differs:
-        return 1
-    at += 1
-    if at == r[_END]:
-        at = 0
-    if at == r[_TAIL]:
-        return 0
-    r[_HEAD] = at
-    return int((at + r[_WIDTH]) % r[_END] != r[_TAIL])
+    i = 0 if i + 1 == r[Recording.END] else i + 1
+    if differs and i != r[Recording.TAIL]:
+        r[Recording.HEAD] = i
+        i += r[Recording.WIDTH]
+        r[Recording.IS_FULL] = int((0 if i == r[Recording.END] else i) == r[Recording.TAIL])
+    return STEP_BYTES
 
 
 class Recorder:
@@ -62,19 +48,21 @@ class Recorder:
         self._memory = memory = Memory()
         self._width = width = 1 + len(watch)
         self._ring, self._end = ring, len(ring) // width * width
-        chain = memory.chain([[0, engine.base + 4 * word, 0] for word in watch])
-        self._state = array("i", (chain, memory.keep(self._ring), self._end, width, 0, 0))
-        self._state += array("i", (every_frames or 1, 0, not every_frames))
-        self.address = memory.keep(self._state)
+        self._state = state = zeros(Recording.CELLS)
+        state[Recording.WATCHED] = memory.chain([[0, engine.base + 4 * word, 0] for word in watch])
+        state[Recording.RING], state[Recording.END] = memory.keep(ring), self._end
+        state[Recording.WIDTH], state[Recording.STEP] = width, every_frames or 1
+        state[Recording.CHANGES_ONLY] = not every_frames
+        self.address = memory.keep(state)
 
     def full(self) -> bool:
-        return (self._state[_HEAD] + self._width) % self._end == self._state[_TAIL]
+        return bool(self._state[Recording.IS_FULL])
 
     def take(self, most_cells: int = RING_CELLS) -> "array[int]":
         # Whole records, oldest first. Safe against the interrupt, which only moves the head.
-        tail, head = self._state[_TAIL], self._state[_HEAD]
+        tail, head = self._state[Recording.TAIL], self._state[Recording.HEAD]
         end = head if head >= tail else self._end
         end = min(end, tail + max(1, most_cells // self._width) * self._width)
         cells = self._ring[tail:end]
-        self._state[_TAIL] = end % self._end
+        self._state[Recording.TAIL], self._state[Recording.IS_FULL] = end % self._end, 0
         return cells

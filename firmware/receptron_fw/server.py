@@ -210,19 +210,20 @@ class Server:
 
     def do_time(self, text: str = "") -> "Any":
         # Of the replay's program: on these frames, or on its worst.
-        from . import stopwatch
+        from .stopwatch import Stopwatch
 
         engine = self._replaying().engine
+        stopwatch = Stopwatch(engine, self._hardware)
         if text:
-            return stopwatch.mean_frame_ns(engine, self._hardware, a2b_base64(text))
-        return stopwatch.worst_frame_ns(engine, self._hardware)
+            return stopwatch.mean_ns(a2b_base64(text))
+        return stopwatch.worst().frame_ns(engine.sampling.frame_ns)
 
     def _replaying(self) -> "Replay":
         if not self._replay:
             raise refusal("interrupted", "the replay was interrupted")
         return self._replay
 
-    def do_load(self, watch: str, form: str = "") -> None:
+    def do_load(self, watch: str, form: str = "", every_frames: str = "1") -> None:
         from .replay import Replay
 
         try:
@@ -230,7 +231,7 @@ class Server:
             compact = {"fast": False, "compact": True}.get(form)
             if compact is None and self._hardware.has_spare_memory:
                 compact = False
-            self._replay = Replay(self._uploading(), _numbers(watch), compact)
+            self._replay = Replay(self._uploading(), _numbers(watch), compact, int(every_frames))
         finally:
             self._drop_upload()
 

@@ -14,7 +14,10 @@ _REGION_BITS = 17
 _unused_regions = list(range((1 << 30 - _REGION_BITS) - 1, 0, -1))
 _regions: dict[int, memoryview] = {}
 
+_steps: list[Callable[[int], int]] = []
+
 Result = TypeVar("Result")
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class _Pointers(dict[int, memoryview]):
@@ -90,6 +93,30 @@ class micropython:
             return function(*[cast(value) for cast, value in zip(casts, arguments, strict=True)])
 
         return call
+
+
+def inline(function: Function) -> Function:
+    return function
+
+
+def step(function: Callable[[Any], int]) -> Callable[[int], int]:
+    _steps.append(micropython.viper(function))
+    return _steps[-1]
+
+
+def code_address(function: Callable[[int], int]) -> int:
+    return _steps.index(function) + 1
+
+
+def stand_in(memory: "Buffers") -> int:
+    """CPython calls a step as it calls any function."""
+    return 0
+
+
+def run_steps(address: int) -> None:
+    cells, at = ptr32(address), 1
+    while code := cells[at]:
+        at += _steps[code - 1](cells[at + 1]) >> 2
 
 
 class Buffers:

@@ -2,11 +2,12 @@
 # clock runs, so it runs in short bursts.
 from array import array
 
-from .engine import step
-from .kernel import run
-from .layout import FOR_LISTS, FOR_LOGIC, MISSING, Word
+from .engine import store_32
+from .layout import FOR_ALL, FOR_STEADY, MAX_FRAMES, MISSING, Header, Window, Word
+from .linker import link
+from .pace import Load, load_of
 from .program import check
-from .viper import Memory, const, micropython, ptr32, zeros
+from .viper import Memory, const, micropython, ptr32, run_steps
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from .hardware import Hardware
 
 _BURST_FRAMES = const(16)
+_REPEATS = const(4)
 
 
 @micropython.viper
@@ -23,52 +25,86 @@ def _set_slowest(store: ptr32) -> object:
         store = ptr32(store[0])
 
 
-def _kernel_ns(
-    engine: "Engine", hardware: "Hardware", frames: "array[int]", count: int, width: int
-) -> int:
-    # For all the frames, less the cost of the calls.
-    memory, words = Memory(), engine.words
-    address, total_ns = memory.keep(frames), 0
-    words[Word.STRIDE] = 2 * width
-    for first in range(0, count, _BURST_FRAMES):
-        words[Word.FRAMES] = address + 2 * width * first
-        words[Word.FRAME_COUNT] = min(_BURST_FRAMES, count - first)
-        total_ns += hardware.time_ns(run, engine.base)
-        words[Word.FRAME_COUNT] = 0
-        total_ns -= hardware.time_ns(run, engine.base)
-    engine.decide_from_slots()
-    return max(0, total_ns)
+class Stopwatch:
+    def __init__(self, engine: "Engine", hardware: "Hardware") -> None:
+        self._engine, self._hardware, self._memory = engine, hardware, Memory()
+        nothing = link(self._memory, [])
+        self._call_ns = sum(hardware.time_ns(run_steps, nothing) for _ in range(16)) // 16
 
+    def _steps_ns(self, steps: int, frames: int, count: int) -> int:
+        words = self._engine.words
+        words[Word.FRAMES], words[Word.FRAME_COUNT] = frames, count
+        return self._hardware.time_ns(run_steps, steps) - self._call_ns
 
-def worst_frame_ns(engine: "Engine", hardware: "Hardware") -> int:
-    # On the two frames that differ most, turn about.
-    width = engine.sampling.width
-    if engine.sampling.is_direct:
-        return _kernel_ns(engine, hardware, array("H", engine.busiest * 48), 96, width) // 96
-    worst_ns = 0
-    for number in range(6):
-        _set_slowest(engine.slowest)
-        for slot in range(width):
-            engine.set_slot(slot, engine.busiest[width * (number & 1) + slot])
-        engine.words[Word.DIRTY] = FOR_LOGIC | FOR_LISTS
-        worst_ns = max(worst_ns, hardware.time_ns(step, engine.calls))
-    return worst_ns
+    def _frame_ns(self, codes: "list[int] | array[int]") -> int:
+        engine = self._engine
+        for slot, code in enumerate(codes):
+            engine.set_slot(slot, code)
+        return self._steps_ns(engine.entry, engine.slots, 1)
 
+    def _scans(self, rows: "list[int] | array[int]") -> int:
+        # The rows' sampled codes, as the ADC would leave them.
+        width, count = self._engine.sampling.width, len(self._engine.sampling.channels)
+        codes = [code for at, code in enumerate(rows) if at % width < count]
+        return self._memory.keep(array("H", codes + [0]))
 
-def mean_frame_ns(engine: "Engine", hardware: "Hardware", data: bytes) -> "dict[str, int]":
-    # On up to 128 given frames: the kernel alone, and every stage with a call for each frame.
-    width = engine.sampling.width
-    count = len(data) // (2 * width)
-    rows = array("H", data[: 2 * width * count])
-    check(0 < count <= 128 and max(rows) <= MISSING)
-    size = Word.ZERO + 1 - Word.FRAME  # the slots, in words
-    slots, whole_ns = zeros(count * size), 0
-    for row in range(count):
-        for slot in range(width):
-            engine.set_slot(slot, rows[row * width + slot])
-        whole_ns += hardware.time_ns(step, engine.calls)
-        slots[row * size : (row + 1) * size] = engine.words[Word.FRAME : Word.ZERO + 1]
-    return {
-        "kernel": _kernel_ns(engine, hardware, slots, count, 2 * size) // count,
-        "whole": whole_ns // count,
-    }
+    def change_ns(self, window_frames: int) -> int:
+        # A frame in which everything has changed, and the windows have this long to go.
+        engine, worst_ns = self._engine, 0
+        width = engine.sampling.width
+        for number in range(_REPEATS):
+            _set_slowest(engine.slowest)
+            for window in engine.windows:
+                store_32(window, Window.LEFT_FRAMES, window_frames)
+            engine.words[Word.DIRTY], engine.words[Word.WAIT] = FOR_ALL, 1
+            codes = engine.busiest[width * (number & 1) :][:width]
+            worst_ns = max(worst_ns, self._frame_ns(codes))
+        return worst_ns
+
+    def _run_ns(self, number: int) -> "tuple[float, float]":
+        # A frame's time and a run's, while the steady inputs stay as in one of the busiest frames.
+        engine, width = self._engine, self._engine.sampling.width
+        self._frame_ns(engine.busiest[width * number :][:width])
+        scans = self._scans(engine.busiest * (1 + _BURST_FRAMES // 2))
+        short_ns, long_ns = (
+            sum(self._steps_ns(engine.entry, scans, count) for _ in range(_REPEATS)) / _REPEATS
+            for count in (2, 2 + _BURST_FRAMES)
+        )
+        frame_ns = max(0, long_ns - short_ns) / _BURST_FRAMES
+        return frame_ns, max(0, short_ns - 2 * frame_ns)
+
+    def worst(self, clock_mhz: int = 0) -> Load:
+        # On the two frames that differ most, turn about.
+        engine, frame_ns, run_ns = self._engine, 0.0, 0.0
+        ends_ns = self.change_ns(1) if engine.windows else 0
+        change_ns = self.change_ns(MAX_FRAMES)
+        if not engine.sampling.is_single:
+            frame_ns, run_ns = max(self._run_ns(number) for number in range(2))
+        times_ns = [frame_ns, run_ns, change_ns - frame_ns - run_ns, ends_ns - change_ns]
+        clock_mhz = clock_mhz or engine.sampling.header[Header.CLOCK_MHZ]
+        return load_of(engine.sampling, clock_mhz, [max(0, time_ns) for time_ns in times_ns])
+
+    def mean_ns(self, data: bytes) -> "dict[str, int]":
+        # A frame's, on up to 128 given ones: the kernel alone, less the cost of entering it; and
+        # every step, a frame at a time.
+        engine = self._engine
+        words, width = engine.words, engine.sampling.width
+        count = len(data) // (2 * width)
+        rows = array("H", data[: 2 * width * count])
+        check(0 < count <= 128 and max(rows) <= MISSING)
+        kernel = link(self._memory, engine.steps[-len(engine.kernel_names) :])
+        whole_ns = kernel_ns = 0
+        slots = []
+        for at in range(0, len(rows), width):
+            whole_ns += self._frame_ns(rows[at : at + width])
+            slots.append(words[Word.FRAME : Word.ZERO])
+        # Steady inputs come a frame at a time, and sampled ones in blocks.
+        burst = 1 if len(engine.kernel_names) > 1 else _BURST_FRAMES
+        scans = self._scans(rows)
+        for first in range(0, count, burst):
+            words[Word.FRAME : Word.ZERO] = slots[first]
+            words[Word.DIRTY] = FOR_STEADY * (burst == 1)
+            frames = engine.slots if burst == 1 else scans + first * words[Word.STRIDE]
+            kernel_ns += self._steps_ns(kernel, frames, min(burst, count - first))
+            kernel_ns -= self._steps_ns(kernel, frames, 0)
+        return {"kernel": max(0, kernel_ns) // count, "whole": max(0, whole_ns) // count}

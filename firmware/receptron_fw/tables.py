@@ -1,21 +1,23 @@
-# Expands a program's votes, truth tables and outputs into the records that kernel.py walks.
+# Expands a program's votes, truth tables and outputs into the records that the kernel walks.
 from array import array
 
 from .layout import (
     MAX_FRAMES,
     SECOND_HALF,
-    Age,
     Atom,
+    Chains,
     Gate,
     Output,
     RuleList,
+    Term,
     Timer,
     Voter,
     Votes,
+    Weighted,
     Word,
 )
 from .program import check
-from .viper import Memory, micropython, ptr32, zeros
+from .viper import Memory, micropython, ptr32, signed, zeros
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,8 +42,8 @@ def _subset_sums(memory: Memory, values: "array[int]", first: int = 0) -> int:
     return table
 
 
-def load_classifiers(reader: "Reader", compact: "Iterator[int]") -> "list[tuple[bytearray, int]]":
-    # Returns each ordered classifier's classes by box, and where those of its taught boxes start.
+def load_units(reader: "Reader", compact: "Iterator[int]", chains: int, slot_count: int) -> None:
+    # The votes and the weights of one `Chains`, whose inputs are in the first `slot_count` slots.
     memory, words = reader.memory, reader.words
     votes = []
     for _ in reader.count(128):
@@ -51,11 +53,23 @@ def load_classifiers(reader: "Reader", compact: "Iterator[int]") -> "list[tuple[
         else:
             for byte in range(4):
                 record[Votes.BYTE_TABLES + byte] = _subset_sums(memory, reader.cells(8))
-    words[Word.VOTES] = memory.chain(votes)
+    words[chains + Chains.VOTES] = memory.chain(votes)
     voters = reader.records(Voter.SPEC, 128)
     for voter in voters:
         reader.check_inside(voter[Voter.SCORES], 2 * voter[Voter.CLASS_COUNT])
-    words[Word.VOTERS] = memory.chain(voters) if voters else 0
+    words[chains + Chains.VOTERS] = memory.chain(voters) if voters else 0
+    units = []
+    for _ in reader.count(128):
+        units.append(unit := reader.record(Weighted.SPEC))
+        terms = [reader.record(Term.SPEC)[: Term.CURVE] + reader.curve() for _ in reader.count(16)]
+        check(all(term[Term.SLOT] < slot_count for term in terms))
+        unit[Weighted.TERMS] = memory.chain(terms)
+    words[chains + Chains.WEIGHTED] = memory.chain(units) if units else 0
+
+
+def load_lists(reader: "Reader") -> "list[tuple[bytearray, int]]":
+    # Returns each ordered classifier's classes by box, and where those of its taught boxes start.
+    memory, words = reader.memory, reader.words
     lists, class_tables, lowest_bits = [], [], 0
     for _ in reader.count(128):
         lists.append(record := reader.record(RuleList.SPEC))
@@ -79,7 +93,7 @@ def _lowest_bits() -> bytearray:
     return table
 
 
-def load_gates(reader: "Reader") -> None:
+def load_gates(reader: "Reader", chains: int) -> None:
     # They are stored last first, so that each can point to the one that follows it.
     for _ in reader.count(512):
         gate, atoms = reader.record(Gate.SPEC), reader.records(Atom.SPEC, 512)
@@ -88,8 +102,8 @@ def load_gates(reader: "Reader") -> None:
             check(len(table) & len(table) - 1 == 0)
             check(all(0 <= atom[Atom.BITS] < len(table) for atom in atoms))
             gate[Gate.TRUTH_TABLE] = reader.memory.keep(table)
-        gate[Gate.NEXT_GATE] = reader.words[Word.GATES]
-        reader.words[Word.GATES] = reader.memory.chain(atoms, gate)
+        gate[Gate.NEXT_GATE] = reader.words[chains + Chains.GATES]
+        reader.words[chains + Chains.GATES] = reader.memory.chain(atoms, gate)
 
 
 def load_outputs(reader: "Reader") -> "tuple[dict[int, int], array[int]]":
@@ -117,7 +131,7 @@ def load_outputs(reader: "Reader") -> "tuple[dict[int, int], array[int]]":
             (Word.LATCHES, output[Output.LATCH]),
         ):
             words[word] |= bool(flag) << n
-        for running, age, while_off, while_on in (
+        for running, start, while_off, while_on in (
             (Word.WAITING, n, on_frames, off_frames),
             (Word.PULSING, SECOND_HALF + n, pulse_frames, pulse_frames),
         ):
@@ -125,20 +139,15 @@ def load_outputs(reader: "Reader") -> "tuple[dict[int, int], array[int]]":
                 timers.append(timer := [0] * Timer.CELLS)
                 timer[Timer.SOURCE], timer[Timer.MASK] = reader.base + 4 * running, 1 << n
                 timer[Timer.FRAMES_WHILE_OFF], timer[Timer.FRAMES_WHILE_ON] = while_off, while_on
-                timer[Timer.AGE] = age
+                timer[Timer.START_BIT] = signed(1 << start)
                 shortest = min(shortest, while_off or shortest, while_on or shortest)
     # An active-low pin is high to begin with, so its output takes that bit away.
     flips = array("i", (-bit if bit & low_when_on else bit for bit in pin_bits))
     words[Word.LEVELS] = _subset_sums(memory, flips[:8], low_when_on)
-    words[Word.HIGH_LEVELS] = _subset_sums(memory, flips[8:])
-    words[Word.EXTRAS] = words[Word.SAFE] | words[Word.PULSES] | words[Word.LATCHES]
+    words[Word.HIGH_LEVELS] = _subset_sums(memory, flips[8:]) if len(flips) > 8 else 0
     words[Word.PINS] = sum(pin_bits)
-    age_count = max([0] + [timer[Timer.AGE] + 1 for timer in timers])
-    words[Word.AGES] = ages = memory.chain([[0] * Age.CELLS] * age_count)
-    for timer in timers:
-        timer[Timer.AGE] = ages + 4 * (Age.CELLS * timer[Timer.AGE] + Age.FRAMES)
     words[Word.TIMERS] = memory.chain(timers)
-    words[Word.SHORTEST] = shortest
+    words[Word.SHORTEST] = shortest if timers else 0
     words[Word.WAIT] = 1
     words[Word.ON] = words[Word.SAFE]
     return safe_levels, pin_bits

@@ -1,5 +1,12 @@
 # The names that viper code needs, and the memory that it points into. On a board the compiler
-# itself knows the casts; under CPython shim.py supplies them.
+# itself knows the casts, and the build applies `inline` and `step`; under CPython shim.py has them.
+#
+# An `@inline` function is copied into its callers, since a call costs more than a frame does. Its
+# `r` and `i` are the caller's own, so the caller cannot count on one that it changes.
+#
+# A `@step` is a viper function of one address, which names nothing outside itself. It returns the
+# distance to the next step, in bytes. `run_steps` calls a list of them that linker.py has made,
+# without MicroPython's help: so they run from RAM alone, cannot allocate and cannot raise.
 import sys
 from array import array
 
@@ -10,10 +17,13 @@ if TYPE_CHECKING or sys.implementation.name != "micropython":
         Buffers,
         collect,
         const,
+        inline,
         micropython,
         ptr8,
         ptr16,
         ptr32,
+        run_steps,
+        step,
         uint,
         unload,
         zeros,
@@ -22,10 +32,27 @@ else:
     from gc import collect
 
     import micropython
-    from micropython import const
     from uctypes import addressof
 
-    ptr8 = ptr16 = ptr32 = uint = None
+    # ruff: disable[F821]
+    @micropython.asm_thumb
+    def run_steps(r0):
+        ldr(r6, [r0, 0])  # what stands in for a step's function object
+        add(r4, r0, 4)
+        b(first)
+        label(call)
+        mov(r0, r6)
+        mov(r1, 1)  # one argument
+        mov(r2, 0)  # and none by keyword
+        add(r3, r4, 4)  # where it is
+        data(2, 0x47A8)  # blx r5
+        add(r4, r4, r0)
+        label(first)
+        ldr(r5, [r4, 0])
+        cmp(r5, 0)
+        bne(call)
+
+    # ruff: enable[F821]
 
     class Buffers:
         def __init__(self):
@@ -56,8 +83,10 @@ else:
     def unload(*names):
         # Code that is seldom needed does not stay in memory.
         for name in names:
-            if sys.modules.pop("receptron_fw." + name, None):
-                delattr(sys.modules["receptron_fw"], name)
+            name = "receptron_fw." + name
+            if sys.modules.pop(name, None):
+                package, name = name.rsplit(".", 1)
+                delattr(sys.modules[package], name)
 
 
 def signed(word: int) -> int:

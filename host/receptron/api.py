@@ -12,23 +12,23 @@ from receptron_fw.layout import MISSING
 
 from . import config
 from .arguments import check_against, checks_types
+from .compiler.fastest import plan_for
 from .errors import UserError, as_numbers, wrong_argument
 from .frames import Framer
 from .model import Model
 from .plan import Plan
 from .plan.scale import Floats
-from .quantise import quantise
 
 
 @checks_types
 def load(path: str | Path) -> Plan:
     """Read and check a config file. A ConfigError names the key, and says how to fix it."""
-    return quantise(config.load(path))
+    return plan_for(config.load(path))
 
 
 @checks_types
 def loads(text: str) -> Plan:
-    return quantise(config.parse(text))
+    return plan_for(config.parse(text))
 
 
 def decide(

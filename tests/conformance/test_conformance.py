@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from random_configs import random_plan
+from random_configs import random_plan, wandering_frames
 from receptron import load, loads, verify
 from receptron.compiler import compile_plan
 from receptron.conformance import compare, compared_columns
@@ -15,6 +15,27 @@ from receptron.model import Model
 from receptron.stages import MEASURES
 from receptron.trace import potential_columns
 from support import EXAMPLES, analog
+
+EVERY_STAGE = (
+    analog("xy", hysteresis=40, valid=[20, 4080], stuck_ms=50)
+    + """
+[inputs.t]\npin = 28\ncalibration = [[0.01, 0], [1.5, 900], [3.29, 4000]]
+[inputs.door]\nkind = 'digital'\npin = 2
+[inputs.f]\nrange = [0, 4095]\nstale_ms = 45\nstuck_ms = 40
+[inputs.p]\nkind = 'pulse'\npin = 3\nwindow_ms = 25\nrange = [0, 200]
+[inputs.twice]\nfrom = 'mean'\nmeasure = 'max'\nwindow_ms = 9\nrange = [0, 4000]\nhysteresis = 300
+[receptrons.mixed]\nboxes = [{ x = [900, 3000], twice = [1000, 3000] }, { door = [1, 1], y = [0, 2000] }]
+[receptrons.s]\nweights = { x = [[0, 0], [4095, 2]], rms = 2 }\nthreshold = 3000
+[classifiers.v]\nclasses = ['a', 'b']\nweights.mean = { edges = [2000], votes = [[0, 1], [1, 0]] }
+boxes = [{ votes = [0, 2], where = { y = [9, 1999] } }]
+[outputs.o]\npin = 15\nwhen = 'mixed ^ s'\non_delay_ms = 2\npulse_ms = 5
+"""
+)
+EVERY_STAGE += "".join(
+    f"[inputs.{kind}]\nfrom = '{'xyt'[n % 3]}'\nmeasure = '{kind}'\nwindow_ms = {6 + 2 * n}\n"
+    f"range = {[-4e5, 4e5] if kind == 'rate' else [0, 4000]}\n"
+    for n, kind in enumerate(MEASURES)
+)
 
 
 @pytest.mark.parametrize("name", ["cube", "ring"])
@@ -32,8 +53,17 @@ def test_compact_tables(device, seed):
     plan = random_plan(seed, 5, 4)
     frames = vectors(plan, seed, most_hold_frames=10).frames()[:400]
     program = compile_plan(plan)
-    assert {"search", "compact votes"} <= program.tally.smallest.work.keys()
+    assert {"search", "compact votes"} <= {what for _, what, _ in program.cost.smallest.work}
     assert compare(program, device, [(frames, None)], tables="compact").difference is None
+
+
+def test_every_stage_on_whole_blocks(device):
+    plan = loads(EVERY_STAGE)
+    frames = wandering_frames(plan, 0, 900)
+    trace = Model(plan).run(frames, compared_columns(plan))
+    assert all(len(set(column)) > 1 for column in trace.values())
+    verdict = compare(compile_plan(plan), device, [(frames, None)], None, "fast", every_frames=13)
+    assert verdict.difference is None
 
 
 @pytest.mark.long

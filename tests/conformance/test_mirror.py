@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from random_configs import random_plan
+from random_configs import random_plan, wandering_frames
 from receptron import load, loads, verify
 from receptron.compiler import compile_plan
 from receptron.conformance import compare, compared_columns
@@ -30,6 +30,11 @@ def check(seed, device):
     columns = compared_columns(plan) + potential_columns(plan)
     tables = ("fast", "compact")[seed % 2]
     assert compare(compile_plan(plan, True), device, chunks, columns, tables).difference is None
+    # And in blocks, as the interrupt gives them.
+    chunks = [(frames, None) for frames in np.array_split(wandering_frames(plan, seed, 2000), 7)]
+    every_frames = (3, 13, 32)[seed % 3]
+    verdict = compare(compile_plan(plan), device, chunks, columns, "fast", every_frames)
+    assert verdict.difference is None
 
 
 @pytest.mark.parametrize("seed", range(100, 160))

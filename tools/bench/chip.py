@@ -11,7 +11,7 @@ from receptron.devices.simulated.emulator import EmulatedPico
 from receptron.image.uf2 import board_files
 from receptron.plan.boards import board
 
-_DMA_EXCEPTION = 16 + board("pico").registers["dma_irq"]
+_SAMPLING_EXCEPTION = 16 + board("pico").registers["adc_irq"]
 
 
 class Chip:
@@ -81,7 +81,9 @@ class Chip:
         samples: list[bool] = []
         core = self.pico.mcu.core
         period_us = duration_ms * 1000 / 20_011  # out of step with any block
-        cancel = self.pico.every(period_us, lambda: samples.append(core.ipsr == _DMA_EXCEPTION))
+        cancel = self.pico.every(
+            period_us, lambda: samples.append(core.ipsr == _SAMPLING_EXCEPTION)
+        )
         self.pico.run(duration_ms)
         cancel()
         return 100 * sum(samples) / len(samples)

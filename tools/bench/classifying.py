@@ -35,7 +35,7 @@ def skin(chip: Chip, models: Models, report: Report) -> None:
             times.kernel_us,
             times.worst_us,
             "",
-            program.tally.fastest.table_bytes,
+            program.cost.fastest.table_bytes,
         )
         report.row(f"receptron, {len(plan.boxes()) - (config is data.voting)} {title}", *row)
         report.at_most(f"classify only, {title}, us", times.kernel_us, limit_us)
@@ -82,7 +82,7 @@ def other_sets(chip: Chip, models: Models, report: Report) -> None:
             forest_us = peers.classify_us(chip, peer, data, data.forest)
             theirs = [forest_us, data.accuracy(data.forest), peer.ram_bytes]
             ratios.append(forest_us / times.kernel_us)
-        mine = [times.kernel_us, data.accuracy(program.plan), program.tally.fastest.table_bytes]
+        mine = [times.kernel_us, data.accuracy(program.plan), program.cost.fastest.table_bytes]
         sizes = len(program.plan.inputs), int(data.labels.max()) + 1
         report.row(name, *sizes, *itertools.chain(*zip(mine, theirs, strict=True)))
     if ratios:

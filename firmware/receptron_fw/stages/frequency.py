@@ -1,8 +1,9 @@
 # Edges a frame, with PARAMETER fraction bits. It divides the edges by the frames that they spanned,
 # which is finer than dividing by the window, and works when they are further apart than that.
-from ..layout import MAX_FRAMES, STOPPED_PERIODS, TOP_CODE, Window
-from ..viper import const, micropython, ptr16, ptr32
-from .window import finish, restart
+from ..layout import MAX_FRAMES, STEP_BYTES, STOPPED_PERIODS, Window, Word
+from ..viper import const, inline, ptr16, ptr32, step
+from .parts import first_code_address
+from .window import as_code, end_run, restart
 
 RECORD = Window.SPEC
 
@@ -14,51 +15,65 @@ _GAP_FRAMES = const(Window.OWN + 4)  # before this window's first edge, if a who
 _WINDOWS = const(Window.OWN + 5)  # so far, up to BLIND_WINDOWS
 
 
-@micropython.viper
-def run(address: int) -> object:
-    window = ptr32(address)
-    while window[Window.NEXT]:
-        code = ptr16(window[Window.CODE])[0]
-        if code < window[Window.LOWEST] or code > window[Window.HIGHEST]:
-            restart(address)
+@inline
+def _count(r: ptr32, edges: int) -> None:
+    if r[_QUIET_FRAMES] > 2 * r[Window.SIZE] - r[Window.LEFT_FRAMES]:
+        r[_GAP_FRAMES] = r[_QUIET_FRAMES]  # it may have been a pause
+    elif r[_QUIET_FRAMES]:
+        r[_EDGES] += edges
+        r[_SPAN_FRAMES] += r[_QUIET_FRAMES]
+
+
+@inline
+def _figure(r: ptr32) -> int:
+    bits = r[Window.PARAMETER]
+    figure = 0
+    if r[_EDGES] >> 30 - bits:
+        figure = r[_LAST] = 1 << 29
+    elif r[_SPAN_FRAMES]:
+        figure = r[_LAST] = (r[_EDGES] << bits) // r[_SPAN_FRAMES]
+    elif r[_GAP_FRAMES]:
+        figure = r[_LAST] = (1 << bits) // r[_GAP_FRAMES]
+    elif r[_LAST]:
+        # No edge came, so the period is at least as long as the wait so far.
+        figure = (1 << bits) // (r[_QUIET_FRAMES] - 1)
+        if figure >= r[_LAST]:
+            figure = r[_LAST]
+        elif figure < r[_LAST] // STOPPED_PERIODS:
+            figure = 0
+    r[_EDGES] = r[_SPAN_FRAMES] = r[_GAP_FRAMES] = 0
+    if r[_QUIET_FRAMES] > MAX_FRAMES:
+        r[_QUIET_FRAMES] = r[_LAST] = 0
+    return figure
+
+
+@step
+def run(i: int) -> int:
+    # A run's edges all count for its first frame.
+    r = ptr32(i)
+    while r[0]:
+        words = ptr32(r[Window.WORDS])
+        count = words[Word.FRAME_COUNT]
+        code = ptr16(r[Window.RESULT])[0]
+        edges = ptr16(first_code_address(r))[0]
+        if edges >> 12:
+            code = restart(r)
         else:
-            value = ptr16(window[Window.VALUE])[0] & TOP_CODE
-            if window[_QUIET_FRAMES]:
-                if value:
-                    if window[_QUIET_FRAMES] > window[Window.SIZE] + window[Window.SEEN]:
-                        window[_GAP_FRAMES] = window[_QUIET_FRAMES]  # it may have been a pause
-                    else:
-                        window[_EDGES] += value
-                        window[_SPAN_FRAMES] += window[_QUIET_FRAMES]
-                    window[_QUIET_FRAMES] = 0
-                window[_QUIET_FRAMES] += 1
-            elif value:
-                window[_QUIET_FRAMES] = 1
-            window[Window.SEEN] += 1
-            if window[Window.SEEN] >= window[Window.SIZE]:
-                bits = window[Window.PARAMETER]
-                figure = 0
-                if window[_EDGES] >> 30 - bits:
-                    figure = window[_LAST] = 1 << 29
-                elif window[_SPAN_FRAMES]:
-                    figure = window[_LAST] = (window[_EDGES] << bits) // window[_SPAN_FRAMES]
-                elif window[_GAP_FRAMES]:
-                    figure = window[_LAST] = (1 << bits) // window[_GAP_FRAMES]
-                elif window[_LAST]:
-                    # No edge came, so the period is at least as long as the wait so far.
-                    figure = (1 << bits) // (window[_QUIET_FRAMES] - 1)
-                    if figure >= window[_LAST]:
-                        figure = window[_LAST]
-                    elif figure < window[_LAST] // STOPPED_PERIODS:
-                        figure = 0
-                if figure or window[_WINDOWS] >= window[Window.BLIND_WINDOWS]:
-                    window[_WINDOWS] = window[Window.BLIND_WINDOWS]
-                    finish(address, figure)
+            if not r[Window.LEFT_FRAMES]:
+                r[Window.LEFT_FRAMES] = r[Window.SIZE]
+            if edges:
+                _count(r, edges)
+                r[_QUIET_FRAMES] = count
+            elif r[_QUIET_FRAMES]:
+                r[_QUIET_FRAMES] += count
+            r[Window.LEFT_FRAMES] -= count
+            if not r[Window.LEFT_FRAMES]:
+                i = _figure(r)
+                if i or r[_WINDOWS] >= r[Window.BLIND_WINDOWS]:
+                    r[_WINDOWS] = r[Window.BLIND_WINDOWS]
+                    code = as_code(r, i)
                 else:
-                    window[_WINDOWS] += 1
-                window[Window.SEEN] = window[_EDGES] = window[_SPAN_FRAMES] = 0
-                window[_GAP_FRAMES] = 0
-                if window[_QUIET_FRAMES] > MAX_FRAMES:
-                    window[_QUIET_FRAMES] = window[_LAST] = 0
-        address = window[Window.NEXT]
-        window = ptr32(address)
+                    r[_WINDOWS] += 1
+        end_run(r, words, code)
+        r = ptr32(r[0])
+    return STEP_BYTES

@@ -1,26 +1,29 @@
 # The least value of each window.
 from ..layout import TOP_CODE, Window
-from ..viper import const, micropython, ptr16, ptr32
-from .window import finish, restart
+from ..viper import const, inline, ptr32, step
+from .window import measure
 
 RECORD = Window.SPEC
 
 _LEAST = const(Window.OWN)
 
 
-@micropython.viper
-def run(address: int) -> object:
-    window = ptr32(address)
-    while window[Window.NEXT]:
-        code = ptr16(window[Window.CODE])[0]
-        if code < window[Window.LOWEST] or code > window[Window.HIGHEST]:
-            restart(address)
-        else:
-            value = ptr16(window[Window.VALUE])[0] & TOP_CODE
-            if value < window[_LEAST] or not window[Window.SEEN]:
-                window[_LEAST] = value
-            window[Window.SEEN] += 1
-            if window[Window.SEEN] >= window[Window.SIZE]:
-                finish(address, window[_LEAST] << 8)
-        address = window[Window.NEXT]
-        window = ptr32(address)
+@inline
+def _begin(r: ptr32) -> None:
+    r[_LEAST] = TOP_CODE
+
+
+@inline
+def _add(r: ptr32, i: int) -> None:
+    if i - r[_LEAST] >> 31:
+        r[_LEAST] = i
+
+
+@inline
+def _figure(r: ptr32) -> int:
+    return r[_LEAST] << 8
+
+
+@step
+def run(i: int) -> int:
+    return measure(i, _begin, _add, _figure)

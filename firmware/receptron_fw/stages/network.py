@@ -13,6 +13,7 @@ from ..layout import (
     MAX_SILENCE_FRAMES,
     PHASE_BITS,
     PULSE_TRAIN,
+    STEP_BYTES,
     TOP_CODE,
     UNKNOWN,
     Contestant,
@@ -21,18 +22,20 @@ from ..layout import (
     Synapse,
 )
 from ..program import check
-from ..viper import const, micropython, ptr8, ptr16, ptr32
+from ..viper import const, ptr8, ptr16, ptr32, step
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..reader import Reader
 
+IS_SINGLE = True  # it needs the logic of the frame before
+
 _FLOOR = const(-(1 << 29))
 
 
-@micropython.viper
-def run(i: int) -> object:
-    # As in kernel.py, `i` and `r` are the two locals that have registers.
+@step
+def run(i: int) -> int:
+    # As in the kernel, `i` and `r` are the two locals that have registers.
     r = ptr32(i)
     while r[0]:
         network = r
@@ -152,6 +155,7 @@ def run(i: int) -> object:
         if dirty:
             ptr32(r[Network.DIRTY])[0] |= FOR_LOGIC
         r = ptr32(r[0])
+    return STEP_BYTES
 
 
 def load(reader: "Reader") -> "list[int]":

@@ -1,25 +1,37 @@
-# A fault once a code has stayed near one value for too long, until it moves.
-from ..layout import FOR_LOGIC, MISSING, Hold
-from ..viper import micropython, ptr16, ptr32
+# A fault once a code has stayed near one value for too long, until it moves. A sampled input's
+# codes are replaced where they lie, for the whole block before its first run.
+from ..layout import MISSING, STEP_BYTES, Hold, Stream, Word
+from ..viper import inline, ptr16, ptr32, step
+from .parts import first_code_address, hold_for, hold_through_run
 
 RECORD = Hold.SPEC
 
 
-@micropython.viper
-def run(address: int) -> object:
-    hold = ptr32(address)
-    while hold[Hold.NEXT]:
-        code = ptr16(hold[Hold.CODE])[0]
-        change = code - hold[Hold.ANCHOR]
-        if code >= MISSING or change > hold[Hold.TOLERANCE] or 0 - change > hold[Hold.TOLERANCE]:
-            hold[Hold.AGE_FRAMES] = 0
-            hold[Hold.ANCHOR] = code if code < MISSING else 0 - MISSING
-        elif hold[Hold.AGE_FRAMES] + 1 < hold[Hold.LIMIT_FRAMES]:
-            hold[Hold.AGE_FRAMES] += 1
-        else:
-            code = MISSING
-        ptr16(hold[Hold.RESULT])[0] = code
-        if (0 - (code >> 12) ^ ptr32(hold[Hold.FAULTS])[0]) & hold[Hold.FAULT_BIT]:
-            ptr32(hold[Hold.FAULTS])[0] ^= hold[Hold.FAULT_BIT]
-            ptr32(hold[Hold.DIRTY])[0] |= FOR_LOGIC
-        hold = ptr32(hold[Hold.NEXT])
+@inline
+def _follow(r: ptr32, i: int) -> None:
+    above = i - r[Hold.ANCHOR] + r[Hold.TOLERANCE]  # the lowest code that counts as near
+    if i >> 12 or above >> 31 or (r[Hold.TOLERANCE] << 1) - above >> 31:
+        r[Hold.ANCHOR] = 0 - MISSING if i >> 12 else i
+        r[Hold.LEFT_FRAMES] = r[Hold.LIMIT_FRAMES]
+
+
+@step
+def run(i: int) -> int:
+    r = ptr32(i)
+    while r[0]:
+        words = ptr32(r[Hold.WORDS])
+        address = first_code_address(r)
+        if not r[Hold.CODES + Stream.STRIDE]:
+            i = ptr16(address)[0]
+            _follow(r, i)
+            hold_through_run(r, words, i)
+        elif not words[Word.LEFT]:
+            end = words[Word.FRAME_COUNT] * r[Hold.CODES + Stream.STRIDE] + address
+            while address ^ end:
+                i = ptr16(address)[0]
+                _follow(r, i)
+                i = hold_for(r, i, 1)
+                ptr16(address)[0] = i
+                address = r[Hold.CODES + Stream.STRIDE] + address
+        r = ptr32(r[0])
+    return STEP_BYTES

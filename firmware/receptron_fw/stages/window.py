@@ -1,33 +1,86 @@
-# What all measures share. Each of them walks a chain of windows, and calls these only at a fault
-# or at a window's end, since a call costs more than a sample does.
-from ..layout import MISSING, TOP_CODE, Window
-from ..viper import micropython, ptr16, ptr32
+# What all measures share. The build copies these functions into each of them.
+from ..layout import MISSING, STEP_BYTES, TOP_CODE, Stream, Watch, Window, Word
+from ..viper import inline, ptr16, ptr32, uint
+from .parts import end_run_within, first_code_address, publish
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 
-@micropython.viper
-def restart(address: int) -> object:
+@inline
+def measure(
+    i: int,
+    begin: "Callable[[ptr32], None]",
+    add: "Callable[[ptr32, int], None]",
+    figure: "Callable[[ptr32], int]",
+) -> int:
+    # A measure's step. It is told when a window begins, is given each code, and is then asked for
+    # its figure.
+    r = ptr32(i)
+    while r[0]:
+        words = ptr32(r[Window.WORDS])
+        count = words[Word.FRAME_COUNT]
+        address = first_code_address(r)
+        code = ptr16(r[Window.RESULT])[0]
+        i = ptr32(r[Window.WATCH])[Watch.SKIP_FRAMES]
+        if i:
+            if uint(i) > uint(count):  # only in a damaged program
+                i = count
+            count -= i
+            address = i * r[Window.CODES + Stream.STRIDE] + address
+            code = restart(r)
+        if not r[Window.LEFT_FRAMES]:
+            r[Window.LEFT_FRAMES] = r[Window.SIZE]
+            begin(r)
+        r[Window.LEFT_FRAMES] -= count
+        while count:
+            i = ptr16(address)[0]
+            add(r, i)
+            i = r[Window.CODES + Stream.STRIDE]
+            address = i + address
+            count -= 1
+        if not r[Window.LEFT_FRAMES]:
+            i = figure(r)
+            code = as_code(r, i)
+        end_run(r, words, code)
+        r = ptr32(r[0])
+    return STEP_BYTES
+
+
+@inline
+def restart(r: ptr32) -> int:
     # The source has a fault, so there is no value until a whole window has been valid.
-    window = ptr32(address)
-    ptr16(window[Window.RESULT])[0] = MISSING
-    for cell in range(Window.SEEN, Window.CELLS):
-        window[cell] = 0
+    for i in range(Window.LEFT_FRAMES, Window.CELLS):
+        r[i] = 0
+    ptr32(r[Window.WATCH])[Watch.HAS_VALUE] = 0
+    return MISSING
 
 
-@micropython.viper
-def finish(address: int, figure: int) -> object:
-    # Turns a window's figure into the measure's code, and begins the next window.
-    window = ptr32(address)
-    window[Window.SEEN] = 0
-    figure = figure - window[Window.ORIGIN] >> window[Window.SHIFT]
-    span = window[Window.SPAN]
-    if figure < 0:
-        figure = 0
-    if figure > span:
-        figure = span
-    ptr16(window[Window.RESULT])[0] = (figure * TOP_CODE + (span >> 1)) // span
+@inline
+def as_code(r: ptr32, i: int) -> int:
+    ptr32(r[Window.WATCH])[Watch.HAS_VALUE] = 1
+    i = i - r[Window.ORIGIN] >> r[Window.SHIFT]
+    if i < 0:
+        i = 0
+    if i > r[Window.SPAN]:
+        i = r[Window.SPAN]
+    return (i * TOP_CODE + (r[Window.SPAN] >> 1)) // r[Window.SPAN]
 
 
-@micropython.viper
+@inline
+def end_run(r: ptr32, words: ptr32, code: int) -> None:
+    # A window's last frame changes its result, so that frame is a run of its own.
+    publish(r, words, code)
+    i = r[Window.LEFT_FRAMES]
+    if not i:
+        i = r[Window.SIZE]
+    if i >> 1:
+        i -= 1
+    end_run_within(words, i)
+
+
+@inline
 def mean_256(total: int, count: int) -> int:
     whole = total // count
     return (whole << 8) + (total - whole * count << 8) // count

@@ -13,7 +13,7 @@ from typing import Any
 from receptron_fw.engine import Engine
 from receptron_fw.layout import TOP_CODE
 from receptron_fw.program import Refused, refusal
-from receptron_fw.stopwatch import worst_frame_ns
+from receptron_fw.stopwatch import Stopwatch
 
 from ..devices.simulated.hardware import SoftHardware
 from ..devices.wire import Wire
@@ -79,7 +79,8 @@ class BlinkaHardware(SoftHardware):
             scan_ns = self._typical_ns(lambda: self._scan(wiring))
             digital_ns = self._typical_ns(lambda: self._digital(wiring))
         # The least of three, since Linux may have run something else in the middle of one.
-        worst_ns = scan_ns + digital_ns + min(worst_frame_ns(engine, self) for _ in range(3))
+        stopwatch = Stopwatch(engine, self)
+        worst_ns = scan_ns + digital_ns + min(stopwatch.change_ns(1) for _ in range(3))
         if worst_ns + _WAKE_NS > _MOST_SHARE * engine.sampling.frame_ns:
             rate_hz = _ADVISED_SHARE * 1e9 / (worst_ns + _WAKE_NS)
             step_hz = 10.0 ** (int(f"{rate_hz:e}".partition("e")[2]) - 1)

@@ -34,9 +34,9 @@ class _Server(Server):
         super().__init__(hardware)
         self._keep_up = hardware.keep_up
 
-    def do_load(self, watch: str, form: str = "") -> None:
+    def do_load(self, watch: str, form: str = "", every_frames: str = "1") -> None:
         # On a Pico, live frames interrupt a replay. Here they take turns with its bursts.
-        super().do_load(watch, form)
+        super().do_load(watch, form, every_frames)
         assert self._replay
         burst = self._replay.burst
 

@@ -1,5 +1,6 @@
 """From a `Plan` to the bytes that a board runs. firmware/receptron_fw/loader.py reads them."""
 
+import math
 import zlib
 from dataclasses import dataclass
 from typing import Any
@@ -11,14 +12,16 @@ from receptron_fw.layout import CAPACITY, MAX_WORDS, Header
 
 from ..errors import ConfigError
 from ..plan import Plan, TaughtBoxes
-from . import logic, notes, stages
+from . import logic, notes
 from .allocation import Allocation, Cells
 from .boxes import Boxes
 from .busiest import busiest_frames
 from .columns import OUTPUT_STATES, WordMap, live_columns, network_columns, output_states
-from .cost import Cost, Tally, heap_bytes
+from .cost import Cost, choose_tables
 from .networks import Networks
+from .stages import Stages
 from .stored import pack
+from .tally import Tally, heap_bytes
 
 __all__ = ["Program", "WordMap", "compile_plan"]
 
@@ -32,7 +35,6 @@ _PULLS = {"none": layout.NO_PULL, "up": layout.PULL_UP, "down": layout.PULL_DOWN
 @dataclass(frozen=True)
 class Program(WordMap):
     code: bytes
-    tally: Tally
     cost: Cost
     """With its tables as it asks the board to build them."""
 
@@ -51,10 +53,10 @@ class Program(WordMap):
 
 def compile_plan(plan: Plan, any_input_can_fault: bool = False) -> Program:
     """`any_input_can_fault` is for replays in which even an analog pin may lack a value."""
-    places = Allocation()
-    calls = stages.stages(plan, places)
+    places = Allocation(sum(input_.kind == "analog" for input_ in plan.frame_inputs))
+    stages = Stages(plan, places, any_input_can_fault)
     networks = Networks(plan, places)
-    cells = stages.section(calls, [networks.record(name) for name in plan.networks], places)
+    cells = stages.section([networks.record(name) for name in plan.networks])
     boxes = Boxes(plan, places, any_input_can_fault)
     cells += boxes.sections()
     cells += logic.gates(plan, places, networks)
@@ -70,12 +72,10 @@ def compile_plan(plan: Plan, any_input_can_fault: bool = False) -> Program:
     cells += busiest_frames(plan.with_taught(notes.practice_boxes(plan))).ravel().tolist()
 
     tally = places.tally
-    tally.is_staged |= plan.timing.scans_per_frame > 1
-    tally.is_staged |= any(input_.kind != "analog" for input_ in plan.frame_inputs)
     tally.charge(4 * places.word_count)
     tally.upload_bytes += 4 * len(cells)
     _charge_for_teaching(tally, teaching)
-    cost = tally.choose(plan)
+    cost = choose_tables(plan, tally)
 
     columns = live_columns(plan, places)
     code = (
@@ -87,7 +87,7 @@ def compile_plan(plan: Plan, any_input_can_fault: bool = False) -> Program:
     columns |= network_columns(plan, networks) | output_states(
         [*plan.config.outputs], OUTPUT_STATES
     )
-    program = Program(plan, zlib.crc32(code), columns, code, tally, cost)
+    program = Program(plan, zlib.crc32(code), columns, code, cost)
     for what, size, most in (
         ("bytes to store", len(program.file([])), MAX_STORED_BYTES),
         ("words for its signals", places.word_count, MAX_WORDS),
@@ -109,18 +109,21 @@ def _head(plan: Plan, places: Allocation, cost: Cost, other_cells: int) -> list[
     for kind in ("digital", "pulse"):
         pins = [input_ for input_ in inputs if input_.kind == kind]
         cells.records([layout.InputPin.write(gpio=i.pin, pull=_PULLS[i.pull]) for i in pins])
-    cells.table(bytes(cost.compact))
+    cells.table(bytes(number in cost.compact for number in range(len(places.tally.tradeoffs))))
     header = Header.write(
         layout=layout.LAYOUT,
-        length=len(Header.FIELDS) + len(cells) + other_cells,
+        length=Header.CELLS - 1 + len(cells) + other_cells,
         word_count=places.word_count,
-        worst_cycles=cost.worst_cycles,
+        cycles=cost.cycles,
+        changes_hz=math.ceil(places.tally.changes_hz),
+        ends_hz=math.ceil(places.tally.ends_hz),
         clock_mhz=plan.board.clock_mhz,
-        is_direct=cost.is_direct,
+        is_single=cost.is_single,
         map_count=cost.map_count,
         period_256=timing.period_256,
         scans_per_frame=timing.scans_per_frame,
-        scans_per_block=timing.scans_per_block,
+        scans_per_block=cost.scans_per_block,
+        ring_bits=cost.ring_bits,
         fed_count=sum(input_.kind == "fed" for input_ in inputs),
     )
     return header + cells

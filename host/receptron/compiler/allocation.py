@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from receptron_fw.layout import Word
+from receptron_fw.layout import Segment, Word
 
-from .cost import Tally
+from ..plan import Curve
+from .tally import Tally
 
 Atoms = list[tuple[int, int]]
 """A signal as the board sees it: true when any of these (word, mask) has a bit set."""
@@ -18,10 +19,6 @@ def merge(atoms: Iterable[tuple[int, int]]) -> Atoms:
     for word, mask in atoms:
         masks[word] = masks.get(word, 0) | mask
     return sorted(masks.items())
-
-
-def slot_offset(slot: int) -> int:
-    return 4 * Word.FRAME + 2 * slot
 
 
 class Cells(list[int]):
@@ -42,11 +39,16 @@ class Cells(list[int]):
 
 @dataclass
 class Allocation:
+    sampled_slots: int
+    """The analog inputs come first, and have a new code in every frame. The others are steady."""
     word_count: int = Word.CELLS
     tally: Tally = field(default_factory=Tally)
     code_slots: dict[str, int] = field(default_factory=dict)
     """Where each input's code is, once it has been held, measured or checked."""
-    linear_offsets: dict[str, int] = field(default_factory=dict)
+    value_slots: dict[str, int] = field(default_factory=dict)
+    """Where it is once it has been spread evenly over its unit, if anything needs that."""
+    steady_words: set[int] = field(default_factory=set)
+    """Those of boxes on steady inputs alone."""
     sum_words: dict[str, int] = field(default_factory=dict)
     answer_words: dict[str, int] = field(default_factory=dict)
     signals: dict[str, Atoms] = field(default_factory=dict)
@@ -56,6 +58,21 @@ class Allocation:
     def new_words(self, count: int = 1) -> int:
         self.word_count += count
         return self.word_count - count
+
+    def is_sampled(self, inputs: Iterable[str]) -> bool:
+        """Whether any of them is."""
+        return any(self.code_slots[name] < self.sampled_slots for name in inputs)
+
+    def curve(self, curve: Curve, pace: int, key: str) -> Cells:
+        """Its cells. It is worked out at this pace."""
+        cells = Cells()
+        segments = zip(curve.first_codes, curve.values, curve.slopes_256, strict=True)
+        cells.records([Segment.write(first_code=c, value=v, slope_256=s) for c, v, s in segments])
+        self.tally.charge(4 * Segment.CELLS * len(curve.values) + 4)
+        self.tally.charge(257)
+        self.tally.add(pace, "curve", key)
+        self.tally.add(pace, "segment of a curve", key, np.bincount(curve.first_codes >> 4).max())
+        return cells
 
     def any_invalid(self, sources: Iterable[str]) -> Atoms:
         return merge(atom for name in sources for atom in self.invalid.get(name, ()))

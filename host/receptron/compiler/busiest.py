@@ -5,7 +5,7 @@ import numpy as np
 from receptron_fw.layout import TOP_CODE
 
 from ..model import Model
-from ..plan import Plan
+from ..plan import Plan, Threshold
 from ..trace import Frames
 
 
@@ -13,6 +13,11 @@ def busiest_frames(plan: Plan) -> Frames:
     inputs = plan.frame_inputs
     middle = {input_.name: sum(input_.valid) // 2 for input_ in inputs}
     candidates = [[input_.valid[end] for input_ in inputs] for end in (0, 1)]
+    if any(isinstance(signal, Threshold) for signal in plan.signals.values()):
+        ends = np.array([input_.valid for input_ in inputs]).T
+        candidates += (
+            np.random.default_rng(0).integers(*ends, (64, len(inputs)), endpoint=True).tolist()
+        )
     for _, box in plan.boxes():
         centre = middle | {name: (w.low + w.high) // 2 for name, w in box.items()}
         candidates.append([centre[input_.name] for input_ in inputs])

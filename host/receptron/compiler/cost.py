@@ -1,179 +1,266 @@
 """What a program will cost on a board, in time and in memory. Every command judges by this.
 
-The compiler adds to a `Tally` as it writes each record. tests/compiler/test_costs.py holds the
-result against the emulator, and tests/cost_samples.py derives `CYCLES` from it.
+tests/compiler/test_costs.py holds it against the emulator, and tests/cost_samples.py derives
+`CYCLES` from that.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
-from receptron_fw.pace import keeps_up
+from receptron_fw.pace import ENTRY_CYCLES, Load
 
 from ..plan import Plan, boards
+from ..stages import KINDS
+from .tally import CHANGE, END, FRAME, RUN, Tally, Work, heap_bytes
 
-# Processor cycles in the worst frame, for each of these things in a program. Stages have their own.
+# Processor cycles at worst, for each of these things in a program. Stages have their own.
 CYCLES = {
-    "atom": 28,
+    "atom": 24,
     "byte of a list": 19,
-    "call of a stage": 502,
-    "class of a voter": 32,
+    "call of a stage": 90,
+    "class of a voter": 25,
     "compact votes": 700,
-    "curve": 111,
-    "direct frame": 269,
-    "gate": 106,
-    "latches": 20,
+    "curve": 70,
+    "frame": 40,
+    "gate": 45,
+    "kernel": 140,
+    "latches": 60,
     "list": 76,
-    "mask": 89,
-    "mask with hysteresis": 40,
-    "network": 435,
-    "neuron": 222,
-    "pair in a sum": 34,
+    "look at a timer": 60,
+    "look-up": 120,
+    "look-up of one input": 70,
+    "look-up with hysteresis": 60,
+    "network": 200,
+    "neuron": 200,
+    "outputs": 190,
+    "pair": 62,
+    "pair of one input": 35,
     "pulses": 186,
-    "search": 60,
-    "search step": 45,
-    "segment of a curve": 53,
+    "runs": 130,
+    "search": 110,
+    "search step": 40,
+    "searched table": 40,
+    "segment of a curve": 20,
+    "single frame": 220,
     "spike train": 100,
-    "staged frame": 1149,
-    "sum": 0,
+    "steady check": 90,
+    "steady pass": 90,
     "synapse": 30,
-    "threshold": 60,
-    "timer": 141,
+    "threshold": 80,
+    "timer": 25,
     "truth table": 8,
-    "voter": 120,
-    "word of votes": 120,
+    "valid code": 55,
+    "valid source": 80,
+    "voter": 70,
+    "word of votes": 100,
+} | {
+    f"{kind.name()}, each {pace}": cycles
+    for kind in KINDS
+    for pace, cycles in kind.cycles._asdict().items()
 }
+# What a frame costs even if nothing changes in it.
+_IN_EVERY_FRAME = {
+    "frame",
+    "look-up",
+    "pair",
+    "pair of one input",
+    "look-up of one input",
+    "word of votes",
+    "voter",
+    "curve",
+}
+_IN_EVERY_FRAME |= {"class of a voter", "threshold", "valid code"}
+_IN_EVERY_FRAME |= {f"{kind.name()}, each frame" for kind in KINDS}
 
 FIRMWARE_BYTES = 96_000
 """All of the firmware's code at once, the ADC's ring, and the buffers of the link and a replay."""
 SAMPLING_FIRMWARE_BYTES = 64_000
 """The least of it that is needed to load a config and run it."""
 
-_SMALL_BYTES = 32_000  # tables up to this size all stay fast
-_LEISURELY_SHARE = 0.5  # of a frame, that may be spent on saving memory that is not short
-_LARGE_BYTES = 1500
+_MAP_BYTES = heap_bytes(4098)
+_LEISURELY_SHARE = 1 / 3  # of the processor, up to which time is spent on saving memory
+_SLIGHT_SHARE = 0.03  # and above that, what one table may add
 _GAPS_SHARE = 0.1  # lost between buffers, since the collector never moves one
 _LEAST_GAPS_BYTES = 6000  # the firmware's own code leaves some too
 _BUFFER_COPIES = 3  # that exist at once while a buffer is being built
 
-
-def heap_bytes(size_bytes: int) -> int:
-    """One buffer, as MicroPython's heap holds it: in blocks of 16, with its object."""
-    return -(-size_bytes // 16) * 16 + 24
-
-
-@dataclass(frozen=True)
-class Tradeoff:
-    """A lane of tables, or a word of votes, that the board can build fast or compact."""
-
-    fast_bytes: int
-    compact_bytes: int
-    compact_work: dict[str, int]
-    """What it adds to each frame when compact."""
-    shared_map: int | None = None
-    """A fast lane also needs the 4 KB map of this number."""
+_USUAL_SHARE = 2 / 3  # blocks are as short as leaves the rest of the processor free
+_SHORT_BLOCK_NS = 20_000  # but no longer than this
+_LONG_BLOCK_NS = 42_000  # or this, which is also their length if only windows are decided on
+_MOST_BLOCK_CODES = 32
+_LEAST_LAP_NS = 1_500_000
+_RING_BITS = range(6, 10)
 
 
 @dataclass(frozen=True)
 class Cost:
-    compact: list[bool]
-    """For each tradeoff."""
-    work: dict[str, float]
-    worst_cycles: int
-    is_direct: bool
-    """Whether the kernel runs on whole blocks of frames."""
-    table_bytes: int
-    map_count: int
+    """Of a program with some of its tables compact."""
 
-    def keeps_up(self, plan: Plan, share: float = 1) -> bool:
-        clock_mhz, period_ns = plan.board.clock_mhz, int(share * plan.timing.frame_ns)
-        return keeps_up(self.worst_cycles * 1000 // clock_mhz, period_ns, self.is_direct, clock_mhz)
+    plan: Plan
+    tally: Tally
+    compact: Collection[int]
+    """The numbers of those tradeoffs."""
 
+    @cached_property
+    def is_single(self) -> bool:
+        """Whether the board takes one frame at a time."""
+        searches_samples = any(self.tally.tradeoffs[n].is_sampled_lane for n in self.compact)
+        return searches_samples or bool(self.plan.networks)
 
-@dataclass
-class Tally:
-    work: dict[str, float] = field(default_factory=lambda: defaultdict(float))
-    cycles: dict[str, int] = field(default_factory=CYCLES.copy)
-    tradeoffs: list[Tradeoff] = field(default_factory=list)
-    """In the order in which the board meets them."""
-    is_staged: bool = False
-    """Whether anything must be worked out before the kernel, however the tables are built."""
-    timer_count: int = 0
-    shortest_timer_frames: int = 1
-    fixed_bytes: int = 0
-    bookkeeping_bytes: int = 0
-    """What the loader holds until it has finished."""
-    largest_bytes: int = 0
-    upload_bytes: int = 0
-    """What a replay's file takes, with the buffers that are too large to take its place."""
+    @cached_property
+    def work(self) -> Work:
+        tally = self.tally
+        work = defaultdict(float, tally.work)
+        for number in self.compact:
+            for thing, count in tally.tradeoffs[number].compact_work.items():
+                work[thing] += count
+        if self.is_single or tally.has_stages:
+            work[RUN, "single frame" if self.is_single else "runs", ""] = 1
+        if tally.has_steady_units or any(tally.tradeoffs[n].is_sampled_lane for n in self.compact):
+            work[RUN, "steady check", ""] = work[CHANGE, "steady pass", ""] = 1
+        work[RUN, "kernel", ""] = 1
+        work[tally.logic_pace, "frame", ""] = 1
+        return dict(work)
 
-    def charge(self, size_bytes: int) -> None:
-        self.fixed_bytes += heap_bytes(size_bytes)
-        self.largest_bytes = max(self.largest_bytes, size_bytes)
-        self.upload_bytes += size_bytes * (size_bytes > _LARGE_BYTES)
+    @cached_property
+    def cycles(self) -> list[int]:
+        """At each pace."""
+        totals = dict.fromkeys((FRAME, RUN, CHANGE, END), 0.0)
+        for (pace, what, _), count in self.work.items():
+            totals[pace] += CYCLES[what] * count
+        return [math.ceil(total) for total in totals.values()]
 
-    def cost(self, compact: Collection[int]) -> Cost:
-        """With these tradeoffs compact, by number."""
-        work, size_bytes, maps = defaultdict(float, self.work), self.fixed_bytes, set()
-        for number, tradeoff in enumerate(self.tradeoffs):
-            if number in compact:
-                size_bytes += tradeoff.compact_bytes
-                for what, count in tradeoff.compact_work.items():
-                    work[what] += count
-            else:
-                size_bytes += tradeoff.fast_bytes
-                maps.add(tradeoff.shared_map)
-        is_direct = not self.is_staged and "search" not in work
-        work["call of a stage"] += "search" in work
-        work["direct frame" if is_direct else "staged frame"] = 1
-        # In a block of frames, the timers are looked at only once in the shortest one's time.
-        work["timer"] = self.timer_count / (self.shortest_timer_frames if is_direct else 1)
-        flags = [number in compact for number in range(len(self.tradeoffs))]
-        map_count = len(maps - {None})
-        size_bytes += _MAP_BYTES * map_count
-        cycles = round(sum(self.cycles[what] * count for what, count in work.items()))
-        return Cost(flags, dict(work), cycles, is_direct, size_bytes, map_count)
+    @cached_property
+    def load(self) -> Load:
+        clock_mhz, kinds = self.plan.board.clock_mhz, [i.kind for i in self.plan.frame_inputs]
+        return Load(
+            [1000 * count / clock_mhz for count in self.cycles],
+            clock_mhz,
+            self.is_single,
+            (kinds.count("digital"), kinds.count("pulse")),
+            math.ceil(self.tally.changes_hz),
+            math.ceil(self.tally.ends_hz),
+        )
 
     @property
-    def fastest(self) -> Cost:
-        return self.cost(())
+    def worst_frame_ns(self) -> int:
+        """With its share of the work that comes less often."""
+        return self.load.frame_ns(self.plan.timing.frame_ns)
 
     @property
-    def smallest(self) -> Cost:
-        return self.cost(range(len(self.tradeoffs)))
+    def busy_share(self) -> float:
+        return self.load.busy_share(self.plan.timing.frame_ns)
 
-    def needed_bytes(self, live: Cost) -> int:
+    @property
+    def keeps_up(self) -> bool:
+        return self.load.keeps_up(self.plan.timing.frame_ns)
+
+    def each_frame(self) -> dict[tuple[str, str], float]:
+        """How many of each thing come to one frame, by its name and its key."""
+        shares = self.load.shares(self.plan.timing.frame_ns)
+        found: dict[tuple[str, str], float] = defaultdict(float)
+        for (pace, what, key), count in self.work.items():
+            found[what, key] += shares[pace] * count
+        return found
+
+    def cycles_by_key(self) -> dict[str, float]:
+        """Of the worst frame. What no one key asks for is under ""."""
+        found: dict[str, float] = defaultdict(float)
+        for (what, key), count in self.each_frame().items():
+            found[key] += CYCLES[what] * count
+        return found
+
+    @property
+    def _scan_ns(self) -> int:
+        return self.plan.timing.frame_ns // self.plan.timing.scans_per_frame
+
+    @cached_property
+    def scans_per_block(self) -> int:
+        """Short blocks answer sooner, and long ones share out the cost of an interrupt."""
+        plan = self.plan
+        is_urgent = self.tally.has_sampled_units or any(
+            input_.kind == "digital" for input_ in plan.frame_inputs
+        )
+        longest_ns = _SHORT_BLOCK_NS if is_urgent else _LONG_BLOCK_NS
+        most = max(
+            1, min(longest_ns // self._scan_ns, _MOST_BLOCK_CODES // plan.timing.channel_count)
+        )
+        if not is_urgent:
+            return most
+        usual = (
+            CYCLES[what] * n
+            for (pace, what, _), n in self.work.items()
+            if pace == FRAME and what in _IN_EVERY_FRAME
+        )
+        spare_cycles = _USUAL_SHARE * self._scan_ns * plan.board.clock_mhz / 1000 - sum(usual)
+        block_cycles = ENTRY_CYCLES + self.load.pin_cycles + self.cycles[RUN]
+        return min(most, math.ceil(block_cycles / max(1, spare_cycles)))
+
+    @property
+    def ring_bits(self) -> int:
+        """The ring outlasts masked interrupts, and a burst in which every input changes."""
+        burst_cycles = len(self.plan.inputs) * self.cycles[CHANGE] + self.cycles[END]
+        lap_ns = max(_LEAST_LAP_NS, 2000 * burst_cycles // self.plan.board.clock_mhz)
+        block_ns = self.scans_per_block * self._scan_ns
+        return next((bits for bits in _RING_BITS if block_ns << bits >= lap_ns), _RING_BITS[-1])
+
+    @cached_property
+    def map_count(self) -> int:
+        fast = (t for number, t in enumerate(self.tally.tradeoffs) if number not in self.compact)
+        return len({tradeoff.shared_map for tradeoff in fast} - {None})
+
+    @cached_property
+    def table_bytes(self) -> int:
+        sizes = (
+            tradeoff.compact_bytes if number in self.compact else tradeoff.fast_bytes
+            for number, tradeoff in enumerate(self.tally.tradeoffs)
+        )
+        return self.tally.fixed_bytes + sum(sizes) + _MAP_BYTES * self.map_count
+
+    @property
+    def fastest(self) -> "Cost":
+        return Cost(self.plan, self.tally, ())
+
+    @property
+    def smallest(self) -> "Cost":
+        return Cost(self.plan, self.tally, range(len(self.tally.tradeoffs)))
+
+    @property
+    def needed_bytes(self) -> int:
         """To run with these tables, while `verify` uploads and loads compact ones beside them."""
-        loading = self.bookkeeping_bytes + _BUFFER_COPIES * self.largest_bytes
-        both = live.table_bytes + max(self.smallest.table_bytes, self.upload_bytes)
+        tally = self.tally
+        loading = tally.bookkeeping_bytes + _BUFFER_COPIES * tally.largest_bytes
+        both = self.table_bytes + max(self.smallest.table_bytes, tally.upload_bytes)
         return both + max(round(both * _GAPS_SHARE), _LEAST_GAPS_BYTES) + loading
 
-    def choose(self, plan: Plan) -> Cost:
-        """Fast tables while they are small or the rate needs them, and otherwise compact ones."""
 
-        def saving(number: int) -> float:
-            tradeoff = self.tradeoffs[number]
-            saved_bytes = tradeoff.fast_bytes - tradeoff.compact_bytes
-            saved_bytes += _MAP_BYTES * (tradeoff.shared_map is not None)
-            return saved_bytes / sum(CYCLES[what] * n for what, n in tradeoff.compact_work.items())
+def choose_tables(plan: Plan, tally: Tally) -> Cost:
+    """Compact ones, except where the rate needs fast ones."""
 
-        # A config that names one board is often pushed to another with the same chip.
-        known = map(boards.board, boards.names())
-        least_bytes = min(room_bytes(board) for board in known if board.chip == plan.board.chip)
-        compact: set[int] = set()
-        best = self.fastest
-        for number in sorted(range(len(self.tradeoffs)), key=saving, reverse=True):
-            is_short = self.needed_bytes(best) > least_bytes
-            if saving(number) <= 0 or not (is_short or best.table_bytes > _SMALL_BYTES):
-                break
-            other = self.cost({*compact, number})
-            if other.keeps_up(plan, 1 if is_short else _LEISURELY_SHARE):
-                compact.add(number)
-                best = other
-        return best
+    def saving(number: int) -> float:
+        tradeoff = tally.tradeoffs[number]
+        saved_bytes = tradeoff.fast_bytes - tradeoff.compact_bytes
+        saved_bytes += _MAP_BYTES * (tradeoff.shared_map is not None)
+        cycles = sum(CYCLES[what] * n for (_, what, _), n in tradeoff.compact_work.items())
+        return saved_bytes / cycles
 
-
-_MAP_BYTES = heap_bytes(4098)
+    # A config that names one board is often pushed to another with the same chip.
+    known = map(boards.board, boards.names())
+    least_bytes = min(room_bytes(board) for board in known if board.chip == plan.board.chip)
+    best = Cost(plan, tally, set())
+    for number in sorted(range(len(tally.tradeoffs)), key=saving, reverse=True):
+        other = Cost(plan, tally, {*best.compact, number})
+        if saving(number) <= 0 or not other.keeps_up:
+            continue
+        is_slight = other.is_single == best.is_single and other.busy_share <= min(
+            best.busy_share + _SLIGHT_SHARE, _USUAL_SHARE
+        )
+        if other.busy_share <= _LEISURELY_SHARE or is_slight or best.needed_bytes > least_bytes:
+            best = other
+    return best
 
 
 def room_bytes(board: boards.Board) -> int:

@@ -1,17 +1,17 @@
-"""Packs step functions of the inputs into the kernel's look-ups, three inputs to each."""
+"""Step functions of the inputs, and the lanes in which an input's tables share its intervals."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from receptron_fw.layout import MAX_INTERVALS, Lane, Mask, Pair, Sum, Word
+from receptron_fw import layout
+from receptron_fw.layout import CODE_COUNT, MAX_INTERVALS
 
 from ..plan import Ints
 from .allocation import Allocation, Cells
-from .cost import Tradeoff, heap_bytes
-
-ALL_ONES = 0xFFFFFFFF
+from .tally import CHANGE, Tradeoff, Work, heap_bytes
 
 
 @dataclass(eq=False)
@@ -21,131 +21,83 @@ class StepTable:
     slot: int
     rows: Ints
     """A value for each code. Masks have a second row for hysteresis, and sums one a word."""
+    key: str
+    """Of the config, which is charged with its time."""
     spare_edges: int = 0
     """Room for taught boxes, in all its rows together."""
     numbers: list[int] = field(default_factory=list)
     """Each row's place in the program, once written."""
 
+    def edges(self) -> set[int]:
+        return {0, *(np.flatnonzero(np.diff(self.rows).any(axis=0)) + 1).tolist()}
 
-@dataclass
-class _Lane:
-    edges: set[int]
+
+@dataclass(eq=False)
+class Lane:
+    slot: int
+    edges: set[int] = field(default_factory=set)
     spare_edges: int = 0
     tables: list[StepTable] = field(default_factory=list)
+    _zeros: StepTable | None = None
+
+    def zeros(self) -> StepTable:
+        """A table that adds nothing."""
+        if not self._zeros:
+            self._zeros = StepTable(self.slot, np.zeros((1, CODE_COUNT), np.int64), "")
+            self.tables.append(self._zeros)
+        return self._zeros
 
 
-@dataclass
-class _Lookup:
-    source: int
-    target: int
-    tables: list[StepTable]
-    held: int = 0
-    dirty_flags: int = 0
-
-
-class Lookups:
-    def __init__(self, places: Allocation) -> None:
-        self._places = places
-        self._masks: list[_Lookup] = []
-        self._sums: list[_Lookup] = []
-
-    def mask(self, word: int, tables: list[StepTable], dirty_flags: int) -> None:
-        """`dirty_flags` says what a change in the word must run again."""
-        held = word if len(tables[0].rows) > 1 else 0
-        # Partial results go elsewhere, so that only real changes are noticed.
-        partial = self._places.new_words() if len(tables) > 3 else word
-        for at in range(0, len(tables), 3):
-            last = at + 3 >= len(tables)
-            three = (tables[at : at + 3] * 3)[:3]  # ANDing a table twice changes nothing
-            source, target = partial if at else Word.ONES, word if last else partial
-            self._masks.append(_Lookup(source, target, three, held, dirty_flags * last))
-
-    def sum(self, word: int, tables: list[StepTable]) -> None:
-        """Row n of every table adds up in word + n."""
-        nothing = StepTable(tables[-1].slot, np.zeros_like(tables[-1].rows))
-        for at in range(0, len(tables), 3):
-            three = [*tables[at:], nothing, nothing][:3]
-            self._sums.append(_Lookup(word if at else Word.ZERO, word, three))
-
-    def section(self) -> Cells:
-        by_slot: dict[int, list[StepTable]] = defaultdict(list)
-        for table in dict.fromkeys(t for lookup in self._masks + self._sums for t in lookup.tables):
-            by_slot[table.slot].append(table)
-        lanes = [(slot, lane) for slot, tables in by_slot.items() for lane in _lanes(tables)]
-        tally = self._places.tally
-        maps: dict[object, int] = {}
-        cells = Cells([len(lanes)])
-        count = 0
-        for slot, lane in lanes:
-            size = min(MAX_INTERVALS, len(lane.edges) + lane.spare_edges)
-            shared = maps.setdefault(
-                id(lane) if lane.spare_edges else frozenset(lane.edges), len(maps)
-            )
-            is_teachable = bool(lane.spare_edges)
-            cells += Lane.write(
-                slot=slot, is_teachable=is_teachable, interval_count=size, map=shared
-            )
-            cells.add(sum(len(table.rows) for table in lane.tables))
-            steps = []
-            for table in lane.tables:
-                for values in table.rows:
-                    flips = values ^ np.append(0, values[:-1])
-                    cells.add(room := table.spare_edges // len(table.rows))
-                    cells.records([(code, flips[code]) for code in np.flatnonzero(flips)])
-                    steps.append(1 + room + int(np.count_nonzero(flips)))
-                    table.numbers.append(count)
-                    count += 1
-            work = {"search": len(steps), "search step": sum((n - 1).bit_length() for n in steps)}
-            compact_bytes = sum(heap_bytes(16 + 8 * n) for n in steps)
-            tally.tradeoffs.append(
-                Tradeoff(len(steps) * heap_bytes(4 * size), compact_bytes, work, shared)
-            )
-            tally.fixed_bytes += heap_bytes(48 + 4 * len(steps)) * bool(lane.spare_edges)
-            tally.largest_bytes = max(tally.largest_bytes, compact_bytes // 2)
-        tally.bookkeeping_bytes += 48 * count
-        tally.work["mask"] += len(self._masks)
-        tally.work["mask with hysteresis"] += sum(bool(mask.held) for mask in self._masks)
-        tally.work["sum"] += len(self._sums)
-        cells.records(
-            [
-                Mask.write(
-                    source=4 * mask.source,
-                    target=4 * mask.target,
-                    tables=[table.numbers[0] for table in mask.tables],
-                    dirty_flags=mask.dirty_flags,
-                    held=4 * mask.held,
-                    wide_tables=[table.numbers[-1] for table in mask.tables],
-                )
-                for mask in self._masks
-            ]
-        )
-        cells.add(len(self._sums))
-        for total in self._sums:
-            rows = [list(row) for row in zip(*(t.numbers for t in total.tables), strict=True)]
-            cells += Sum.write(tables=rows[0])
-            cells.add(len(rows))
-            for row, numbers in enumerate(rows):
-                source = Word.ZERO if total.source == Word.ZERO else total.source + row
-                cells += Pair.write(
-                    source=4 * source, target=4 * (total.target + row), tables=numbers
-                )
-            tally.work["pair in a sum"] += len(rows)
-            tally.charge(4 * Pair.CELLS * len(rows) + 4)
-        tally.charge(4 * Mask.CELLS * len(self._masks) + 4)
-        tally.charge(4 * Sum.CELLS * len(self._sums) + 4)
-        return cells
-
-
-def _lanes(tables: list[StepTable]) -> list[_Lane]:
+def assign_lanes(tables: Iterable[StepTable]) -> dict[StepTable, Lane]:
     """One lane for an input, unless it has more intervals than a byte can number."""
-    lanes: list[_Lane] = []
-    for table in tables:
-        edges = {0, *(np.flatnonzero(np.diff(table.rows).any(axis=0)) + 1).tolist()}
+    by_slot: dict[int, list[Lane]] = defaultdict(list)
+    found = {}
+    for table in dict.fromkeys(tables):
+        edges, lanes = table.edges(), by_slot[table.slot]
         room = MAX_INTERVALS - table.spare_edges
         lane = next((n for n in lanes if len(n.edges | edges) + n.spare_edges <= room), None)
         if lane is None:
-            lanes.append(lane := _Lane(set()))
+            lanes.append(lane := Lane(table.slot))
         lane.edges |= edges
         lane.spare_edges += table.spare_edges
         lane.tables.append(table)
-    return lanes
+        found[table] = lane
+    return found
+
+
+def section(lanes: list[Lane], places: Allocation) -> Cells:
+    """It numbers the tables."""
+    tally = places.tally
+    maps: dict[object, int] = {}
+    cells = Cells([len(lanes)])
+    count = 0
+    for lane in lanes:
+        size = min(MAX_INTERVALS, len(lane.edges) + lane.spare_edges)
+        shared = maps.setdefault(lane if lane.spare_edges else frozenset(lane.edges), len(maps))
+        cells += layout.Lane.write(
+            slot=lane.slot, is_teachable=bool(lane.spare_edges), interval_count=size, map=shared
+        )
+        cells.add(len(lane.tables))
+        first, compact_bytes = count, 0
+        work: Work = defaultdict(float)
+        for table in lane.tables:
+            own_size, rows = min(size, len(table.edges()) + table.spare_edges), len(table.rows)
+            cells.add(own_size, rows)
+            for values in table.rows:
+                flips = values ^ np.append(0, values[:-1])
+                cells.add(table.spare_edges // rows)
+                cells.records([(code, flips[code]) for code in np.flatnonzero(flips)])
+                table.numbers.append(count)
+                count += 1
+            own_bytes = 4 * (layout.Searched.CELLS + rows + 1) + own_size * (2 + 4 * rows)
+            compact_bytes += heap_bytes(own_bytes) + 12
+            tally.largest_bytes = max(tally.largest_bytes, own_bytes)
+            work[CHANGE, "search", table.key] += 1
+            work[CHANGE, "search step", table.key] += (own_size - 1).bit_length()
+            work[CHANGE, "searched table", table.key] += rows
+        fast_bytes = (count - first) * heap_bytes(4 * size)
+        is_sampled = lane.slot < places.sampled_slots
+        tally.tradeoffs.append(Tradeoff(fast_bytes, compact_bytes, work, shared, is_sampled))
+        tally.fixed_bytes += heap_bytes(96 * len(lane.tables)) * bool(lane.spare_edges)
+    tally.bookkeeping_bytes += 48 * count
+    return cells

@@ -1,6 +1,5 @@
 """Whether a board can run a program, judged on the PC by the compiler's cost model."""
 
-from receptron_fw.pace import require
 from receptron_fw.program import Refused
 
 from ..errors import ConfigError
@@ -35,26 +34,29 @@ def require_pins(plan: Plan, board: Board) -> None:
             )
 
 
-def worst_frame_ns(program: Program) -> int:
-    return program.cost.worst_cycles * 1000 // program.plan.board.clock_mhz
-
-
 def require_speed(program: Program) -> None:
-    plan, is_direct = program.plan, program.cost.is_direct
+    plan = program.plan
     try:
-        require(worst_frame_ns(program), plan.timing.frame_ns, is_direct, plan.board.clock_mhz)
+        program.cost.load.require(plan.timing.frame_ns)
     except Refused as refusal:
-        raise ConfigError("rate_hz", refusal.args[0], plan.config.file) from None
+        problem = f"{refusal.args[0]}. {where_time_goes(program)}"
+        raise ConfigError("rate_hz", problem, plan.config.file) from None
+
+
+def where_time_goes(program: Program) -> str:
+    cycles = program.cost.cycles_by_key()
+    key = max(filter(None, cycles), key=cycles.__getitem__)
+    return f"The largest part of the time, {cycles[key] / sum(cycles.values()):.0%}, goes to {key}"
 
 
 def require_memory(program: Program, board: Board) -> None:
-    tally, room = program.tally, room_bytes(board)
-    if (needed := tally.needed_bytes(program.cost)) > room:
+    cost, room = program.cost, room_bytes(board)
+    if cost.needed_bytes > room:
         slower = "lower rate_hz, which allows smaller tables, or "
         raise ConfigError(
             "",
-            f"too large: it needs {needed:,} bytes of a {board.title}'s memory, and the limit is "
-            f"{room:,}; {slower * (tally.needed_bytes(tally.smallest) <= room)}use fewer inputs, "
+            f"too large: it needs {cost.needed_bytes:,} bytes of a {board.title}'s memory, and the "
+            f"limit is {room:,}; {slower * (cost.smallest.needed_bytes <= room)}use fewer inputs, "
             "boxes, classes or weight curves",
             program.plan.config.file,
         )
@@ -66,11 +68,12 @@ def may_run(program: Program, board: Board) -> bool:
 
 
 def in_words(program: Program) -> list[str]:
-    plan = program.plan
-    needed, room = program.tally.needed_bytes(program.cost), room_bytes(plan.board)
+    plan, cost = program.plan, program.cost
+    needed, room = cost.needed_bytes, room_bytes(plan.board)
+    block = f", in blocks of {cost.scans_per_block} frames" * (cost.scans_per_block > 1)
     return [
-        f"Time: at worst about {worst_frame_ns(program) / 1000:.3g} us of each frame's "
-        f"{plan.timing.frame_ns / 1000:,.6g} us",
+        f"Time: at worst about {cost.worst_frame_ns / 1000:.3g} us of each frame's "
+        f"{plan.timing.frame_ns / 1000:,.6g} us{block}. {where_time_goes(program)}",
         f"Memory: about {program.cost.table_bytes:,} bytes to run, and {needed:,} while it is "
         f"verified, of the board's {room:,}; {len(program.file()):,} bytes stored",
     ]

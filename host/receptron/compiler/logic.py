@@ -4,20 +4,23 @@ from collections import defaultdict
 
 import numpy as np
 
-from receptron_fw.layout import SECOND_HALF, Atom, Gate, Output, Word
+from receptron_fw.layout import SECOND_HALF, Atom, Gate, Output, Timer, Word
 
 from .. import plan as p
 from ..config.expression import TruthTable
 from .allocation import Allocation, Atoms, Cells, merge
 from .networks import Networks
+from .tally import CHANGE, FRAME, key_of
 
 _SHARED_NAMES = 8  # outputs share one truth table for as long as it stays this small
 
 
 class _Gates:
-    def __init__(self, places: Allocation) -> None:
-        self._places = places
+    def __init__(self, places: Allocation, pace: int) -> None:
+        self._places, self._pace = places, pace
         self.records: list[Cells] = []
+        self.key = ""
+        """Of the config, which is charged with the next gates' time."""
         self._written: set[int] = set()
         self._shared_word, self._shared_bits = 0, 32
 
@@ -44,11 +47,11 @@ class _Gates:
         self.records.append(cells)
         tally = self._places.tally
         tally.charge(16 * len(masks) + 24)
-        tally.work["gate"] += 1
-        tally.work["atom"] += len(masks)
+        tally.add(self._pace, "gate", self.key)
+        tally.add(self._pace, "atom", self.key, len(masks))
         if table is not None:
             tally.charge(4 * len(table))
-            tally.work["truth table"] += 1
+            tally.add(self._pace, "truth table", self.key)
 
     def signal(self, table: TruthTable) -> Atoms:
         """An OR needs no gate: whoever uses it can test all its atoms."""
@@ -100,8 +103,9 @@ class _Gates:
 
 
 def gates(plan: p.Plan, places: Allocation, networks: Networks) -> Cells:
-    built = _Gates(places)
+    built, steady = _Gates(places, places.tally.logic_pace), _Gates(places, CHANGE)
     for name, signal in plan.signals.items():
+        built.key = key_of(plan, name)
         match signal:
             case p.Gate(table=table):
                 places.signals[name] = built.signal(table)
@@ -112,20 +116,26 @@ def gates(plan: p.Plan, places: Allocation, networks: Networks) -> Cells:
             case p.Spike(network=owner, node=node):
                 places.signals[name] = [networks.spikes[owner][node]]
     for name, network in plan.networks.items():
+        built.key = key_of(plan, name)
         levels = [(places.signals[node], bit) for node, bit in networks.level_bits[name].items()]
         built.gate(
             networks.signal_words[name], [(places.any_invalid(network.depends_on), 1), *levels]
         )
+    built.key = steady.key = "outputs"
     outputs = list(enumerate(plan.outputs))
     faults = [
         (places.any_invalid(output.depends_on), 1 << SECOND_HALF + n) for n, output in outputs
     ]
     built.functions(Word.WANT, [(output.when, 1 << n) for n, output in outputs], faults)
-    built.functions(
-        Word.RESET, [(output.reset, 1 << n) for n, output in outputs if output.reset], []
-    )
+    # A reset button is looked at only when it changes.
+    resets = [(output.reset, 1 << n) for n, output in outputs if output.reset]
+    words = {
+        word for table, _ in resets for name in table.names for word, _ in places.signals[name]
+    }
+    (steady if words <= places.steady_words else built).functions(Word.RESET, resets, [])
     cells = Cells()
-    cells.records(built.records[::-1])
+    for group in (steady, built):
+        cells.records(group.records[::-1])
     return cells
 
 
@@ -146,20 +156,18 @@ def outputs(plan: p.Plan, places: Allocation) -> Cells:
         ]
     )
     tally, count = places.tally, len(plan.outputs)
-    delays = [(output.on_delay_frames, output.off_delay_frames) for output in plan.outputs]
-    timers: dict[int, tuple[int, ...]] = {
-        n: frames for n, frames in enumerate(delays) if any(frames)
-    }
-    timers |= {
-        SECOND_HALF + n: (o.pulse_frames,) for n, o in enumerate(plan.outputs) if o.pulse_frames
-    }
-    ages = max(timers, default=-1) + 1
-    for size_bytes in (4 << min(8, count), 4 << max(0, count - 8), 8 * ages, 24 * len(timers)):
+    durations = [(o.on_delay_frames, o.off_delay_frames) for o in plan.outputs]
+    timers = [pair for pair in durations + [(o.pulse_frames, 0) for o in plan.outputs] if any(pair)]
+    for size_bytes in (4 << min(8, count), 4 << max(0, count - 8), 4 * Timer.CELLS * len(timers)):
         tally.charge(size_bytes + 4)
-    tally.timer_count = len(timers)
-    tally.shortest_timer_frames = min(
-        (n for output in timers.values() for n in output if n), default=1
-    )
-    tally.work["pulses"] = any(output.pulse_frames for output in plan.outputs)
-    tally.work["latches"] = any(output.latch for output in plan.outputs)
+    pace = tally.logic_pace
+    tally.add(pace, "outputs", "outputs")
+    tally.add(pace, "timer", "outputs", len(timers))
+    tally.add(pace, "pulses", "outputs", any(output.pulse_frames for output in plan.outputs))
+    tally.add(pace, "latches", "outputs", any(output.latch for output in plan.outputs))
+    # The timers are looked at when one may have run out.
+    tally.add(CHANGE, "look at a timer", "outputs", len(timers))
+    if timers and pace == FRAME:
+        shortest = min(frames for pair in timers for frames in pair if frames)
+        tally.add(FRAME, "look at a timer", "outputs", len(timers) / shortest)
     return cells

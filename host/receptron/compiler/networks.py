@@ -4,7 +4,8 @@ from receptron_fw import layout
 from receptron_fw.layout import LEAK_BITS, SPIKE_WORDS, UNKNOWN
 
 from ..plan import Neuron, Plan, Spike, Train
-from .allocation import Allocation, Cells, slot_offset
+from .allocation import Allocation, Cells
+from .tally import FRAME
 
 _TRAINS = {"level": layout.LEVEL_TRAIN, "analog": layout.ANALOG_TRAIN, "pulse": layout.PULSE_TRAIN}
 _UNUSED = dict.fromkeys(["potential", "leak", "threshold", "reset", "refractory_frames"], 0)
@@ -34,6 +35,7 @@ class Networks:
 
     def record(self, name: str) -> Cells:
         network, tally = self._plan.networks[name], self._places.tally
+        key = f"spiking.{name}"
         last = len(network.nodes) - 1  # the board numbers them from the last
         fields: dict[bytes, int] = {}
         nodes = Cells([len(network.nodes)])
@@ -52,8 +54,8 @@ class Networks:
             nodes.records(synapses)
             tally.charge(4 * layout.Synapse.CELLS * len(synapses) + 4)
             tally.charge(4 * layout.Node.CELLS)
-            tally.work["neuron" if isinstance(node, Neuron) else "spike train"] += 1
-            tally.work["synapse"] += len(synapses)
+            tally.add(FRAME, "neuron" if isinstance(node, Neuron) else "spike train", key)
+            tally.add(FRAME, "synapse", key, len(synapses))
         cells = Cells(
             layout.Network.write(
                 signals=4 * self.signal_words[name],
@@ -71,7 +73,7 @@ class Networks:
         tally.charge(8 * len(network.contestants) + 100)
         tally.charge(36 * len(network.nodes))  # what the board stores in them, to time them
         tally.bookkeeping_bytes += 120 * len(network.nodes)
-        tally.work["network"] += 1
+        tally.add(FRAME, "network", key)
         return cells
 
     def _node(self, name: str, number: int) -> list[int]:
@@ -91,11 +93,9 @@ class Networks:
             if node.kind == "level":
                 own["level_mask"] = self.level_bits[name][node.name]
             elif node.kind == "analog":
-                own["code"] = self._places.linear_offsets[node.name]
+                own["code"] = self._places.value_slots[node.name]
             else:
-                own["code"] = slot_offset(
-                    [input_.name for input_ in plan.frame_inputs].index(node.name)
-                )
+                own["code"] = [input_.name for input_ in plan.frame_inputs].index(node.name)
         word, mask = self.spikes[name][number]
         spikes = (signal for signal in plan.signals.values() if isinstance(signal, Spike))
         return layout.Node.write(

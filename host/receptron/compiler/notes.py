@@ -67,6 +67,7 @@ def names(plan: Plan, columns: dict[str, Column]) -> Iterator[Note]:
             yield "decision", [name, column.invalid, column.options, column.otherwise, answers]
         else:
             yield "signal", [name, column.invalid, column.options, column.otherwise]
+    yield "rate_hz", plan.config.rate_hz
     yield "outputs", [output.name for output in plan.outputs]
     yield "states", OUTPUT_STATES
     for name, unit in plan.classifiers.items():

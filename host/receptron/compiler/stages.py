@@ -1,104 +1,125 @@
-"""Writes what is worked out before the kernel: inputs' stages, and receptrons' weighted sums."""
+"""Writes what is worked out before the kernel: each input's stages."""
 
 from collections import defaultdict
-
-import numpy as np
 
 from receptron_fw import layout
 from receptron_fw.layout import SLOTS, TOP_CODE, Word
 
-from ..plan import Curve, Plan, Threshold, Train
-from ..plan.stage import StagePlaces
-from .allocation import Allocation, Cells, slot_offset
-
-Calls = dict[tuple[int, str], list[list[int]]]
-"""Records, by their depth in the graph and the firmware's module. One call runs each group."""
+from ..plan import Input, Plan, Train
+from ..plan.stage import Stage, StagePlaces
+from ..stages import Measure
+from .allocation import Allocation, Cells
+from .tally import END, FRAME, RUN, key_of
 
 _RECORD_BYTES = 4 * layout.Window.CELLS  # the largest
+_MOST_FEEDS_HZ = 2000  # more than the foreground can manage
+_FIRST = "valid", "linear"  # of those at one depth, since the others use what they find
 
 
-def stages(plan: Plan, places: Allocation) -> Calls:
-    calls: Calls = defaultdict(list)
-    tally = places.tally
-    raw_slots = {input_.name: slot for slot, input_ in enumerate(plan.frame_inputs)}
-    free_slots = iter(range(len(raw_slots), SLOTS))
-    sources = (stage.source for input_ in plan.inputs.values() for stage in input_.stages)
-    as_values = {source.name for source in sources if source}
-    for network in plan.networks.values():
-        as_values |= {n.name for n in network.nodes if isinstance(n, Train) and n.kind == "analog"}
+class Stages:
+    def __init__(self, plan: Plan, places: Allocation, any_input_can_fault: bool) -> None:
+        self._plan, self._places = plan, places
+        self._any_can_fault = any_input_can_fault
+        self._on_blocks: list[list[int]] = []
+        self._calls: dict[tuple[int, str], list[list[int]]] = defaultdict(list)
+        """Records, by their depth in the graph and the firmware's module. A group is one step."""
+        self._depths = dict.fromkeys(plan.inputs, 0)
+        self._watches: dict[str, int] = {}
+        self._changes_hz: dict[object, float] = {}
+        self._free_slots = iter(range(len(plan.frame_inputs), SLOTS))
 
-    def add_curve(depth: int, curve: Curve, slot: int, target: int, addend: int) -> None:
-        cells = Cells(layout.Curve.write(code=slot, addend=4 * addend, target=4 * target))
-        segments = zip(curve.first_codes, curve.values, curve.slopes_256, strict=True)
-        cells.records(
-            [layout.Segment.write(first_code=c, value=v, slope_256=s) for c, v, s in segments]
-        )
-        calls[depth, "curve"].append(cells)
-        tally.charge(4 * layout.Segment.CELLS * len(curve.values) + 4)
-        tally.charge(257)
-        tally.work["curve"] += 1
-        tally.work["segment of a curve"] += int(np.bincount(curve.first_codes >> 4).max())
+        sources = (stage.source for input_ in plan.inputs.values() for stage in input_.stages)
+        as_values = {source.name for source in sources if source}
+        for network in plan.networks.values():
+            trains = (node for node in network.nodes if isinstance(node, Train))
+            as_values |= {train.name for train in trains if train.kind == "analog"}
+        # A frame's inputs come first, so an input's number is its slot.
+        for number, (name, input_) in enumerate(plan.inputs.items()):
+            slot = number
+            for stage in input_.stages:
+                slot = self._add(input_, stage, slot, 1 << number)
+            places.code_slots[name] = places.value_slots[name] = slot
+            if input_.linear and name in as_values:
+                places.value_slots[name] = buffer = SLOTS + number
+                record = layout.Linear.write(codes=slot, target=buffer)
+                record += places.curve(input_.linear, FRAME, key_of(plan, name))
+                self._calls[0, "linear"].append(record)
+                places.tally.add(FRAME, "valid code", key_of(plan, name))
+                places.tally.add(RUN, "valid source", key_of(plan, name))
+                places.tally.charge(2 * layout.MAX_RUN_FRAMES)
+        is_fed = any(input_.kind == "fed" for input_ in plan.frame_inputs)
+        places.tally.changes_hz = sum(self._changes_hz.values()) + _MOST_FEEDS_HZ * is_fed
 
-    faults, depths = places.new_words(), dict.fromkeys(plan.inputs, 0)
-    for number, (name, input_) in enumerate(plan.inputs.items()):
-        slot = raw_slots.get(name, 0)
-        for stage in input_.stages:
-            value_offset, bit = slot_offset(slot), 0
-            if source := stage.source:
-                slot, value_offset = (
-                    places.code_slots[source.name],
-                    places.linear_offsets[source.name],
+    def _add(self, input_: Input, stage: Stage, slot: int, fault_bit: int) -> int:
+        """The stage reads this slot, unless it has a source. Returns the slot of its result."""
+        places, tally, name = self._places, self._places.tally, input_.name
+        key, source = key_of(self._plan, name), stage.source
+        tally.add(RUN, f"{stage.name()}, each run", key)
+        if slot < places.sampled_slots:
+            # It can only find faults, and marks them among the samples.
+            self._on_blocks.append(stage.record(StagePlaces(slot, slot, slot, 0, 0)))
+            tally.add(FRAME, f"{stage.name()}, each frame", key)
+            return slot
+
+        value_slot, watch = slot, 0
+        if source:
+            slot, value_slot = places.code_slots[source.name], places.value_slots[source.name]
+            self._depths[name] = self._depths[source.name]
+        rate_hz = self._plan.timing.rate_hz / stage.frames
+        can_fault = not source or source.can_fault or self._any_can_fault
+        if isinstance(stage, Measure):
+            watch = self._watch(source or input_, needs_check=bool(source) and can_fault)
+            tally.add(FRAME, f"{stage.name()}, each frame", key)
+            tally.add(END, f"{stage.name()}, each end", key)
+            tally.ends_hz = max(tally.ends_hz, rate_hz)
+            can_fault &= bool(source)
+        # Windows of one length end together, until a fault restarts one. That is a change too.
+        origin = (source or input_).name if can_fault else None
+        self._changes_hz[origin, stage.frames] = rate_hz * (1 + can_fault)
+
+        # If having no value is its only fault, its last stage can say so, which spares a look-up.
+        if stage is input_.stages[-1] and input_.valid == (0, TOP_CODE):
+            places.invalid[name] = [(Word.FAULTS, fault_bit)]
+        else:
+            fault_bit = 0
+        where = StagePlaces(slot, value_slot, next(self._free_slots), fault_bit, 4 * watch)
+        self._calls[self._depths[name], stage.name()].append(stage.record(where))
+        self._depths[name] += 1
+        return where.result_slot
+
+    def _watch(self, source: Input, needs_check: bool) -> int:
+        """The word of the `Watch` that the source's measures share."""
+        places, name = self._places, source.name + "?" * needs_check
+        if name not in self._watches:
+            self._watches[name] = word = places.new_words(layout.Watch.CELLS)
+            if needs_check:
+                slot, (lowest, highest) = places.code_slots[source.name], source.valid
+                self._calls[self._depths[source.name], "valid"].append(
+                    layout.Valid.write(codes=slot, lowest=lowest, highest=highest, watch=4 * word)
                 )
-                depths[name] = depths[source.name]
-            # If having no value is its only fault, its last stage can say so.
-            if (
-                stage is input_.stages[-1]
-                and stage.reports_faults
-                and input_.valid == (0, TOP_CODE)
-            ):
-                places.invalid[name] = [(faults, bit := 1 << number)]
-            where = StagePlaces(slot, value_offset, slot := next(free_slots), 4 * faults, bit)
-            calls[depths[name], stage.name()].append(stage.record(where))
-            depths[name] += 1
-            tally.cycles[stage.name()] = stage.cycles
-            tally.work[stage.name()] += 1
-        places.code_slots[name], places.linear_offsets[name] = slot, slot_offset(slot)
-        if input_.linear and name in as_values:
-            add_curve(depths[name], input_.linear, slot, word := places.new_words(), Word.ZERO)
-            places.linear_offsets[name] = 4 * word
-            depths[name] += 1
-
-    depth = max(depths.values())
-    for name, signal in plan.signals.items():
-        if isinstance(signal, Threshold):
-            places.sum_words[name] = total = places.new_words()
-            for number, (input_name, term) in enumerate(signal.terms.items()):
-                add_curve(
-                    depth,
-                    term,
-                    places.code_slots[input_name],
-                    total,
-                    total if number else Word.ZERO,
+                key = key_of(self._plan, source.name)
+                places.tally.add(RUN, "valid source", key)
+                places.tally.add(
+                    FRAME if places.is_sampled([source.name]) else RUN, "valid code", key
                 )
-            fires = places.new_words()
-            limits = {"above": signal.above, "up_to": signal.up_to}
-            record = layout.Threshold.write(sum=4 * total, target=4 * fires, **limits)
-            calls[depth + 1, "threshold"].append(record)
-            tally.work["threshold"] += 1
-            places.signals[name] = [(fires, 1)]
-    for (_, module), records in calls.items():
-        is_small = module in ("curve", "threshold")
-        tally.charge(len(records) * (4 * layout.Curve.CELLS if is_small else _RECORD_BYTES))
-    return calls
+        return self._watches[name]
 
+    def section(self, networks: list[Cells]) -> Cells:
+        def order(call: tuple[int, str]) -> tuple[int, int, str]:
+            depth, module = call
+            return depth, (*_FIRST, module).index(module), module
 
-def section(calls: Calls, networks: list[Cells], places: Allocation) -> Cells:
-    in_order = [(module, calls[depth, module]) for depth, module in sorted(calls)]
-    in_order += [("network", list(networks))] if networks else []
-    cells = Cells([len(in_order)])
-    for module, records in in_order:
-        cells.table(module.encode())
-        cells.records(records)
-    places.tally.work["call of a stage"] += len(in_order)
-    places.tally.is_staged |= bool(in_order)
-    return cells
+        tally = self._places.tally
+        in_order = [(call[1], self._calls[call]) for call in sorted(self._calls, key=order)]
+        for records in (self._on_blocks, *self._calls.values()):
+            tally.charge(len(records) * _RECORD_BYTES)
+        in_order += [("network", list(networks))] if networks else []
+        cells = Cells()
+        cells.records(self._on_blocks)
+        cells.add(len(in_order))
+        for module, records in in_order:
+            cells.table(module.encode())
+            cells.records(records)
+        tally.add(RUN, "call of a stage", count=len(in_order) + bool(self._on_blocks))
+        tally.has_stages = bool(in_order)
+        return cells

@@ -9,7 +9,9 @@ from receptron_fw.layout import CODE_COUNT
 
 from ..plan import Ints, Voter
 from .allocation import Allocation, Atoms
-from .lanes import Lookups, StepTable
+from .lanes import StepTable
+from .lookups import Lookups
+from .tally import CHANGE, FRAME, Tradeoff, heap_bytes
 
 
 def _packed(rows: Ints) -> Ints:
@@ -18,15 +20,16 @@ def _packed(rows: Ints) -> Ints:
     return rows[:, ::2] | rows[:, 1::2] << 16
 
 
-def voter_record(
-    places: Allocation,
-    lookups: Lookups,
-    name: str,
-    voter: Voter,
-    boxes: Atoms,
-    votes: list[list[int]],
-) -> list[int]:
-    """`boxes` say where each of its boxes' bits is. Their records are added to `votes`."""
+def voter_inputs(places: Allocation, voter: Voter) -> list[str]:
+    """One that reads none still needs a table for its bias."""
+    return list({**voter.steps, **voter.known}) or list(places.code_slots)[:1]
+
+
+def voter_records(
+    places: Allocation, lookups: Lookups, name: str, voter: Voter, boxes: Atoms
+) -> tuple[list[int], list[list[int]]]:
+    """Its own, and those of its boxes' votes. `boxes` say where each box's bit is."""
+    key, inputs = f"classifiers.{name}", voter_inputs(places, voter)
     pairs = -(-len(voter.classes) // 2)
     codes = np.arange(CODE_COUNT)
     # The inputs outside its known range are counted in the first score's spare bits if it has
@@ -44,19 +47,25 @@ def voter_record(
         by_input[input_name][:, :pairs] += _packed(rows)[
             np.searchsorted(edges, codes, side="right")
         ]
-    by_input[next(iter({**voter.steps, **places.code_slots}))][:, :pairs] += _packed(voter.bias)
+    by_input[inputs[0]][:, :pairs] += _packed(voter.bias)
     by_word: dict[int, Ints] = defaultdict(lambda: np.zeros((32, width), np.int64))
     for (word, mask), (_, box_votes) in zip(boxes, voter.boxes, strict=True):
         by_word[word][mask.bit_length() - 1, :pairs] = _packed(box_votes)[0]
 
-    lookups.sum(scores, [StepTable(places.code_slots[n], rows.T) for n, rows in by_input.items()])
+    lookups.sum(
+        scores, [StepTable(places.code_slots[n], rows.T, key) for n, rows in by_input.items()]
+    )
+    votes = []
     for total, pair in enumerate(range(width), scores):
         for word, rows in by_word.items():
             if rows[:, pair].any():
-                record = layout.Votes.write(source=4 * total, target=4 * total, boxes=4 * word)
+                record = layout.Votes.write(scores=4 * total, boxes=4 * word)
                 votes.append([*record, *rows[:, pair]])
-    places.tally.work["voter"] += 1
-    places.tally.work["class of a voter"] += len(voter.classes)
+    pace = FRAME if places.is_sampled(inputs) else CHANGE
+    places.tally.add(pace, "voter", key)
+    places.tally.add(pace, "class of a voter", key, len(voter.classes))
+    places.tally.add(pace, "word of votes", key, len(votes))
+    places.tally.charge(4 * (layout.Voter.CELLS + layout.Votes.CELLS * len(votes)))
     answer = places.answer_words[name]
     mask = 0xFFFF >> shift << shift
     return layout.Voter.write(
@@ -65,4 +74,10 @@ def voter_record(
         class_count=len(voter.classes),
         strays=4 * (scores + strays),
         strays_mask=mask,
-    )
+    ), votes
+
+
+def votes_tradeoff(name: str, is_sampled: bool) -> Tradeoff:
+    """For one word of a classifier's votes."""
+    work = {(FRAME if is_sampled else CHANGE, "compact votes", f"classifiers.{name}"): 1.0}
+    return Tradeoff(4 * heap_bytes(1024), heap_bytes(128), work)

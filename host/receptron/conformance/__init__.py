@@ -17,6 +17,7 @@ from ..trace import Frames
 from .vectors import MOST_HOLD_FRAMES, vectors
 
 _CHUNK_FRAMES = 1 << 14
+_BLOCK_FRAMES = 7  # out of step with most windows
 
 
 @dataclass(frozen=True)
@@ -61,19 +62,24 @@ def compare(
     chunks: Iterable[tuple[Frames, Frames | None]],
     columns: list[str] | None = None,
     tables: Tables = "own",
+    every_frames: int = 1,
 ) -> Verdict:
-    """`chunks` are frames, each with the latches that commands reset in them."""
+    """`chunks` are frames, each with the latches that commands reset in them.
+
+    With `every_frames`, the board decides that many at once, and only the last is compared.
+    """
     plan = program.plan
     columns = columns or compared_columns(plan)
     model, verdict = Model(plan), Verdict()
-    with device.replay(program, columns, tables) as replay:
+    with device.replay(program, columns, tables, every_frames) as replay:
         for frames, resets in chunks:
+            reported = np.arange(~verdict.frame_count % every_frames, len(frames), every_frames)
             expected, found = model.run(frames, columns, resets), replay.run(frames, resets)
-            wrong = np.array([expected[name] != found[name] for name in columns])
+            wrong = np.array([expected[name][reported] != found[name] for name in columns])
             if wrong.any():
-                at = int(wrong.any(axis=0).argmax())
-                name = columns[int(wrong[:, at].argmax())]
-                values = int(expected[name][at]), int(found[name][at])
+                report = int(wrong.any(axis=0).argmax())
+                at, name = int(reported[report]), columns[int(wrong[:, report].argmax())]
+                values = int(expected[name][at]), int(found[name][report])
                 inputs = _in_words(plan, frames[at].tolist())
                 verdict.difference = Difference(verdict.frame_count + at, inputs, name, *values)
                 break
@@ -105,7 +111,10 @@ def verify(
     total = Verdict()
     for variant in plans:
         rows = vectors(variant, seed, sweep=sweep, most_hold_frames=most_hold_frames)
-        verdict = compare(compile_plan(variant), device, _in_chunks(rows.frames(), rows.resets))
+        program, chunks = compile_plan(variant), list(_in_chunks(rows.frames(), rows.resets))
+        verdict = compare(program, device, chunks)
+        if verdict and variant is plan and not program.cost.is_single:
+            verdict = compare(program, device, chunks, every_frames=_BLOCK_FRAMES)
         too_long = list(dict.fromkeys(total.too_long + rows.too_long))
         total = Verdict(total.frame_count + verdict.frame_count, verdict.difference, too_long)
         if not verdict:

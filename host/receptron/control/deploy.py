@@ -6,12 +6,14 @@ from receptron_fw.store import PROGRAM
 
 from .. import config
 from ..compiler import Program, WordMap, compile_plan, limits, notes
+from ..compiler.fastest import at_rate, plan_for
 from ..compiler.stored import Stored
 from ..devices.client import Device
 from ..devices.link import Refusal
 from ..errors import ConfigError, DeviceError
 from ..plan import Plan, boards
 from ..quantise import quantise
+from ..quantise.timing import top_rate_hz
 from .taught import carry_over, text_with_taught
 
 
@@ -25,7 +27,14 @@ class Pushed:
 
 
 def stored_plan(stored: Stored) -> Plan:
-    return quantise(config.parse(stored.text, "the board's config"))
+    """At the rate that its program has, since another release may judge "max" otherwise."""
+    parsed = config.parse(stored.text, "the board's config")
+    if parsed.rate_hz != "max":
+        return quantise(parsed)
+    try:
+        return at_rate(parsed, next(stored.program.notes("rate_hz"), top_rate_hz(parsed)))
+    except DeviceError:  # the program is damaged
+        return plan_for(parsed)
 
 
 def push(plan: Plan, device: Device, discard_taught: bool = False) -> Pushed:
@@ -50,9 +59,11 @@ def push_program(program: Program, device: Device, discard_taught: bool = False)
     except Refusal as error:
         if error.code == "saved-but-stopped":
             raise
-        key = "rate_hz" if error.code == "too-slow" else ""
+        key, problem = "", str(error)
+        if error.code == "too-slow":
+            key, problem = "rate_hz", f"{error}. {limits.where_time_goes(program)}"
         raise ConfigError(
-            key, f"{error}. The board keeps its old config", plan.config.file
+            key, f"{problem}. The board keeps its old config", plan.config.file
         ) from error
     return Pushed(reply["changed"], len(taught), reply.get("worst_frame_ns", 0) / 1000, remarks)
 

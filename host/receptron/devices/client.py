@@ -10,9 +10,10 @@ from types import TracebackType
 from typing import Any, Literal, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from receptron_fw import store
-from receptron_fw.layout import COUNTER_MASK, LAYOUT
+from receptron_fw.layout import COUNTER_MASK, LAYOUT, UNCHANGED
 from receptron_fw.link import PROTOCOL
 from receptron_fw.program import Refused
 
@@ -103,14 +104,23 @@ class Device:
         self._upload(file)
         return dict(self.request("commit"))
 
-    def replay(self, program: Program, columns: Sequence[str], tables: Tables = "own") -> "Replay":
-        """A second engine, with no pins. The stored config and live control are left alone."""
+    def replay(
+        self,
+        program: Program,
+        columns: Sequence[str],
+        tables: Tables = "own",
+        every_frames: int = 1,
+    ) -> "Replay":
+        """A second engine, with no pins. The stored config and live control are left alone.
+
+        It reports every nth frame, and decides those between in blocks, as the interrupt does.
+        """
         watch = program.watch(columns)
         if len(watch) > 255:
             raise DeviceError("that is more columns than a board can report; ask for fewer")
         self._upload(program.replay_file())
-        self.request("load", _listed(watch), tables)
-        return Replay(self, program, columns)
+        self.request("load", _listed(watch), tables, every_frames)
+        return Replay(self, program, columns, every_frames)
 
     def peek(self, program: WordMap, columns: Sequence[str]) -> Trace:
         """The latest frame of the running program."""
@@ -175,15 +185,17 @@ class Device:
 class Replay:
     """Like a `Model`, but on a board."""
 
-    def __init__(self, device: Device, program: Program, columns: Sequence[str]) -> None:
+    def __init__(
+        self, device: Device, program: Program, columns: Sequence[str], every_frames: int
+    ) -> None:
         self._device, self._program, self._columns = device, program, columns
-        self._frame_count = 0
+        self._every_frames, self._frame_count = every_frames, 0
         self._last = np.zeros((0, len(program.watch(columns))), np.int64)
 
     def run(self, frames: Frames, resets: Frames | None = None) -> Trace:
         # Both ways, only changes are sent.
         commands = np.zeros(len(frames), np.uint16) if resets is None else resets
-        rows = np.column_stack([commands, frames])
+        rows = np.column_stack([commands, self._joins(frames) & (commands == 0), frames])
         starts = np.ones(len(rows), bool)
         starts[1:] = (rows[1:] != rows[:-1]).any(axis=1)
         starts[::0xFFFF] = True
@@ -200,12 +212,27 @@ class Replay:
                 cells.append(b64decode(records))
                 text = []
         changes = np.frombuffer(b"".join(cells), "<i4").reshape(-1, 1 + self._last.shape[1])
-        offsets = changes[:, 0] - self._frame_count & COUNTER_MASK
+        first = self._frame_count // self._every_frames
+        self._frame_count += len(frames)
+        reports = np.arange(self._frame_count // self._every_frames - first)
+        offsets = changes[:, 0] - first & COUNTER_MASK
         states = np.concatenate([self._last, changes[:, 1:]])
-        latest = np.searchsorted(offsets, np.arange(len(frames)), "right") + len(self._last) - 1
-        self._frame_count = self._frame_count + len(frames) & COUNTER_MASK
+        latest = np.searchsorted(offsets, reports, "right") + len(self._last) - 1
         self._last = states[-1:]
         return self._program.read(self._columns, states[latest])
+
+    def _joins(self, frames: Frames) -> NDArray[np.bool_]:
+        """Which frames may be in one block with the frame before: only sampled inputs change."""
+        joins = np.full(len(frames), self._every_frames > 1)
+        joins[:1] = False
+        for input_, codes in zip(self._program.plan.frame_inputs, frames.T, strict=True):
+            if input_.kind == "digital":
+                joins[1:] &= codes[1:] == codes[:-1]
+            elif input_.kind == "pulse":
+                joins[1:] &= codes[1:] | codes[:-1] == 0
+            elif input_.kind == "fed":
+                joins &= codes == UNCHANGED
+        return joins
 
     def __enter__(self) -> Self:
         return self

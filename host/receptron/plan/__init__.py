@@ -29,7 +29,6 @@ class Timing:
     period_256: int
     """Of one conversion, in 1/256 cycles of the ADC's clock."""
     scans_per_frame: int
-    scans_per_block: int
 
     @property
     def rate_hz(self) -> float:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,15 +18,25 @@ Simulator = Callable[[Codes], Codes]
 
 @dataclass(frozen=True)
 class StagePlaces:
-    """Where a stage is on the board. Offsets are into the words, in bytes."""
+    """Where a stage is on the board."""
 
     code_slot: int
-    value_offset: int
+    value_slot: int
     """Of the same code, spread evenly over its unit."""
     result_slot: int
-    faults_offset: int
     fault_bit: int
     """To set while the result is missing, or 0."""
+    watch_offset: int
+    """Into the words, in bytes, of the `Watch` on a measure's source."""
+
+
+class Cycles(NamedTuple):
+    """What a stage takes at worst, from tests/cost_samples.py."""
+
+    frame: int
+    run: int
+    end: int = 0
+    """Of a window."""
 
 
 @dataclass(frozen=True)
@@ -41,14 +51,11 @@ class Stage(ABC):
     """Of an input's section."""
     meaning_keys: ClassVar[frozenset[str]] = frozenset()
     """Those that change what the codes mean, and so make a taught box stale."""
-    cycles: ClassVar[int]
-    """In its worst frame, from tests/cost_samples.py."""
+    cycles: ClassVar[Cycles]
     test_signal: ClassVar[Literal["waves", "steady", "silence"]]
     """What the test vectors give it, for longer than its duration."""
     only_checks: ClassVar[bool] = False
     """Whether it passes each code on as it is, unless it finds a fault."""
-    reports_faults: ClassVar[bool] = False
-    """Whether it can set a fault bit, which spares the kernel a look-up."""
 
     @classmethod
     def name(cls) -> str:

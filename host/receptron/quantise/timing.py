@@ -2,10 +2,10 @@
 
 import math
 
-from receptron_fw.pace import BLOCK_NS
-
+from ..config import Config
 from ..errors import ConfigError
 from ..plan import ADC_CLOCK_HZ, Timing
+from .inputs import kind_of
 
 MIN_RATE_HZ = 0.1
 
@@ -13,10 +13,20 @@ _FASTEST_256 = 96 << 8
 _SLOWEST_256 = 65536 << 8
 
 
-def timing(rate_hz: float | str, analog_count: int) -> Timing:
+def _analog_count(config: Config) -> int:
+    return sum(kind_of(entry) == "analog" for entry in config.inputs.values())
+
+
+def top_rate_hz(config: Config) -> float:
+    """The most that the ADC can convert."""
+    return ADC_CLOCK_HZ * 256 / _FASTEST_256 / max(1, _analog_count(config))
+
+
+def timing(config: Config) -> Timing:
+    """Here "max" is the ADC's limit. compiler/fastest.py finds the config's own."""
+    analog_count, top_hz = _analog_count(config), top_rate_hz(config)
     channels = max(1, analog_count)
-    top_hz = ADC_CLOCK_HZ * 256 / _FASTEST_256 / channels
-    wanted_hz = top_hz if isinstance(rate_hz, str) else rate_hz
+    wanted_hz = top_hz if isinstance(config.rate_hz, str) else config.rate_hz
     if not MIN_RATE_HZ <= wanted_hz <= math.ceil(top_hz):
         raise ConfigError(
             "rate_hz",
@@ -31,5 +41,4 @@ def timing(rate_hz: float | str, analog_count: int) -> Timing:
     period_256 = max(_FASTEST_256, round(frame_256 / scans))
     if _FASTEST_256 < period_256 < 97 << 8:
         period_256 = 97 << 8  # the divider has nothing between this and full speed
-    scan_s = channels * period_256 / 256 / ADC_CLOCK_HZ
-    return Timing(channels, period_256, scans, max(1, int(BLOCK_NS / 1e9 / scan_s + 1e-9)))
+    return Timing(channels, period_256, scans)

@@ -11,6 +11,7 @@ from ..errors import ConfigError
 from ..plan import Input, Ints, Timing
 from ..plan.edges import Interval
 from ..plan.scale import Scale
+from ..plan.stage import Cycles
 from .window import Measure, Memory
 
 _MOST_BLIND_MS = 60_000
@@ -18,7 +19,7 @@ _MOST_BLIND_MS = 60_000
 
 class Frequency(Measure):
     keys = frozenset({"window_ms"})
-    cycles = 1317
+    cycles = Cycles(frame=0, run=230, end=650)
 
     @classmethod
     def scaling(

@@ -8,7 +8,7 @@ from receptron_fw import layout
 from receptron_fw.layout import MISSING, UNCHANGED
 
 from ..plan import Input, Timing
-from ..plan.stage import Codes, Simulator, Stage, StagePlaces
+from ..plan.stage import Codes, Cycles, Simulator, Stage, StagePlaces
 
 DEFAULT_STALE_MS = 1000
 
@@ -17,9 +17,8 @@ DEFAULT_STALE_MS = 1000
 class Hold(Stage):
     duration_key = "stale_ms"
     keys = frozenset({"stale_ms"})
-    cycles = 120
+    cycles = Cycles(frame=0, run=150)
     test_signal = "silence"
-    reports_faults = True
 
     def simulator(self) -> Simulator:
         last_code, last_age_frames = MISSING, 0
@@ -50,10 +49,9 @@ class Hold(Stage):
 
 def hold_record(places: StagePlaces, limit_frames: int, tolerance: int) -> list[int]:
     return layout.Hold.write(
-        code=places.code_slot,
+        codes=places.code_slot,
         result=places.result_slot,
         limit_frames=limit_frames,
         tolerance=tolerance,
-        faults=places.faults_offset,
         fault_bit=places.fault_bit,
     )

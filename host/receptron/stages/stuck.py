@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from receptron_fw.layout import MISSING
 
 from ..plan import Input, Timing
-from ..plan.stage import Codes, Simulator, Stage, StagePlaces
+from ..plan.stage import Codes, Cycles, Simulator, Stage, StagePlaces
 from .hold import hold_record
 
 
@@ -15,9 +15,9 @@ class Stuck(Stage):
 
     duration_key = "stuck_ms"
     keys = frozenset({"stuck_ms", "stuck_within"})
-    cycles = 150
+    cycles = Cycles(frame=110, run=190)
     test_signal = "steady"
-    only_checks = reports_faults = True
+    only_checks = True
 
     def settled(self, code: int, owner: Input) -> int:
         return MISSING

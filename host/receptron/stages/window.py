@@ -97,11 +97,10 @@ class Measure(Stage):
 
     def record(self, places: StagePlaces) -> list[int]:
         return Window.write(
-            code=places.code_slot,
-            lowest=self._valid[0],
-            highest=self._valid[1],
-            value=places.value_offset,
+            codes=places.value_slot,
             result=places.result_slot,
+            fault_bit=places.fault_bit,
+            watch=places.watch_offset,
             size=self.frames,
             origin=self.origin,
             shift=self.shift,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from receptron_fw.engine import Engine, Sampling, step
+from receptron_fw.engine import Engine, Sampling
 from receptron_fw.layout import COUNTER_MASK, Kept, Word
 from receptron_fw.recorder import Recorder, record
 from receptron_fw.viper import Memory, zeros
@@ -50,7 +50,7 @@ class SoftHardware:
         for slot, code in enumerate(slots):
             engine.set_slot(slot, code)
         before = engine.words[Word.LEVELS_SET]
-        step(engine.calls)
+        engine.decide()
         after = engine.words[Word.LEVELS_SET]
         if after != before:
             for pin in engine.safe_levels:

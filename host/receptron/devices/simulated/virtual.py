@@ -6,9 +6,10 @@ Its time passes only while someone waits for it, so it is instant and repeatable
 from collections import defaultdict
 from pathlib import Path
 
-from receptron_fw import pace
 from receptron_fw.engine import Engine, Sampling
 from receptron_fw.layout import PULL_UP, TOP_CODE, Header
+from receptron_fw.loader import check_pins
+from receptron_fw.pace import load_of
 from receptron_fw.server import Server
 
 from ...plan.boards import board
@@ -47,7 +48,7 @@ class VirtualHardware(SoftHardware):
         self.pins[pin] = level
 
     def check(self, engine: Engine) -> None:
-        engine.check_pins(self._board)
+        check_pins(engine, self._board)
 
     def check_speed(self, engine: Engine) -> int:
         """A PC's speed says nothing about a board's, so it goes by the compiler's estimate."""
@@ -55,9 +56,7 @@ class VirtualHardware(SoftHardware):
         return 0
 
     def check_estimate(self, sampling: Sampling) -> None:
-        clock_mhz = sampling.header[Header.CLOCK_MHZ]
-        worst_ns = sampling.header[Header.WORST_CYCLES] * 1000 // clock_mhz
-        pace.require(worst_ns, sampling.frame_ns, sampling.is_direct, clock_mhz)
+        load_of(sampling, sampling.header[Header.CLOCK_MHZ]).require(sampling.frame_ns)
 
     def pressed(self, pin: int) -> bool:
         return not self.levels.get(pin, 1)

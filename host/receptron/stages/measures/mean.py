@@ -1,11 +1,12 @@
 """The mean of each window."""
 
 from ...plan import Ints
+from ...plan.stage import Cycles
 from ..window import Measure, Memory, mean_256
 
 
 class Mean(Measure):
-    cycles = 1827
+    cycles = Cycles(frame=45, run=170, end=550)
     is_level = True
 
     def figures(self, windows: Ints, memory: Memory) -> Ints:

@@ -3,11 +3,12 @@
 import numpy as np
 
 from ...plan import Ints
+from ...plan.stage import Cycles
 from ..window import Measure, Memory
 
 
 class Min(Measure):
-    cycles = 1062
+    cycles = Cycles(frame=45, run=170, end=300)
     is_level = True
 
     def figures(self, windows: Ints, memory: Memory) -> Ints:

@@ -3,11 +3,12 @@
 import numpy as np
 
 from ...plan import Ints
+from ...plan.stage import Cycles
 from ..window import Measure, Memory
 
 
 class PeakToPeak(Measure):
-    cycles = 1062
+    cycles = Cycles(frame=55, run=170, end=300)
 
     def figures(self, windows: Ints, memory: Memory) -> Ints:
         return np.asarray(256 * np.ptp(windows, axis=1))

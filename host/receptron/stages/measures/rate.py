@@ -5,11 +5,12 @@ import numpy as np
 from ...plan import Input, Ints, Timing
 from ...plan.edges import Interval
 from ...plan.scale import Scale
+from ...plan.stage import Cycles
 from ..window import Measure, Memory, mean_256
 
 
 class Rate(Measure):
-    cycles = 2974
+    cycles = Cycles(frame=60, run=170, end=900)
 
     @classmethod
     def scaling(

@@ -4,11 +4,12 @@ import numpy as np
 
 from ...plan import Ints, Timing
 from ...plan.edges import Interval
+from ...plan.stage import Cycles
 from ..window import Measure, Memory, mean_256
 
 
 class Rms(Measure):
-    cycles = 3896
+    cycles = Cycles(frame=60, run=170, end=1700)
 
     def figures(self, windows: Ints, memory: Memory) -> Ints:
         whole, fraction = np.divmod(mean_256(windows), 256)

@@ -1,0 +1,119 @@
+# The order in which the kernel's parts run: for the steady inputs, and for each frame of a run.
+from ..layout import (
+    FOR_LISTS,
+    FOR_LOGIC,
+    FOR_OUTPUTS,
+    FOR_RESPONSE,
+    FOR_STEADY,
+    STEP_BYTES,
+    Chains,
+    Word,
+)
+from ..viper import inline, ptr16, ptr32
+from .boxes import look_up
+from .logic import first_boxes, run_gates
+from .outputs import switch
+from .search import search
+from .votes import add_boxes, elect
+from .weights import weigh
+
+
+@inline
+def _classify(words: ptr32, chains: int, frame: ptr16, changed: int, has_all: bool) -> int:
+    changed = look_up(ptr32(words[chains + Chains.LOOKUPS]), frame, changed, has_all)
+    if has_all and words[chains + Chains.VOTERS]:
+        add_boxes(ptr32(words[chains + Chains.VOTES]), changed)
+        changed = elect(ptr32(words[chains + Chains.VOTERS]), changed)
+    if has_all and words[chains + Chains.WEIGHTED]:
+        changed = weigh(ptr32(words[chains + Chains.WEIGHTED]), frame, changed)
+    return changed
+
+
+@inline
+def _respond(words: ptr32, i: int, wait: int) -> int:
+    # To these flags, and to the timers.
+    if i & FOR_LISTS:
+        flags = i ^ FOR_LISTS
+        flags = first_boxes(ptr32(words[Word.LISTS]), flags)
+        i = flags
+    is_due = i & FOR_OUTPUTS
+    if i:
+        is_due = run_gates(words[Word.SAMPLED + Chains.GATES], is_due)
+    if is_due or not wait:
+        wait = switch(words, wait)
+    return wait
+
+
+@inline
+def decide_frame(words: ptr32, frame: ptr16, changed: int, wait: int, has_all: bool) -> int:
+    changed = _classify(words, Word.SAMPLED, frame, changed, has_all)
+    wait -= 1
+    i = changed & FOR_RESPONSE if has_all else changed
+    if i or not wait:
+        wait = _respond(words, i, wait)
+    return wait
+
+
+@inline
+def classify_steady(i: int, has_all: bool) -> int:
+    r = ptr32(i)
+    if r[Word.DIRTY] & FOR_STEADY:
+        words = r
+        slots = ptr16(i + 4 * Word.FRAME)
+        changed = r[Word.DIRTY] ^ FOR_STEADY
+        has_moved = r[Word.IS_UNSEARCHED]
+        has_moved = search(ptr32(r[Word.SEARCHED]), has_moved)
+        if has_moved:
+            changed = _classify(words, Word.STEADY, slots, changed, has_all)
+        if changed & FOR_LOGIC:
+            flags = run_gates(words[Word.STEADY + Chains.GATES], 0)
+            changed |= flags
+        words[Word.DIRTY] = changed
+    return STEP_BYTES
+
+
+@inline
+def decide_each(i: int, has_all: bool) -> int:
+    r = ptr32(i)
+    words = r
+    changed = r[Word.DIRTY]
+    r[Word.DIRTY] = 0
+    wait = r[Word.WAIT]
+    i = r[Word.STRIDE]
+    stride = i
+    end = r[Word.FRAME_COUNT] * i + r[Word.FRAMES]
+    i = r[Word.FRAMES]
+    while end ^ i:
+        address = i
+        wait = decide_frame(words, ptr16(address), changed, wait, has_all)
+        changed = 0
+        i = stride
+        i = address + i
+    return _end_run(words, wait)
+
+
+@inline
+def decide_run(i: int) -> int:
+    # With no sampled input to look at, only the first frame and the timers can change anything.
+    r = ptr32(i)
+    words = r
+    changed = r[Word.DIRTY] & FOR_RESPONSE
+    r[Word.DIRTY] = 0
+    wait = r[Word.WAIT]
+    left = r[Word.FRAME_COUNT]
+    while left:
+        i = 1 if changed else left
+        if wait - i >> 31:
+            i = wait
+        left -= i
+        wait -= i
+        if changed or not wait:
+            wait = _respond(words, changed, wait)
+            changed = 0
+    return _end_run(words, wait)
+
+
+@inline
+def _end_run(r: ptr32, wait: int) -> int:
+    r[Word.WAIT] = wait
+    return r[Word.AGAIN] if r[Word.LEFT] else STEP_BYTES

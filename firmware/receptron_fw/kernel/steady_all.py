@@ -1,0 +1,8 @@
+# Looks up the steady inputs in boxes, votes and weights, after one of them has changed.
+from ..viper import step
+from .passes import classify_steady
+
+
+@step
+def run(i: int) -> int:
+    return classify_steady(i, True)
