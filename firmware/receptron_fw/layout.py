@@ -317,7 +317,7 @@ class Lookup(Record):
     HELD = source(optional=True)  # with hysteresis: the boxes that held the last frame
     WIDE_SOURCE = source()
     WIDE_TABLES = cell(3)  # of the boxes, widened by their hysteresis
-    PAIRS = state()  # 0 if there are none
+    PAIRS = state()
     HAS_MORE = state()  # than one input, or hysteresis
 
 
@@ -327,6 +327,7 @@ class Pair(Record):
     SOURCE = source()
     TARGET = target()
     TABLES = cell(3)
+    NEXT_LOOKUP = 1  # in the record that ends the chain
 
 
 class Votes(Record):

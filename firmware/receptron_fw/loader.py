@@ -18,7 +18,7 @@ from .layout import (
     Hold,
     InputPin,
     Kept,
-    Lookup,
+    Stream,
     Window,
     Word,
 )
@@ -129,12 +129,10 @@ def _load_kernel(reader: Reader, lanes: "lookups.Lanes", tradeoffs: "Iterator[in
     # Returns the modules that have as much of its code as the program needs.
     words, names = reader.words, []
     for chains, slot_count in ((Word.STEADY, SLOTS), (Word.SAMPLED, reader.sampled_slots)):
-        found = lanes.read_lookups(slot_count)
-        words[chains + Chains.LOOKUPS] = reader.memory.chain(found)
+        words[chains + Chains.LOOKUPS], count, has_votes = lanes.read_lookups(slot_count)
         tables.load_units(reader, tradeoffs, chains, slot_count)
-        has_all = words[chains + Chains.VOTERS] or words[chains + Chains.WEIGHTED]
-        has_all = has_all or any(lookup[Lookup.PAIRS] for lookup in found)
-        names.append("all" if has_all else "boxes" if found else "none")
+        has_all = has_votes or words[chains + Chains.VOTERS] or words[chains + Chains.WEIGHTED]
+        names.append("all" if has_all else "boxes" if count else "none")
     check(reader.sampled_slots or names[1] == "none")
     words[Word.IS_UNSEARCHED] |= bool(words[Word.STEADY + Chains.WEIGHTED])
     if names[0] == "none" and not lanes.searches_samples:
@@ -161,6 +159,7 @@ def _build(
     words[Word.SEARCHED] = memory.chain([])
     sampling.is_single, engine.windows = False, []
     stuck = reader.records(Hold.SPEC, MAX_CHANNELS)
+    check(all(hold[Hold.CODES + Stream.BASE] == engine.base + 4 * Word.FRAMES for hold in stuck))
     steps: Steps = [(_module("stages", "stuck").run, memory.chain(stuck))] if stuck else []
     stages = _load_stages(reader, engine)
     lanes = lookups.Lanes(reader, taught, tradeoffs, maps)

@@ -78,9 +78,11 @@ class Lanes:
         self._tables += [(slot, SLOTS, zero, address + 4 * n) for n in range(Searched.CELLS, end)]
         return address, edges, size, [first + 4 * size * n for n in range(len(rows))]
 
-    def read_lookups(self, slot_count: int) -> "list[list[int]]":
-        # Of inputs in the first `slot_count` slots.
-        reader, lookups = self._reader, []
+    def read_lookups(self, slot_count: int) -> "tuple[int, int, bool]":
+        # Of inputs in the first `slot_count` slots. Returns their chain, their number, and whether
+        # any has votes.
+        reader, has_votes = self._reader, False
+        lookups: list[tuple[list[int], list[list[int]]]] = []
         for _ in reader.count(512):
             lookup, pairs = reader.record(Lookup.SPEC), reader.records(Pair.SPEC, 9)
             numbers = lookup[Lookup.TABLES : Lookup.TABLES + 3]
@@ -93,9 +95,15 @@ class Lanes:
                 self._resolve(lookup, Lookup.WIDE_TABLES + n, intervals)
                 for pair in pairs:
                     self._resolve(pair, Pair.TABLES + n, intervals)
-            lookup[Lookup.PAIRS] = reader.memory.chain(pairs) if pairs else 0
-            lookups.append(lookup)
-        return lookups
+            lookups.append((lookup, pairs))
+            has_votes |= bool(pairs)
+        # Each one's pairs lead on to the next, so they are built from the last.
+        following = reader.memory.chain([])
+        for lookup, pairs in reversed(lookups):
+            lookup[Lookup.NEXT] = following
+            lookup[Lookup.PAIRS] = reader.memory.chain(pairs, [0, following])
+            following = reader.memory.keep(array("i", lookup))
+        return following, len(lookups), has_votes
 
     def _resolve(self, record: "list[int]", cell: int, intervals: int) -> None:
         _, _, its_intervals, record[cell] = self._tables[record[cell]]

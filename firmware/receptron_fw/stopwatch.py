@@ -66,6 +66,7 @@ class Stopwatch:
         engine, width = self._engine, self._engine.sampling.width
         self._frame_ns(engine.busiest[width * number :][:width])
         scans = self._scans(engine.busiest * (1 + _BURST_FRAMES // 2))
+        self._steps_ns(engine.entry, scans, 2)  # so that each run's first frame is a change too
         short_ns, long_ns = (
             sum(self._steps_ns(engine.entry, scans, count) for _ in range(_REPEATS)) / _REPEATS
             for count in (2, 2 + _BURST_FRAMES)

@@ -26,20 +26,19 @@ def look_up(r: ptr32, frame: ptr16, changed: int, has_all: bool) -> int:
             if r[Lookup.HELD] and (ptr32(r[Lookup.HELD])[0] | i) ^ i:  # it has left a box
                 i = _with_hysteresis(r, i, first, second, third)
             changed = _note(r, i, changed)
-            if has_all and r[Lookup.PAIRS]:
-                lookup = r
-                _add_votes(ptr32(r[Lookup.PAIRS]), first, second, third)
-                r = lookup
+            if has_all:
+                r = _add_votes(ptr32(r[Lookup.PAIRS]), first, second, third)
         else:
             if has_all:
                 first = i
             i = ptr32(r[Lookup.TABLES])[i]
             changed = _note(r, ptr32(r[Lookup.SOURCE])[0] & i, changed)
-            if has_all and r[Lookup.PAIRS]:
-                lookup = r
-                _add_votes_of_one(ptr32(r[Lookup.PAIRS]), first)
-                r = lookup
-        r = ptr32(r[0])
+            if has_all:
+                r = _add_votes_of_one(ptr32(r[Lookup.PAIRS]), first)
+        if has_all:
+            r = ptr32(r[Pair.NEXT_LOOKUP])
+        else:
+            r = ptr32(r[0])
     return changed
 
 
@@ -65,7 +64,7 @@ def _with_hysteresis(r: ptr32, i: int, first: int, second: int, third: int) -> i
 
 
 @inline
-def _add_votes(r: ptr32, first: int, second: int, third: int) -> None:
+def _add_votes(r: ptr32, first: int, second: int, third: int) -> ptr32:
     while r[0]:
         i = first
         word = ptr32(r[Pair.TABLES])[i]
@@ -76,13 +75,15 @@ def _add_votes(r: ptr32, first: int, second: int, third: int) -> None:
         i = word + i + other + ptr32(r[Pair.SOURCE])[0]
         ptr32(r[Pair.TARGET])[0] = i
         r = ptr32(r[0])
+    return r
 
 
 @inline
-def _add_votes_of_one(r: ptr32, first: int) -> None:
+def _add_votes_of_one(r: ptr32, first: int) -> ptr32:
     while r[0]:
         i = first
         i = ptr32(r[Pair.TABLES])[i]
         i = ptr32(r[Pair.SOURCE])[0] + i
         ptr32(r[Pair.TARGET])[0] = i
         r = ptr32(r[0])
+    return r

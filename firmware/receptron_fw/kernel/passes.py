@@ -99,21 +99,26 @@ def decide_run(i: int) -> int:
     words = r
     changed = r[Word.DIRTY] & FOR_RESPONSE
     r[Word.DIRTY] = 0
-    wait = r[Word.WAIT]
-    left = r[Word.FRAME_COUNT]
-    while left:
-        i = 1 if changed else left
-        if wait - i >> 31:
-            i = wait
-        left -= i
-        wait -= i
-        if changed or not wait:
-            wait = _respond(words, changed, wait)
-            changed = 0
-    return _end_run(words, wait)
+    i = r[Word.FRAME_COUNT]
+    i = r[Word.WAIT] - i
+    if changed or i - 1 >> 31:
+        wait = r[Word.WAIT]
+        left = r[Word.FRAME_COUNT]
+        while left:
+            i = 1 if changed else left
+            if wait - i >> 31:
+                i = wait
+            left -= i
+            wait -= i
+            if changed or not wait:
+                wait = _respond(words, changed, wait)
+                changed = 0
+        i = wait
+    return _end_run(words, i)
 
 
 @inline
-def _end_run(r: ptr32, wait: int) -> int:
-    r[Word.WAIT] = wait
+def _end_run(r: ptr32, i: int) -> int:
+    # With this many frames to wait.
+    r[Word.WAIT] = i
     return r[Word.AGAIN] if r[Word.LEFT] else STEP_BYTES

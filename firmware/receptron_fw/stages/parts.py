@@ -16,30 +16,26 @@ def end_run_within(words: ptr32, i: int) -> None:
 
 @inline
 def publish(r: ptr32, words: ptr32, i: int) -> None:
-    if i ^ ptr16(r[Result.RESULT])[0]:
+    was = ptr16(r[Result.RESULT])[0]
+    if was ^ i:
         ptr16(r[Result.RESULT])[0] = i
-        words[Word.DIRTY] |= FOR_STEADY
-        if (0 - (i >> 12) ^ words[Word.FAULTS]) & r[Result.FAULT_BIT]:
-            words[Word.FAULTS] ^= r[Result.FAULT_BIT]
-            words[Word.DIRTY] |= FOR_LOGIC
+        if (was ^ i) >> 12:
+            words[Word.FAULTS] = r[Result.FAULT_BIT] ^ words[Word.FAULTS]
+            words[Word.DIRTY] = words[Word.DIRTY] | FOR_LOGIC
+        words[Word.DIRTY] = words[Word.DIRTY] | FOR_STEADY
 
 
 @inline
-def hold_for(r: ptr32, i: int, frames: int) -> int:
-    # The code for these frames, or MISSING if its time has run out.
-    if r[Hold.LEFT_FRAMES] - 1 >> 31:
-        i = MISSING
-    else:
-        r[Hold.LEFT_FRAMES] = r[Hold.LEFT_FRAMES] - frames
-    return i
-
-
-@inline
-def hold_through_run(r: ptr32, words: ptr32, i: int) -> None:
-    i = hold_for(r, i, words[Word.FRAME_COUNT])
-    publish(r, words, i)
+def hold_through_run(r: ptr32, words: ptr32, code: int) -> None:
+    # Publishes the code, or MISSING if its time has run out.
     i = r[Hold.LEFT_FRAMES]
-    end_run_within(words, r[Hold.LIMIT_FRAMES] if i - 1 >> 31 else i)
+    if i:
+        i = i - words[Word.FRAME_COUNT]
+        r[Hold.LEFT_FRAMES] = i
+    else:
+        code = MISSING
+    end_run_within(words, i if i else r[Hold.LIMIT_FRAMES])
+    publish(r, words, code)
 
 
 @inline

@@ -2,7 +2,7 @@
 # codes are replaced where they lie, for the whole block before its first run.
 from ..layout import MISSING, STEP_BYTES, Hold, Stream, Word
 from ..viper import inline, ptr16, ptr32, step
-from .parts import first_code_address, hold_for, hold_through_run
+from .parts import first_code_address, hold_through_run
 
 RECORD = Hold.SPEC
 
@@ -30,8 +30,10 @@ def run(i: int) -> int:
             while address ^ end:
                 i = ptr16(address)[0]
                 _follow(r, i)
-                i = hold_for(r, i, 1)
-                ptr16(address)[0] = i
+                if r[Hold.LEFT_FRAMES]:
+                    r[Hold.LEFT_FRAMES] = r[Hold.LEFT_FRAMES] - 1
+                else:
+                    ptr16(address)[0] = MISSING
                 address = r[Hold.CODES + Stream.STRIDE] + address
         r = ptr32(r[0])
     return STEP_BYTES
