@@ -4,6 +4,7 @@ Run as a script, it times them all and prints the cycles for compiler/cost.py an
 """
 
 import itertools
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from random_configs import random_plan
 from receptron import load, loads
 from receptron.compiler import compile_plan
+from receptron.compiler.fastest import at_rate
 from receptron.compiler.notes import practice_boxes
 from receptron.conformance.benchmark import synthetic_config
 from receptron.stages import MEASURES
@@ -23,41 +25,48 @@ receptron_fw.viper.unload = lambda *names: None
 receptron_fw.serve()
 """
 # What the samples' signals may not bring out in full: about the instructions on its longest path.
-_LEAST = {"compact votes": 700, "search step": 25, "segment of a curve": 15, "threshold": 60}
-_LEAST |= {
-    "spike train": 100,
-    "synapse": 30,
-    "timer": 60,
-    "truth table": 8,
-    "latches": 20,
-    "gate": 25,
-    "search": 60,
-    "hold": 120,
-    "stuck": 150,
-    "curve": 100,
-    "neuron": 100,
-}
-_MARGIN = 1.02
+_LEAST = {"compact votes": 700, "search step": 30, "segment of a curve": 15, "threshold": 60}
+_LEAST |= {"spike train": 100, "neuron": 100, "synapse": 30, "timer": 17, "look at a timer": 50}
+_LEAST |= {"truth table": 8, "latches": 50, "gate": 35, "atom": 22, "search": 60, "curve": 60}
+_LEAST |= {"searched table": 30, "byte of a list": 15, "call of a stage": 70, "valid code": 35}
+_LEAST |= {"look-up": 100, "look-up of one input": 50, "look-up with hysteresis": 50, "pair": 50}
+_LEAST |= {"pair of one input": 30, "word of votes": 80, "class of a voter": 20, "kernel": 100}
+_MARGIN = 1.01
 _TIMERS = "", "on_delay_ms = 1\noff_delay_ms = 2", "pulse_ms = 1", "latch = true", "safe = 'on'"
+_FAST_HZ = 100_000
 
 
 def plain_plans():
     """Of one feature each. These are what runs at high rates, so the model must be close."""
-    texts = [threshold(output=keys, rate_hz=50_000) for keys in _TIMERS]
-    texts += [threshold(output="latch = true\nreset_pin = 2"), threshold(stuck_ms=5)]
-    texts += [boxes_32(50_000, hysteresis, keys) for hysteresis in (0, 8) for keys in _TIMERS]
-    texts += [
-        synthetic_config(*shape)
-        for shape in itertools.product((3, 8), (32, 96), (2, 7), (False, True))
-    ]
-    for measure, count in itertools.product(MEASURES, (1, 4)):
-        keys = f"from = 'x'\nmeasure = '{measure}'\nwindow_ms = 10\nrange = [0, 4000]\n"
-        texts.append(threshold() + "".join(f"[inputs.m{n}]\n{keys}" for n in range(count)))
-    for count in (1, 4):
-        pulses = "".join(f"[inputs.p{n}]\nkind = 'pulse'\npin = {n}\n" for n in range(count))
+    trip = "latch = true\nsafe = 'on'\nreset_pin = 2"
+    texts = [threshold(output=keys, rate_hz=_FAST_HZ) for keys in (*_TIMERS, trip)]
+    texts += [threshold(), threshold(output=trip)]
+    texts += [threshold(stuck_ms=5, rate_hz=rate_hz) for rate_hz in (1000, _FAST_HZ)]
+    texts += [boxes_32(_FAST_HZ, hysteresis, keys) for hysteresis in (0, 8) for keys in _TIMERS]
+    for inputs, *shape in itertools.product((3, 7), (32, 96), (2, 7), (False, True)):
+        texts.append(f"rate_hz = {_FAST_HZ}\n" * (inputs == 3) + synthetic_config(inputs, *shape))
+    # Short windows bring out their ends, and long ones their frames.
+    shapes = (
+        (1, 1000, 2, {}),
+        (4, 1000, 2, {}),
+        (4, 1000, 500, {"valid": [9, 4000]}),
+        (4, _FAST_HZ, 50, {}),
+    )
+    for measure, (count, rate_hz, window_ms, keys) in itertools.product(MEASURES, shapes):
+        text = analog(rate_hz=rate_hz, **keys) + "[receptrons.r]\nboxes = [{ m0 = [900, inf] }]\n"
+        keys = f"from = 'x'\nmeasure = '{measure}'\nwindow_ms = {window_ms}\nrange = [0, 4000]\n"
+        text += "".join(f"[inputs.m{n}]\n{keys}" for n in range(count))
+        texts.append(text + "[outputs.o]\nwhen = 'r'")
+    for count, rate_hz in itertools.product((1, 4), (1000, _FAST_HZ)):
+        pulses = "".join(
+            f"[inputs.p{n}]\nkind = 'pulse'\npin = {n}\nwindow_ms = 2\n" for n in range(count)
+        )
         weights = "weights = { x = 1, y = [[0, 0], [4095, 2]] }\nthreshold = 2000\n"
         sums = "".join(f"[receptrons.s{n}]\n{weights}" for n in range(count))
-        texts += [threshold() + pulses, analog("xy") + sums + "[outputs.o]\nwhen = 's0'"]
+        texts += [
+            threshold(rate_hz=rate_hz) + pulses,
+            analog("xy", rate_hz) + sums + "[outputs.o]\nwhen = 's0'",
+        ]
     return [*map(loads, texts), *map(load, sorted(EXAMPLES.glob("*.toml")))]
 
 
@@ -69,7 +78,18 @@ def measured_cycles(device, program, tables):
 
 
 def cost_of(program, tables):
-    return program.tally.fastest if tables == "fast" else program.tally.smallest
+    return program.cost.fastest if tables == "fast" else program.cost.smallest
+
+
+def estimated_cycles(program, tables):
+    return cost_of(program, tables).worst_frame_ns / 8
+
+
+def work_of(program, tables):
+    work = Counter()
+    for (what, _), count in cost_of(program, tables).each_frame().items():
+        work[what] += count
+    return work
 
 
 def fit(samples):
@@ -84,19 +104,27 @@ def fit(samples):
     return dict(zip(names, np.ceil(best.x).astype(int).tolist(), strict=True))
 
 
+def cases():
+    """(plan, tables, weight)"""
+    plans = plain_plans()
+    found = [(plan, "fast", 30 if plan.timing.rate_hz > 2000 else 5) for plan in plans]
+    found += [(plan, "compact", 1) for plan in plans[::3]]
+    for seed in range(1000, 1060):
+        plan = random_plan(seed, *((12, 20) if seed % 12 == 0 else (3, 4) if seed % 2 else ()))
+        if seed % 3 == 0 and not plan.networks:
+            plan = at_rate(plan.config, 50_000)
+        found.append((plan, "fast" if seed % 5 else "compact", 1))
+    return found
+
+
 def measure_all():
     from receptron.devices.client import Device
     from support import new_pico
 
     device = Device(new_pico(main=KEEPS_ITS_CODE))
-    cases = [(plan, "fast", 10) for plan in plain_plans()]
-    cases += [(plan, "compact", 1) for plan in plain_plans()[::3]]
-    for seed in range(1000, 1060):
-        plan = random_plan(seed, *((12, 20) if seed % 12 == 0 else (3, 4) if seed % 2 else ()))
-        cases.append((plan, "fast" if seed % 5 else "compact", 1))
-    for plan, tables, weight in cases:
+    for plan, tables, weight in cases():
         program = compile_plan(plan)
-        yield cost_of(program, tables).work, measured_cycles(device, program, tables), weight
+        yield work_of(program, tables), measured_cycles(device, program, tables), weight
 
 
 if __name__ == "__main__":

@@ -2,9 +2,12 @@
 import sys
 
 if sys.implementation.name == "micropython":
-    from .adc_guard import install
+    from .adc_swap import install
+    from .viper import unload
 
     install()
+    unload("adc_swap")
+    del install, unload
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

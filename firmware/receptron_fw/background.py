@@ -1,5 +1,5 @@
 # The classifier as part of a user's own MicroPython program. See `start` in __init__.py.
-from .engine import code_in
+from . import live
 from .layout import MISSING
 from .program import Refused
 
@@ -27,7 +27,7 @@ class Classifier:
         try:
             with turns:
                 self._control.start()
-                self._control.await_frame()
+                live.await_frame(self._control)
                 self._read_names()
         except BaseException:
             self.stop()
@@ -47,7 +47,7 @@ class Classifier:
     def _snapshot(self) -> "Any":
         with self._turns:
             self._read_names()
-            return self._control.snapshot()
+            return live.snapshot(self._control)
 
     def __enter__(self) -> "Classifier":
         return self
@@ -76,7 +76,7 @@ class Classifier:
         words = self._snapshot()
         values: dict[str, float | None] = {}
         for name, note in self._inputs.items():
-            code, (lowest, highest) = code_in(words, note["slot"]), note["valid"]
+            code, (lowest, highest) = live.code_in(words, note["slot"]), note["valid"]
             values[name] = _along(note["points"], code) if lowest <= code <= highest else None
         return values
 
@@ -94,7 +94,7 @@ class Classifier:
                 codes[note["fed_slot"]] = (
                     int(_along(points, value or 0) + 0.5) if inside else MISSING
                 )
-            self._control.feed(codes)
+            live.feed(self._control, codes)
 
     def wait(self) -> None:
         # Until the next frame has been decided.
@@ -115,7 +115,7 @@ class Classifier:
                 if name not in self._outputs:
                     raise Refused("'%s' is not an output" % name)
             bits = sum(1 << self._outputs.index(name) for name in set(outputs))
-            left = self._control.reset_latches(bits or -1)
+            left = live.reset_latches(self._control, bits or -1)
             return [name for number, name in enumerate(self._outputs) if left >> number & 1]
 
     def status(self) -> "dict[str, Any]":

@@ -1,9 +1,9 @@
 # RP2040 and RP2350: the interrupt that runs the engine on the ADC's samples, and the guards that
 # decide whether those can be trusted. capture_setup.py starts it.
 #
-# It is a list of steps. Nearly always `enter` goes straight on to the engine:
-#     enter, the engine, the end
-# Anything unusual takes the longer way:
+# It is a list of steps. At high rates it nearly always takes the short way:
+#     usual.py, the engine, the end
+# Anything unusual takes the long way, as every block does where there is time:
 #     check, show, record, take, the engine, tally, halt, the end
 from machine import mem32
 
@@ -24,46 +24,8 @@ _SILENT_US = const(20_000)  # a block comes at least every 6 ms
 _FAR_FRAMES = const(1 << 29)
 
 
-@step
-def enter(r: ptr32) -> int:
-    i = ptr32(r[Sampler.ADC])[Adc.INTF]
-    if not i:  # `take` has asked for a rest
-        return r[Sampler.STEPS_BYTES] + STEP_BYTES
-    ptr32(r[Sampler.ADC])[Adc.INTF] = 0
-    i = ptr32(r[Sampler.CLOCK_US])[0]
-    entered_us = i
-    i = r[Sampler.SEEN_US] - i + r[Sampler.LAP_US] >> 21 | r[Sampler.IS_CHECK_DUE]
-    unusual = ptr32(r[Sampler.ADC])[Adc.FCS] & Adc.OVER | i
-    # Last, since by now one more frame may have arrived, and need not wait for the next block.
-    i = ptr32(r[Sampler.DMA_WRITE])[0]
-    i -= r[Sampler.TAIL]
-    if i >> 31:  # DMA has wrapped
-        if i + r[Sampler.TAIL] - r[Sampler.RING] >= r[Sampler.STRIDE]:
-            ptr32(r[Sampler.ADC])[Adc.INTF] = 1  # to come back for those at the ring's start
-        i = r[Sampler.RING_END] - r[Sampler.TAIL]
-    i = i * r[Sampler.PER_STRIDE] >> 16
-    if i ^ r[Sampler.BLOCK_SCANS]:
-        if not (i or unusual):
-            return r[Sampler.STEPS_BYTES] + STEP_BYTES
-        if r[Sampler.BLOCK_SCANS] - i >> 31:
-            r[Sampler.LATE] = r[Sampler.LATE] + 1
-            if not r[Sampler.LATE] & 3 or (r[Sampler.RING_SCANS] >> 4) - i >> 31:
-                unusual = 1
-    if unusual or not i + r[Sampler.FRAMES] - r[Sampler.TAP_AT] >> 31:
-        return r[Sampler.STEPS_BYTES] + 2 * STEP_BYTES
-    r[Sampler.SEEN_US] = entered_us
-    r[Sampler.FRAMES] = r[Sampler.FRAMES] + i
-    _hand_over(r, i)
-    if r[Sampler.HAS_QUICK]:
-        i = (r[Sampler.RING_END] - r[Sampler.TAIL]) * r[Sampler.PER_STRIDE] >> 16
-        if r[Sampler.TAP_AT] - r[Sampler.FRAMES] - i >> 31:
-            i = r[Sampler.TAP_AT] - r[Sampler.FRAMES]
-        r[Sampler.QUICK_FRAMES] = 0 if r[Sampler.IS_CHECK_DUE] else i - 1
-    return STEP_BYTES
-
-
 @inline
-def _hand_over(r: ptr32, i: int) -> None:
+def hand_over(r: ptr32, i: int) -> None:
     # Gives the engine this many scans, and moves the tail past them.
     ptr32(r[Sampler.WORDS])[Word.FRAME_COUNT] = i
     i = i * r[Sampler.STRIDE]
@@ -91,10 +53,14 @@ def _feed_watchdog(r: ptr32) -> None:
 @step
 def check(r: ptr32) -> int:
     # Counts the waiting scans that can be trusted.
+    if r[Sampler.IS_ALWAYS_CHECKED]:  # so this is the first step
+        if not ptr32(r[Sampler.ADC])[Adc.INTF]:  # `take` has asked for a rest
+            return r[Sampler.STEPS_BYTES] + 6 * STEP_BYTES
+        ptr32(r[Sampler.ADC])[Adc.INTF] = 0
     i = ptr32(r[Sampler.CLOCK_US])[0]
     gap_us = i - r[Sampler.SEEN_US]
     r[Sampler.SEEN_US] = i
-    r[Sampler.IS_CHECK_DUE] = r[Sampler.IS_ALWAYS_CHECKED]
+    r[Sampler.IS_CHECK_DUE] = 0
     r[Sampler.QUICK_FRAMES] = 0
 
     # Samples carry no channel number. If one was lost, or someone else used the ADC, what is
@@ -117,6 +83,8 @@ def check(r: ptr32) -> int:
         i += r[Sampler.RING_SCANS]
     if rotated or uint(gap_us) > uint(r[Sampler.LAP_US]):
         i = _skip(r, i, head, gap_us, rotated)
+    if r[Sampler.IS_ALWAYS_CHECKED] and r[Sampler.BLOCK_SCANS] - i >> 31:
+        r[Sampler.LATE] += 1
     r[Sampler.WAITING_SCANS] = i
     r[Sampler.CHECKED_SCANS] = i
     return 3 * STEP_BYTES
@@ -180,7 +148,7 @@ def take(r: ptr32) -> int:
             i = most
         r[Sampler.WAITING_SCANS] -= i
         r[Sampler.TAKEN_FRAMES] = i
-        _hand_over(r, i)
+        hand_over(r, i)
         return STEP_BYTES
 
     # Every fourth late interrupt leaves the next block waiting, so that Ctrl-C gets a turn.

@@ -100,9 +100,9 @@ def start(capture: "Capture", engine: "Engine", board: "Any", is_shared: bool) -
         pin = board["analog"][str(channel)]
         if pin is not None:
             machine.ADC(Pin(pin))  # from a Pin, so that the pad's pulls and digital input go off
-    entry = _link(capture, engine, _pin_readers(capture, engine, chip))
     is_checked = state[Sampler.SUMS] or (state[Sampler.CHANNELS] and _has_time(sampling, is_shared))
-    state[Sampler.IS_CHECK_DUE] = state[Sampler.IS_ALWAYS_CHECKED] = bool(is_checked)
+    state[Sampler.IS_ALWAYS_CHECKED] = bool(is_checked)
+    entry = _link(capture, engine, _pin_readers(capture, engine, chip))
     time.sleep_ms(1)  # for the pulls to settle
 
     adc = chip["adc"]
@@ -115,6 +115,9 @@ def start(capture: "Capture", engine: "Engine", board: "Any", is_shared: bool) -
     _take_interrupt(capture, chip, entry)
     machine.WDT(timeout=_WATCHDOG_MS)
     _start_adc(capture.address)
+    # Only loading, timing and starting need these, and they take memory.
+    del engine.steps, engine.kernel_names, engine.windows, engine.busiest, engine.pin_bits
+    del sampling.header, sampling.analog, sampling.channels, sampling.digital, sampling.pulse
 
 
 @micropython.viper
@@ -176,17 +179,23 @@ def _link(capture: "Capture", engine: "Engine", readers: "Steps") -> int:
 
         deciding = own(average.run) + deciding
     capture.state[Sampler.STEPS_BYTES] = STEP_BYTES * len(deciding)
-    before_record = own(steps.enter) + deciding + own(None, steps.check, steps.show)
-    is_plain = len(deciding) == 1 and engine.kernel_names == ["sampled_boxes"]
-    if is_plain and engine.sampling.scans_per_block == 1 and engine.sampling.scan_ns < _QUICK_NS:
-        from . import quick
+    before_record = own(steps.check, steps.show)
+    if not capture.state[Sampler.IS_ALWAYS_CHECKED]:
+        from . import usual
 
-        before_record = own(quick.run) + before_record
-        capture.state[Sampler.HAS_QUICK] = 1
-    capture.steps = before_record
+        before_record = own(usual.run) + deciding + own(None) + before_record
+        is_plain = len(deciding) == 1 and engine.kernel_names == ["sampled_boxes"]
+        sampling = engine.sampling
+        if is_plain and sampling.scans_per_block == 1 and sampling.scan_ns < _QUICK_NS:
+            from . import quick
+
+            before_record = own(quick.run) + before_record
+            capture.state[Sampler.HAS_QUICK] = 1
+    capture.steps = [function for function, _ in before_record + deciding]
     entry = link(
         capture.memory,
         before_record + own(None, steps.take) + deciding + own(steps.tally, steps.halt),
+        engine.entry,
     )
     capture.record_step = entry + 4 + STEP_BYTES * len(before_record)
     capture.tap(0, 0, 0)

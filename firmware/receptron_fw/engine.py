@@ -1,7 +1,7 @@
 # One loaded program and its state; loader.py builds it. It touches no hardware: until it is given
 # registers, its pins and latches are scratch words, which is how a replay runs beside live control.
 from .layout import COUNTER_MASK, FOR_STEADY, Word
-from .viper import micropython, ptr16, ptr32, run_steps
+from .viper import micropython, ptr16, ptr32
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,15 +53,6 @@ class Engine:
     def set_slot(self, slot: int, code: int) -> None:
         _store_16(self.slots + 2 * slot, code)
         self.words[Word.DIRTY] |= FOR_STEADY
-
-    def decide(self) -> None:
-        # One frame, which is in the slots.
-        self.words[Word.FRAMES], self.words[Word.FRAME_COUNT] = self.slots, 1
-        run_steps(self.entry)
-
-
-def code_in(words: "array[int]", slot: int) -> int:
-    return words[Word.FRAME + (slot >> 1)] >> 16 * (slot & 1) & 0xFFFF
 
 
 @micropython.viper

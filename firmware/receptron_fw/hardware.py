@@ -7,14 +7,9 @@ from .engine import Engine, Sampling
 from .recorder import Recorder
 
 
-class Hardware(Protocol):
-    name: str
-    has_spare_memory: bool
-    """Whether to build the fast tables even where the program asks for compact ones."""
-    kept_address: int
-    """Of three words that outlast everything but a power cycle."""
+class Workshop(Protocol):
+    """What only trying, saving and starting a config need, so that it need not stay in memory."""
 
-    # Sampling and pins
     def check(self, engine: Engine) -> None:
         """Raise Refused if the engine needs a pin or a channel that is not there."""
 
@@ -33,6 +28,27 @@ class Hardware(Protocol):
         If `attended`, the foreground promises to keep calling `fault`.
         """
 
+    def time_ns(self, function: Callable[[Any], object], argument: Any) -> int: ...
+
+    def open_draft(self) -> BinaryIO:
+        """A new file, to write the next stored file in."""
+
+    def keep_draft(self) -> None:
+        """Make the draft the stored file, whole or not at all."""
+
+    def drop_draft(self) -> None: ...
+
+
+class Hardware(Protocol):
+    name: str
+    has_spare_memory: bool
+    """Whether to build the fast tables even where the program asks for compact ones."""
+    kept_address: int
+    """Of three words that outlast everything but a power cycle."""
+
+    def workshop(self) -> Workshop: ...
+
+    # Sampling and pins
     def stop(self) -> None:
         """Stop sampling, and leave the pins at their safe levels."""
 
@@ -61,18 +77,14 @@ class Hardware(Protocol):
     def idle(self) -> None:
         """Let a little time pass."""
 
-    def time_ns(self, function: Callable[[Any], object], argument: Any) -> int: ...
+    def keep_up(self) -> None:
+        """Decide the frames that are due, where no interrupt does."""
 
     # Storage and memory
     def read_store(self, offset: int, size: int, draft: bool = False) -> bytes | None: ...
 
-    def open_draft(self) -> BinaryIO:
-        """A new file, to write the next stored file in."""
-
-    def keep_draft(self) -> None:
-        """Make the draft the stored file, whole or not at all."""
-
-    def drop_draft(self) -> None: ...
+    def close_store(self) -> None:
+        """Free what `read_store` keeps from one piece to the next."""
 
     def describe(self) -> dict[str, Any]:
         """Facts for `status`, such as the free memory."""

@@ -1,7 +1,7 @@
 # Changes what a board stores. All that can be refused is done while the old config runs on, and
 # only a new program interrupts it.
-from . import loader, store
-from .program import Refused
+from . import launcher, loader, store
+from .program import Refused, refusal
 from .reader import Reader
 
 TYPE_CHECKING = False
@@ -34,7 +34,7 @@ def install(control: "Controller", upload: "Upload") -> "dict[str, Any]":
 
 
 def _replace_program(control: "Controller", upload: "Upload", file: store.File) -> int:
-    hardware, was_running = control.hardware, bool(control.engine)
+    workshop, was_running = control.hardware.workshop(), bool(control.engine)
     engine = None
     try:
         try:
@@ -43,19 +43,19 @@ def _replace_program(control: "Controller", upload: "Upload", file: store.File) 
             pass  # what it had taken is free only once this handler has ended
         if not engine:
             # There is no room beside the old one, so refuse all that can be before stopping that.
-            hardware.check_estimate(loader.read_sampling(Reader(file)))
+            workshop.check_estimate(loader.read_sampling(Reader(file)))
             upload.move_to_flash()
             control.stop("not started")
             worst_ns, engine = _try(control, upload, file)
-        hardware.keep_draft()
+        workshop.keep_draft()
     except BaseException:
         if engine:
             engine.memory.release()
         if was_running and not control.engine:
             control.start()
         raise
-    control.run(engine, file)
-    control.require_running()
+    launcher.run(control, engine, file)
+    _require_running(control)
     return worst_ns
 
 
@@ -63,27 +63,28 @@ def _try(control: "Controller", upload: "Upload", file: store.File) -> "tuple[in
     # It is timed as if it had been taught, since that must not overload it later. Timing spoils
     # an engine, so it is loaded again.
     practice = list(file.notes("practice"))
-    engine = control.load(file, loader.read_taught(file, practice) if practice else None)
+    compact = False if control.hardware.has_spare_memory else None
+    engine = loader.load(file, compact, loader.read_taught(file, practice) if practice else None)
     try:
-        control.hardware.check(engine)
-        worst_ns = control.hardware.check_speed(engine)
+        control.hardware.workshop().check(engine)
+        worst_ns = control.hardware.workshop().check_speed(engine)
     finally:
         engine.memory.release()
     upload.move_to_flash()
-    return worst_ns, control.load(file.checked(store.TEXT, store.TAUGHT, store.PROGRAM))
+    return worst_ns, loader.load(file.checked(store.TEXT, store.TAUGHT, store.PROGRAM), compact)
 
 
 def save_taught(control: "Controller", boxes: "Callable[[], Iterable[Any]]") -> None:
     from .taught import write
 
-    hardware = control.hardware
+    workshop = control.hardware.workshop()
     old = control.stored().checked(store.TEXT, store.TAUGHT)
     try:
-        with hardware.open_draft() as draft:
+        with workshop.open_draft() as draft:
             write(draft, old, boxes)
         _adopt_draft(control, old)
     finally:
-        hardware.drop_draft()
+        workshop.drop_draft()
 
 
 def _adopt_draft(control: "Controller", old: store.File) -> None:
@@ -92,12 +93,19 @@ def _adopt_draft(control: "Controller", old: store.File) -> None:
     new = store.File(lambda offset, size: hardware.read_store(offset, size, True))
     new.checked(store.TEXT, store.TAUGHT, store.PROGRAM)
     if not engine or new.parts[store.TAUGHT] == old.parts[store.TAUGHT]:
-        hardware.keep_draft()
+        hardware.workshop().keep_draft()
         return
     before, after = loader.read_taught(old), loader.read_taught(new)
-    hardware.keep_draft()
+    hardware.workshop().keep_draft()
     try:
         hardware.atomically(loader.reteach(engine, control.stored(), before, after))
     except (MemoryError, Refused):
         control.start()  # the boxes are saved, and loading afresh takes them up
-        control.require_running()
+        _require_running(control)
+
+
+def _require_running(control: "Controller") -> None:
+    if not control.engine:
+        raise refusal(
+            "saved-but-stopped", "that was saved, but the board has stopped: " + control.problem
+        )

@@ -16,6 +16,7 @@ UNKNOWN_BIT = 16  # an answer has one bit for each class, or this one
 UNKNOWN = 1 << UNKNOWN_BIT
 COUNTER_MASK = (1 << 30) - 1  # counters wrap here, so that MicroPython need not allocate for them
 
+MAX_STORED_BYTES = 320 * 1024
 SLOTS = 48
 MAX_WORDS = 1024
 MAX_FRAMES = 1 << 29  # the longest duration

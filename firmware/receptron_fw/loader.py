@@ -1,8 +1,7 @@
 # Builds an engine from a stored file, and changes the taught boxes of one that is running.
 from . import lookups, store, tables
-from .engine import Engine, Sampling, load_30, store_32
+from .engine import Engine, Sampling
 from .layout import (
-    COUNTER_MASK,
     FOR_ALL,
     FOR_STEADY,
     MAX_CHANNELS,
@@ -23,7 +22,7 @@ from .layout import (
     Word,
 )
 from .linker import link
-from .program import Refused, check, refusal
+from .program import check, refusal
 from .reader import Reader
 from .viper import collect, zeros
 
@@ -197,33 +196,6 @@ def _build(
     for slot in range(SLOTS):
         engine.set_slot(slot, UNCHANGED if slot < sampling.width else MISSING)
     return engine
-
-
-def check_pins(engine: Engine, board: "Any") -> None:
-    sampling, analog = engine.sampling, board["analog"]
-    if not all(str(channel) in analog for channel in sampling.channels):
-        raise Refused("the config uses an ADC channel that a %s lacks" % board["name"])
-    pins = [analog[str(channel)] for channel in sampling.channels]
-    pins = [pin for pin in pins if pin is not None] + list(engine.safe_levels)
-    pins += [pin for pin, _ in sampling.digital + sampling.pulse]
-    pins += [button[Button.GPIO] for button in engine.buttons]
-    for pin in pins:
-        if pin not in board["pins"] or pins.count(pin) > 1:
-            raise Refused("GPIO %d is not free on a %s" % (pin, board["name"]))
-
-
-def resume(engine: Engine, kept: int, identity: int) -> None:
-    # Takes up this program's latches, and the pulses that any program has given on its pins.
-    words = engine.words
-    words[Word.IDENTITY] = identity = identity & COUNTER_MASK
-    latched, pulsed_pins = load_30(kept, Kept.LATCHES), load_30(kept, Kept.PULSED)
-    latched &= words[Word.LATCHES] if latched ^ load_30(kept, Kept.CHECK) == identity else 0
-    spent = sum(1 << n for n, bit in enumerate(engine.pin_bits) if bit & pulsed_pins)
-    words[Word.SPENT] = words[Word.PULSED] = spent = spent & words[Word.PULSES]
-    words[Word.LATCHED], words[Word.KEPT] = latched, kept
-    store_32(kept, Kept.LATCHES, latched)
-    store_32(kept, Kept.CHECK, latched ^ identity)
-    store_32(kept, Kept.PULSED, sum(b for n, b in enumerate(engine.pin_bits) if spent >> n & 1))
 
 
 def reteach(engine: Engine, file: store.File, old: "Taught", new: "Taught") -> "Callable[[], None]":

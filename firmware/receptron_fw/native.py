@@ -6,10 +6,10 @@
 # table leaves both as they are. py/objfun.h, py/bc.h and py/nativeglue.h have the layouts.
 from array import array
 
-from machine import mem16, mem32
+from machine import disable_irq, enable_irq, mem16, mem32
 
-from .program import UNKNOWN_MICROPYTHON, refusal
-from .viper import Memory, const, micropython
+from .program import refusal
+from .viper import Memory, const, micropython, ptr32
 
 _CONTEXT = const(1)  # words of a function object
 _CODE = const(3)
@@ -43,7 +43,9 @@ def _helpers() -> int:
 
 def _require(is_as_expected: bool) -> None:
     if not is_as_expected:
-        raise refusal("outdated", UNKNOWN_MICROPYTHON)
+        raise refusal(
+            "outdated", "this MicroPython lays out its functions in a new way; upgrade receptron"
+        )
 
 
 def code_address(function: object) -> int:
@@ -72,3 +74,13 @@ def interrupt_handler(memory: Memory, run_steps: object, steps: int) -> int:
     _require(mem32[id(run_steps) + 4] == 1 and mem16[code] >> 8 == _PUSH_WITH_LR)
     # ldr r0, steps; ldr r1, code; bx r1
     return memory.keep(array("i", (0x49024801, 0x4708, steps, code | _THUMB))) | _THUMB
+
+
+@micropython.viper
+def time_us(function: object, argument: object, clock_us: ptr32) -> int:
+    interrupts = disable_irq()
+    began_us = clock_us[0]
+    function(argument)  # type: ignore[operator]
+    taken_us = clock_us[0] - began_us
+    enable_irq(interrupts)
+    return taken_us

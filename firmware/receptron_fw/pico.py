@@ -8,12 +8,11 @@ import sys
 import time
 
 import machine
-import micropython
 from machine import Pin, mem32
 
 from . import adc_guard
 from .program import Refused
-from .viper import const, ptr32
+from .viper import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,11 +20,11 @@ if TYPE_CHECKING:
     from typing import Any, BinaryIO
 
     from .capture import Capture
-    from .engine import Engine, Sampling
+    from .hardware import Workshop
     from .recorder import Recorder
 
-STORE = "/receptron.dat"
-_DRAFT = STORE + ".new"
+_STORE = "/receptron.dat"
+_DRAFT = "/receptron.dat.new"
 
 _STALLED_MS = const(100)
 
@@ -41,80 +40,55 @@ class Pico:
     has_spare_memory = False
 
     def __init__(self) -> None:
-        micropython.alloc_emergency_exception_buf(100)
-        with open(__file__.rsplit("/", 1)[0] + "/board.json") as file:
-            self._board = json.load(file)
-        self.name: str = self._board["name"]
-        self._chip = self._board["chip"]
+        board = self.board()
+        self.name: str = board["name"]
         # One chip's "clear this pin" is the other's "set", so a mix-up must not get as far as that.
-        if self._board["machine"] not in os.uname().machine:
+        if board["machine"] not in os.uname().machine:
             raise Refused("this firmware was installed for another chip; run `receptron flash`")
-        watchdog = self._chip["watchdog"]
+        self._watchdog = watchdog = board["chip"]["watchdog"]
+        self.clock_us = board["chip"]["timer_raw_low"]
         self.kept_address: int = watchdog + _KEPT
         # Copying a UF2 file also ends in a timed reboot, but without the mark.
         self._hung = mem32[watchdog + _REASON] == 1 and mem32[watchdog + _ARMED] == _ARMED_MARK
-        self._capture: Capture | None = None
+        self.capture: Capture | None = None
         self._recorder: Recorder | None = None
         self._reading: tuple[bool, BinaryIO] | None = None
-        self._attended = False
-        self._buttons: dict[int, Any] = {}
+        self.attended = False
+        self.buttons: dict[int, Any] = {}
         self._last_ms = time.ticks_ms()
         self._line_end = io.BytesIO(b"\n")
         self._input, self._output = select.poll(), select.poll()
         self._input.register(sys.stdin, select.POLLIN)
         self._output.register(sys.stdout, select.POLLOUT)
 
-    def check(self, engine: "Engine") -> None:
-        from .loader import check_pins
+    def board(self) -> "Any":
+        with open(__file__.rsplit("/", 1)[0] + "/board.json") as file:
+            return json.load(file)
 
-        check_pins(engine, self._board)
+    def workshop(self) -> "Workshop":
+        from .pico_workshop import PicoWorkshop
 
-    def check_speed(self, engine: "Engine") -> int:
-        from .stopwatch import Stopwatch
-
-        load = Stopwatch(engine, self).worst(machine.freq() // 1_000_000)
-        load.require(engine.sampling.frame_ns)
-        return load.frame_ns(engine.sampling.frame_ns)
-
-    def check_estimate(self, sampling: "Sampling") -> None:
-        from .pace import load_of
-
-        load_of(sampling, machine.freq() // 1_000_000).require(sampling.frame_ns)
-
-    def hold_safe(self, engine: "Engine") -> None:
-        for pin, level in engine.safe_levels.items():
-            Pin(pin, Pin.OUT, value=level)
-
-    def start(self, engine: "Engine", attended: bool) -> None:
-        from . import capture_setup
-
-        self._buttons = {}
-        if engine.buttons:
-            self.light(False)  # on a W this starts the radio, which would stall the first lesson
-        self._attended = attended
-        self._capture = capture_setup.prepare(engine, self._board)
-        adc_guard.ADC.taken = True
-        capture_setup.start(self._capture, engine, self._board, not attended)
+        return PicoWorkshop(self, _STORE, _DRAFT)
 
     def stop(self) -> None:
-        capture = self._capture
+        capture = self.capture
         if capture:
             capture.stop()
             adc_guard.ADC.taken = False
             if not self._hung:
-                mem32[self._chip["watchdog"] + _ARMED] = 0
-            self._capture = None
+                mem32[self._watchdog + _ARMED] = 0
+            self.capture = None
             capture.memory.release()
         self._recorder = None
 
     def fault(self) -> str:
-        return self._capture.fault(self._attended) if self._capture else ""
+        return self.capture.fault(self.attended) if self.capture else ""
 
     def counters(self) -> "dict[str, int]":
-        return self._capture.counters() if self._capture else {}
+        return self.capture.counters() if self.capture else {}
 
     def tap(self, recorder: "Recorder | None", every_frames: int) -> None:
-        capture, cells = self._capture, (0, 0, 0)
+        capture, cells = self.capture, (0, 0, 0)
         if recorder:
             from .native import code_address
             from .recorder import record
@@ -130,17 +104,17 @@ class Pico:
     def atomically(self, action: "Callable[[], Any]") -> "Any":
         interrupts = machine.disable_irq()
         try:
-            if self._capture:
-                self._capture.show_latest()
+            if self.capture:
+                self.capture.show_latest()
             return action()
         finally:
             machine.enable_irq(interrupts)
 
     def pressed(self, pin: int) -> bool:
-        if pin not in self._buttons:
-            self._buttons[pin] = Pin(pin, Pin.IN, Pin.PULL_UP)
+        if pin not in self.buttons:
+            self.buttons[pin] = Pin(pin, Pin.IN, Pin.PULL_UP)
             time.sleep_ms(1)
-        return not self._buttons[pin].value()
+        return not self.buttons[pin].value()
 
     def light(self, on: bool) -> None:
         Pin("LED", Pin.OUT, value=on)
@@ -153,37 +127,22 @@ class Pico:
         self.has_input()  # inside a timer's callback, nothing else lets USB deliver a Ctrl-C
         machine.idle()
 
-    def time_ns(self, function: "Callable[[Any], object]", argument: object) -> int:
-        return 1000 * _time_us(function, argument, self._chip["timer_raw_low"])
+    def keep_up(self) -> None:
+        pass
 
     def read_store(self, offset: int, size: int, draft: bool = False) -> "bytes | None":
         # Opening a file takes longer than reading a piece, so it stays open for the next piece.
         try:
             if not (offset and self._reading and self._reading[0] == draft):
-                self._stop_reading()
-                self._reading = draft, open(_DRAFT if draft else STORE, "rb")  # noqa: SIM115
+                self.close_store()
+                self._reading = draft, open(_DRAFT if draft else _STORE, "rb")  # noqa: SIM115
             file = self._reading[1]
             file.seek(offset)
             return file.read(size)
         except OSError:
             return None
 
-    def open_draft(self) -> "BinaryIO":
-        self.drop_draft()  # one that a power cut left would take up room until this one is whole
-        return open(_DRAFT, "wb")
-
-    def keep_draft(self) -> None:
-        self._stop_reading()
-        os.rename(_DRAFT, STORE)
-
-    def drop_draft(self) -> None:
-        self._stop_reading()
-        try:
-            os.remove(_DRAFT)
-        except OSError:
-            pass
-
-    def _stop_reading(self) -> None:
+    def close_store(self) -> None:
         if self._reading:
             self._reading[1].close()
         self._reading = None
@@ -219,13 +178,3 @@ class Pico:
             if not self._output.poll(_STALLED_MS):
                 return
             sys.stdout.buffer.write(view[at : at + 64])
-
-
-@micropython.viper
-def _time_us(function: object, argument: object, clock_us: ptr32) -> int:
-    interrupts = machine.disable_irq()
-    began_us = clock_us[0]
-    function(argument)  # type: ignore[operator]
-    taken_us = clock_us[0] - began_us
-    machine.enable_irq(interrupts)
-    return taken_us

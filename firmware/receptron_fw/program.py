@@ -1,7 +1,6 @@
 # How the board refuses a request, or a program.
 
 NO_MEMORY = "the config does not fit in the board's free memory"
-UNKNOWN_MICROPYTHON = "this MicroPython lays out its functions in a new way; upgrade receptron"
 
 
 class Refused(Exception):

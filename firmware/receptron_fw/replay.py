@@ -18,6 +18,8 @@ from .viper import Memory, const, inline, micropython, ptr16, ptr32, run_steps, 
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from .upload import Upload
 
 _BURST_FRAMES = const(32)  # native code starves USB, so it runs in short bursts
@@ -130,11 +132,12 @@ class Replay:
         rest, cells = memory.keep(self._rows) + self._at, len(self._rows) - self._at >> 1
         self._at += 2 * _play(self._player, rest, cells)
 
-    def play(self) -> "array[int]":
+    def play(self, between_bursts: "Callable[[], None]") -> "array[int]":
         # For a while, or until the rows run out. Returns the records.
         recorder = self._recorder
         for _ in range(_BURSTS):
             if self.done() or recorder.full():
                 break
+            between_bursts()
             self.burst()
         return recorder.take() + recorder.take()

@@ -12,7 +12,7 @@ from .viper import Memory, const, micropython, ptr32, run_steps
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .engine import Engine
-    from .hardware import Hardware
+    from .hardware import Workshop
 
 _BURST_FRAMES = const(16)
 _REPEATS = const(4)
@@ -26,15 +26,15 @@ def _set_slowest(store: ptr32) -> object:
 
 
 class Stopwatch:
-    def __init__(self, engine: "Engine", hardware: "Hardware") -> None:
-        self._engine, self._hardware, self._memory = engine, hardware, Memory()
-        nothing = link(self._memory, [])
-        self._call_ns = sum(hardware.time_ns(run_steps, nothing) for _ in range(16)) // 16
+    def __init__(self, engine: "Engine", workshop: "Workshop") -> None:
+        self._engine, self._workshop, self._memory = engine, workshop, Memory()
+        nothing = link(self._memory, [], engine.entry)
+        self._call_ns = sum(workshop.time_ns(run_steps, nothing) for _ in range(16)) // 16
 
     def _steps_ns(self, steps: int, frames: int, count: int) -> int:
         words = self._engine.words
         words[Word.FRAMES], words[Word.FRAME_COUNT] = frames, count
-        return self._hardware.time_ns(run_steps, steps) - self._call_ns
+        return self._workshop.time_ns(run_steps, steps) - self._call_ns
 
     def _frame_ns(self, codes: "list[int] | array[int]") -> int:
         engine = self._engine
@@ -93,7 +93,7 @@ class Stopwatch:
         count = len(data) // (2 * width)
         rows = array("H", data[: 2 * width * count])
         check(0 < count <= 128 and max(rows) <= MISSING)
-        kernel = link(self._memory, engine.steps[-len(engine.kernel_names) :])
+        kernel = link(self._memory, engine.steps[-len(engine.kernel_names) :], engine.entry)
         whole_ns = kernel_ns = 0
         slots = []
         for at in range(0, len(rows), width):

@@ -5,7 +5,7 @@ import json
 import struct
 from binascii import crc32
 
-from .layout import Header
+from .layout import MAX_STORED_BYTES, Header
 from .program import check, refusal
 from .viper import const
 
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from typing import Any
 
 FORMAT = const(1)
-MAX_BYTES = const(320 * 1024)
 TEXT = const(0)  # UTF-8, compressed with zlib; the board never reads it
 TAUGHT = const(1)  # JSON
 PROGRAM = const(2)
@@ -53,13 +52,13 @@ class File:
     def read(self, part: int, offset: int, size: int = PIECE_BYTES) -> bytes:
         first = _HEADER_BYTES + sum(length for length, _ in self.parts[:part]) + offset
         size = min(size, self.parts[part][0] - offset)
-        data = self._read(first, size) if size > 0 and first < MAX_BYTES else b""
+        data = self._read(first, size) if size > 0 and first < MAX_STORED_BYTES else b""
         if data is None or len(data) < size:
             raise refusal("damaged", "the config is damaged: it is cut short")
         return data
 
     def pieces(self, part: int, offset: int = 0) -> "Iterator[bytes]":
-        for at in range(offset, min(self.parts[part][0], MAX_BYTES), PIECE_BYTES):
+        for at in range(offset, min(self.parts[part][0], MAX_STORED_BYTES), PIECE_BYTES):
             yield self.read(part, at)
 
     def checked(self, *parts: int) -> "File":

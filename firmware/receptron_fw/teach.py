@@ -1,6 +1,6 @@
 # Teaching: watch a signal, grow a box around it, and append the box to an ordered classifier.
 # The first box that holds a frame wins, so an appended box cannot change an earlier answer.
-from .engine import code_in
+from . import live
 from .layout import CAPACITY, TOP_CODE, Button
 from .program import Refused, refusal
 from .viper import const
@@ -50,7 +50,7 @@ class _Lesson:
         self.looks += 1
         codes = {}
         for name, slot, lowest, highest, *_ in self.classifier["inputs"]:
-            codes[name] = code = code_in(words, slot)
+            codes[name] = code = live.code_in(words, slot)
             if not lowest <= code <= highest:
                 self.faults[name] = self.faults.get(name, 0) + 1
                 return
@@ -164,7 +164,7 @@ class Teacher:
         self._lesson, self._engine = _Lesson(*subject), self._control.live()
         self._by_button, self.has_host, self._lease_ms = by_button, not by_button, _LEASE_MS
         self._reported_frames = self._control.counters()["frames"]
-        self._control.hold_outputs_safe(True)
+        live.hold_outputs_safe(self._control, True)
 
     def _drop_if_stale(self) -> None:
         if self._engine is not self._control.engine:
@@ -179,7 +179,7 @@ class Teacher:
         frames = self._control.counters().get("frames", 0)
         if self._lesson and frames != self._frames:
             self._frames = frames
-            self._lesson.observe(self._control.snapshot())
+            self._lesson.observe(live.snapshot(self._control))
 
     def end(self, keep: bool, by_button: bool = False) -> "Any":
         self._drop_if_stale()
@@ -197,7 +197,7 @@ class Teacher:
             return report
         finally:
             if self._control.engine:
-                self._control.hold_outputs_safe(False)
+                live.hold_outputs_safe(self._control, False)
 
     def watch(self, most_frames: int, most_ms: int) -> int:
         # Observes as many frames as it can for a while. Returns how many went by since last time.
@@ -212,7 +212,7 @@ class Teacher:
             if count >= most_frames or watched_ms >= most_ms:
                 self._reported_frames += count
                 return count
-            control.await_frame()
+            live.await_frame(control)
             self.observe()
             watched_ms += control.hardware.elapsed_ms()
 

@@ -1,8 +1,9 @@
 # A file on its way from the host. It is kept in memory if there is room, since writing to flash
 # holds up decisions, and otherwise in a draft beside the stored file.
+from .layout import MAX_STORED_BYTES
 from .link import MAX_LINE_BYTES
 from .program import Refused, refusal
-from .store import MAX_BYTES, PIECE_BYTES
+from .store import PIECE_BYTES
 from .viper import collect, const
 
 TYPE_CHECKING = False
@@ -26,9 +27,9 @@ def require_spare_memory() -> None:
 
 class Upload:
     def __init__(self, hardware: "Hardware", size: int) -> None:
-        if not 0 <= size <= MAX_BYTES:
+        if not 0 <= size <= MAX_STORED_BYTES:
             raise Refused("the config is too large")
-        self._hardware = hardware
+        self._hardware, self._workshop = hardware, hardware.workshop()
         self._size, self._received = size, 0
         self._draft: BinaryIO | None = None
         self.read_once = False  # if so, memory is given back as the reader moves on
@@ -41,7 +42,7 @@ class Upload:
             require_spare_memory()
         except MemoryError:
             self._free()
-            self._draft = hardware.open_draft()
+            self._draft = self._workshop.open_draft()
 
     def _free(self) -> None:
         if self._pieces:
@@ -81,7 +82,7 @@ class Upload:
 
     def move_to_flash(self) -> None:
         if self._pieces is not None:
-            self._draft = self._hardware.open_draft()
+            self._draft = self._workshop.open_draft()
             for offset in range(0, self._size, PIECE_BYTES):
                 self._draft.write(self._pieces[offset // PIECE_BYTES][: self._size - offset])
             self._close()
@@ -98,4 +99,4 @@ class Upload:
             self._close()
         except OSError:  # the flash is full, which has been reported
             pass
-        self._hardware.drop_draft()
+        self._workshop.drop_draft()

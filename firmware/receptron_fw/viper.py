@@ -81,12 +81,14 @@ else:
         return cells
 
     def unload(*names):
-        # Code that is seldom needed does not stay in memory.
-        for name in names:
-            name = "receptron_fw." + name
-            if sys.modules.pop(name, None):
-                package, name = name.rsplit(".", 1)
-                delattr(sys.modules[package], name)
+        # Code that is seldom needed does not stay in memory. A package's modules go with it.
+        package = sys.modules["receptron_fw"]
+        for module in list(sys.modules):
+            path = module.split(".")
+            if path[0] == "receptron_fw" and path[1:] and path[1] in names:
+                del sys.modules[module]
+                if not path[2:]:
+                    delattr(package, path[1])
 
 
 def signed(word: int) -> int:

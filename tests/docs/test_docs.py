@@ -1,5 +1,6 @@
 """The manual's commands, configs and programs are real. test_tutorial.py runs the tutorial."""
 
+import ast
 import re
 import shlex
 import shutil
@@ -74,10 +75,9 @@ def test_the_python_page(monkeypatch):
         exec(program, {})
 
 
-def test_the_micropython_page_compiles(tmp_path):
+def test_the_micropython_page_compiles():
     (program,) = blocks(ROOT / "docs" / "micropython.md", "python")
-    (tmp_path / "main.py").write_text(program)
-    assert cross_compile(tmp_path / "main.py")[:1] == b"M"
+    assert cross_compile(ast.parse(program), "main")[:1] == b"M"
 
 
 def test_the_commands_that_need_no_board(tmp_path):

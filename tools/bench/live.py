@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from receptron import ConfigError, load, loads
+from receptron.compiler import compile_plan
 from receptron.compiler.busiest import busiest_frames
 from receptron.conformance.benchmark import synthetic_config
 from receptron.control import deploy
@@ -114,7 +115,7 @@ def adc_to_pin(chip: Chip, models: Models, report: Report) -> None:
                 free.append(100 - chip.interrupt_share(plan.timing.duration_ms(_LOAD_FRAMES)))
         status = chip.device.status()
         rate_hz = 0 if status["problem"] or status["lost"] else plan.timing.rate_hz
-        report.row(title, rate_hz, plan.timing.scans_per_block, *free, status["lost"])
+        report.row(title, rate_hz, compile_plan(plan).cost.scans_per_block, *free, status["lost"])
         report.at_least(f"ADC to pin, {title}, frames/s", rate_hz, least_hz)
         if least_free:
             report.at_least("and the CPU left free, %", free[0], least_free)

@@ -29,24 +29,6 @@ _SIGNALS = ("TERM", "INT", "HUP", "QUIT", "TSTP", "USR1", "USR2", "ALRM", "XCPU"
 _WATCH_S = 0.1
 
 
-class _Server(Server):
-    def __init__(self, hardware: BlinkaHardware) -> None:
-        super().__init__(hardware)
-        self._keep_up = hardware.keep_up
-
-    def do_load(self, watch: str, form: str = "", every_frames: str = "1") -> None:
-        # On a Pico, live frames interrupt a replay. Here they take turns with its bursts.
-        super().do_load(watch, form, every_frames)
-        assert self._replay
-        burst = self._replay.burst
-
-        def after_live_frames() -> None:
-            self._keep_up()
-            burst()
-
-        self._replay.burst = after_live_frames  # type: ignore[method-assign]
-
-
 class Service:
     """One board under the firmware's control. Until it is given a wire, it is its own `Port`."""
 
@@ -61,7 +43,7 @@ class Service:
         with self._blaming_config():
             self.wiring = wire_up(self._engine, board)
         self.hardware = BlinkaHardware(board, store, clock)
-        self.server = _Server(self.hardware)
+        self.server = Server(self.hardware)
         self.name = f"the {self.hardware.name}"
         self._news = ""
         self._stopped_ns: int | None = None

@@ -25,7 +25,7 @@ from .tally import Tally, heap_bytes
 
 __all__ = ["Program", "WordMap", "compile_plan"]
 
-MAX_STORED_BYTES = 128 * 1024
+_MOST_CONFIG_BYTES = 128 * 1024
 """Of the text and the program. What is taught comes on top."""
 
 
@@ -89,7 +89,7 @@ def compile_plan(plan: Plan, any_input_can_fault: bool = False) -> Program:
     )
     program = Program(plan, zlib.crc32(code), columns, code, cost)
     for what, size, most in (
-        ("bytes to store", len(program.file([])), MAX_STORED_BYTES),
+        ("bytes to store", len(program.file([])), _MOST_CONFIG_BYTES),
         ("words for its signals", places.word_count, MAX_WORDS),
     ):
         if size > most:

@@ -14,9 +14,11 @@ def busiest_frames(plan: Plan) -> Frames:
     middle = {input_.name: sum(input_.valid) // 2 for input_ in inputs}
     candidates = [[input_.valid[end] for input_ in inputs] for end in (0, 1)]
     if any(isinstance(signal, Threshold) for signal in plan.signals.values()):
-        ends = np.array([input_.valid for input_ in inputs]).T
+        lows, highs = np.array([input_.valid for input_ in inputs]).T
         candidates += (
-            np.random.default_rng(0).integers(*ends, (64, len(inputs)), endpoint=True).tolist()
+            np.random.default_rng(0)
+            .integers(lows, highs, (64, len(inputs)), endpoint=True)
+            .tolist()
         )
     for _, box in plan.boxes():
         centre = middle | {name: (w.low + w.high) // 2 for name, w in box.items()}

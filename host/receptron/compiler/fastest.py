@@ -9,6 +9,7 @@ from ..config import Config
 from ..errors import ConfigError
 from ..plan import Plan
 from ..quantise import quantise
+from ..quantise.inputs import analog_count
 from ..quantise.timing import top_rate_hz
 from . import limits
 
@@ -20,7 +21,7 @@ def plan_for(config: Config) -> Plan:
     if config.rate_hz != "max":
         return quantise(config)
     # The ADC's own limit, and below it every rate of two digits.
-    rates_hz = [top_rate_hz(config)]
+    rates_hz = [top_rate_hz(analog_count(config))]
     while rates_hz[-1] > 1:
         rates_hz.append(slower_hz(math.ceil(rates_hz[-1])))
 
@@ -44,5 +45,5 @@ def plan_for(config: Config) -> Plan:
     return at_rate(config, _USUAL_HZ)  # where whoever judges it will say what is wrong
 
 
-def at_rate(config: Config, rate_hz: float) -> Plan:
+def at_rate(config: Config, rate_hz: float | str) -> Plan:
     return quantise(config.model_copy(update={"rate_hz": rate_hz}))

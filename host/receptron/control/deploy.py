@@ -13,7 +13,6 @@ from ..devices.link import Refusal
 from ..errors import ConfigError, DeviceError
 from ..plan import Plan, boards
 from ..quantise import quantise
-from ..quantise.timing import top_rate_hz
 from .taught import carry_over, text_with_taught
 
 
@@ -32,7 +31,8 @@ def stored_plan(stored: Stored) -> Plan:
     if parsed.rate_hz != "max":
         return quantise(parsed)
     try:
-        return at_rate(parsed, next(stored.program.notes("rate_hz"), top_rate_hz(parsed)))
+        # Programs without the note ran at the ADC's limit, which is "max" to `quantise`.
+        return at_rate(parsed, next(stored.program.notes("rate_hz"), "max"))
     except DeviceError:  # the program is damaged
         return plan_for(parsed)
 

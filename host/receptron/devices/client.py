@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from receptron_fw import store
-from receptron_fw.layout import COUNTER_MASK, LAYOUT, UNCHANGED
+from receptron_fw.layout import COUNTER_MASK, LAYOUT, MAX_STORED_BYTES, UNCHANGED
 from receptron_fw.link import PROTOCOL
 from receptron_fw.program import Refused
 
@@ -80,7 +80,7 @@ class Device:
         file = b""
         while part := self._link.request("get", len(file)):
             file += b64decode(part)
-            if len(file) > store.MAX_BYTES:
+            if len(file) > MAX_STORED_BYTES:
                 break
         return None if part is None and not file else Stored(file)
 

@@ -10,12 +10,14 @@ from pathlib import Path
 from ..plan.boards import Board
 from ..resources import MAIN_PY, require_extra
 from .inlining import NUMBERS_ONLY, ROOT, inlined
+from .shortening import keyword_names, shorten
 
 DIRECTORY = "lib/receptron_fw"
 STAGING = "receptron_fw.new"  # where `flash` gathers the new modules; it is gone when that is done
 STORE = "receptron.dat"
 
 _FOR_CPYTHON = ("hardware", "shim")
+_FOR_USERS = ("__init__", "adc_guard", "background")  # their programs call these
 
 
 def cross_compile(module: ast.Module, name: str) -> bytes:
@@ -24,7 +26,7 @@ def cross_compile(module: ast.Module, name: str) -> bytes:
     import mpy_cross
 
     with tempfile.TemporaryDirectory() as scratch:
-        source, output = Path(scratch, name), Path(scratch, "out.mpy")
+        source, output = Path(scratch, "in.py"), Path(scratch, "out.mpy")
         source.write_text(ast.unparse(module), "utf-8")
         options = ["-march=armv6m", "-O3", "-s", name, "-o", str(output)]
         subprocess.run([mpy_cross.mpy_cross, *options, str(source)], check=True)
@@ -35,8 +37,12 @@ def cross_compile(module: ast.Module, name: str) -> bytes:
 def _modules() -> dict[str, bytes]:
     sources = sorted(ROOT.rglob("*.py"))
     modules = {s: inlined(s) for s in sources if s.stem not in (*NUMBERS_ONLY, *_FOR_CPYTHON)}
+    keywords = keyword_names(modules.values())
+    for source, module in modules.items():
+        if source.stem not in _FOR_USERS:
+            shorten(module, keywords)
     return {
-        source.relative_to(ROOT).with_suffix(".mpy").as_posix(): cross_compile(module, source.name)
+        source.relative_to(ROOT).with_suffix(".mpy").as_posix(): cross_compile(module, source.stem)
         for source, module in modules.items()
         if module.body or source.stem == "__init__"
     }

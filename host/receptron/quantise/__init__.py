@@ -14,7 +14,7 @@ from ..errors import ConfigError
 from ..plan import Plan, RuleList
 from ..plan.boards import board
 from .classifiers import classifier
-from .inputs import quantise_inputs, wait_for_slow_pulses
+from .inputs import analog_count, quantise_inputs, wait_for_slow_pulses
 from .outputs import output
 from .pins import Pins
 from .signals import Signals
@@ -39,7 +39,7 @@ def _quantise(config: Config, given: Collection[str]) -> Plan:
     _check_names(config)
     _check_counts(config)
     pins = Pins(board(config.board))
-    pace = timing(config)
+    pace = timing(config.rate_hz, analog_count(config))
     plan = Plan(config, board(config.board), pace, quantise_inputs(config, pace, pins, given))
 
     sources = {entry.source for entry in config.inputs.values()}

@@ -119,6 +119,10 @@ def kind_of(entry: schema.Input) -> Kind:
     return "fed" if entry.pin is None and entry.kind != "pulse" else entry.kind
 
 
+def analog_count(config: Config) -> int:
+    return sum(kind_of(entry) == "analog" for entry in config.inputs.values())
+
+
 def _input(name: str, config: Config, source: Input | None, timing: Timing, pins: Pins) -> Input:
     key, entry = f"inputs.{name}", config.inputs[name]
     kind = kind_of(entry)

@@ -2,10 +2,8 @@
 
 import math
 
-from ..config import Config
 from ..errors import ConfigError
 from ..plan import ADC_CLOCK_HZ, Timing
-from .inputs import kind_of
 
 MIN_RATE_HZ = 0.1
 
@@ -13,20 +11,15 @@ _FASTEST_256 = 96 << 8
 _SLOWEST_256 = 65536 << 8
 
 
-def _analog_count(config: Config) -> int:
-    return sum(kind_of(entry) == "analog" for entry in config.inputs.values())
-
-
-def top_rate_hz(config: Config) -> float:
+def top_rate_hz(analog_count: int) -> float:
     """The most that the ADC can convert."""
-    return ADC_CLOCK_HZ * 256 / _FASTEST_256 / max(1, _analog_count(config))
+    return ADC_CLOCK_HZ * 256 / _FASTEST_256 / max(1, analog_count)
 
 
-def timing(config: Config) -> Timing:
+def timing(rate_hz: float | str, analog_count: int) -> Timing:
     """Here "max" is the ADC's limit. compiler/fastest.py finds the config's own."""
-    analog_count, top_hz = _analog_count(config), top_rate_hz(config)
-    channels = max(1, analog_count)
-    wanted_hz = top_hz if isinstance(config.rate_hz, str) else config.rate_hz
+    channels, top_hz = max(1, analog_count), top_rate_hz(analog_count)
+    wanted_hz = top_hz if isinstance(rate_hz, str) else rate_hz
     if not MIN_RATE_HZ <= wanted_hz <= math.ceil(top_hz):
         raise ConfigError(
             "rate_hz",

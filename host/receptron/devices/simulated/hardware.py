@@ -4,12 +4,12 @@ import io
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Self
 
 from receptron_fw.engine import Engine, Sampling
 from receptron_fw.layout import COUNTER_MASK, Kept, Word
 from receptron_fw.recorder import Recorder, record
-from receptron_fw.viper import Memory, zeros
+from receptron_fw.viper import Memory, run_steps, zeros
 
 from ...files import replace_file
 
@@ -40,6 +40,9 @@ class SoftHardware:
         self._memory = Memory()
         self.kept_address = self._memory.keep(zeros(Kept.CELLS))
 
+    def workshop(self) -> Self:
+        return self
+
     def drive(self, pin: int, level: int) -> None:
         raise NotImplementedError
 
@@ -50,7 +53,8 @@ class SoftHardware:
         for slot, code in enumerate(slots):
             engine.set_slot(slot, code)
         before = engine.words[Word.LEVELS_SET]
-        engine.decide()
+        engine.words[Word.FRAMES], engine.words[Word.FRAME_COUNT] = engine.slots, 1
+        run_steps(engine.entry)
         after = engine.words[Word.LEVELS_SET]
         if after != before:
             for pin in engine.safe_levels:
@@ -105,6 +109,9 @@ class SoftHardware:
     def atomically(self, action: Callable[[], Any]) -> Any:
         return action()
 
+    def keep_up(self) -> None:
+        """Its time passes only while it idles."""
+
     def time_ns(self, function: Callable[[Any], object], argument: Any) -> int:
         began_ns = time.perf_counter_ns()
         function(argument)
@@ -117,6 +124,9 @@ class SoftHardware:
                 file.seek(offset)
                 return file.read(size)
         return None if data is None else data[offset : offset + size]
+
+    def close_store(self) -> None:
+        """`read_store` keeps nothing open."""
 
     def write_store(self, file: bytes) -> None:
         if self._store_path:

@@ -7,8 +7,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from receptron_fw.engine import Engine, Sampling
+from receptron_fw.launcher import check_pins
 from receptron_fw.layout import PULL_UP, TOP_CODE, Header
-from receptron_fw.loader import check_pins
 from receptron_fw.pace import load_of
 from receptron_fw.server import Server
 

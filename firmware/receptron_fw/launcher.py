@@ -1,0 +1,65 @@
+# Puts a loaded config in control of the pins.
+from . import loader, store
+from .engine import load_30, store_32
+from .layout import COUNTER_MASK, Button, Kept, Word
+from .program import NO_MEMORY, Refused
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .controller import Controller
+    from .engine import Engine
+
+
+def run(
+    control: "Controller", engine: "Engine | None" = None, file: "store.File | None" = None
+) -> None:
+    # In place of whatever runs now: this engine, which is from this file, or else the stored
+    # config. If it cannot, the reason is left in `problem`.
+    hardware = control.hardware
+    try:
+        workshop = hardware.workshop()
+        file = file or control.stored().checked(store.TAUGHT)
+        if not engine:
+            engine = loader.load(file, False if hardware.has_spare_memory else None)
+            workshop.check(engine)
+        control.stop("")
+        control.take_up(engine, checksum := file.parts[store.PROGRAM][1])
+        workshop.hold_safe(engine)
+        _resume(engine, hardware.kept_address, checksum)
+        try:
+            workshop.start(engine, control.attended)
+        except (OSError, ValueError) as error:
+            control.stop("a DMA channel or a PIO state machine is not free (%s)" % error)
+    except Refused as error:
+        control.stop(error.args[0], error.code)
+    except MemoryError:
+        control.stop(NO_MEMORY, "no-memory")
+
+
+def check_pins(engine: "Engine", board: "Any") -> None:
+    sampling, analog = engine.sampling, board["analog"]
+    if not all(str(channel) in analog for channel in sampling.channels):
+        raise Refused("the config uses an ADC channel that a %s lacks" % board["name"])
+    pins = [analog[str(channel)] for channel in sampling.channels]
+    pins = [pin for pin in pins if pin is not None] + list(engine.safe_levels)
+    pins += [pin for pin, _ in sampling.digital + sampling.pulse]
+    pins += [button[Button.GPIO] for button in engine.buttons]
+    for pin in pins:
+        if pin not in board["pins"] or pins.count(pin) > 1:
+            raise Refused("GPIO %d is not free on a %s" % (pin, board["name"]))
+
+
+def _resume(engine: "Engine", kept: int, identity: int) -> None:
+    # Takes up this program's latches, and the pulses that any program has given on its pins.
+    words = engine.words
+    words[Word.IDENTITY] = identity = identity & COUNTER_MASK
+    latched, pulsed_pins = load_30(kept, Kept.LATCHES), load_30(kept, Kept.PULSED)
+    latched &= words[Word.LATCHES] if latched ^ load_30(kept, Kept.CHECK) == identity else 0
+    spent = sum(1 << n for n, bit in enumerate(engine.pin_bits) if bit & pulsed_pins)
+    words[Word.SPENT] = words[Word.PULSED] = spent = spent & words[Word.PULSES]
+    words[Word.LATCHED], words[Word.KEPT] = latched, kept
+    store_32(kept, Kept.LATCHES, latched)
+    store_32(kept, Kept.CHECK, latched ^ identity)
+    store_32(kept, Kept.PULSED, sum(b for n, b in enumerate(engine.pin_bits) if spent >> n & 1))

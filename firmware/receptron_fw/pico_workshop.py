@@ -1,0 +1,74 @@
+# The Workshop of a Pico: what only trying, saving and starting a config need.
+import os
+
+import machine
+from machine import Pin
+
+from . import adc_guard
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, BinaryIO
+
+    from .engine import Engine, Sampling
+    from .pico import Pico
+
+
+class PicoWorkshop:
+    def __init__(self, pico: "Pico", store_path: str, draft_path: str) -> None:
+        self._pico, self._store_path, self._draft_path = pico, store_path, draft_path
+
+    def check(self, engine: "Engine") -> None:
+        from .launcher import check_pins
+
+        check_pins(engine, self._pico.board())
+
+    def check_speed(self, engine: "Engine") -> int:
+        from .stopwatch import Stopwatch
+
+        load = Stopwatch(engine, self).worst(machine.freq() // 1_000_000)
+        load.require(engine.sampling.frame_ns)
+        return load.frame_ns(engine.sampling.frame_ns)
+
+    def check_estimate(self, sampling: "Sampling") -> None:
+        from .pace import load_of
+
+        load_of(sampling, machine.freq() // 1_000_000).require(sampling.frame_ns)
+
+    def hold_safe(self, engine: "Engine") -> None:
+        for pin, level in engine.safe_levels.items():
+            Pin(pin, Pin.OUT, value=level)
+
+    def start(self, engine: "Engine", attended: bool) -> None:
+        from . import capture_setup
+
+        self._pico.buttons = {}
+        if engine.buttons:
+            self._pico.light(
+                False
+            )  # on a W this starts the radio, which would stall the first lesson
+        self._pico.attended, board = attended, self._pico.board()
+        self._pico.capture = capture_setup.prepare(engine, board)
+        adc_guard.ADC.taken = True
+        capture_setup.start(self._pico.capture, engine, board, not attended)
+
+    def time_ns(self, function: "Callable[[Any], object]", argument: object) -> int:
+        from .native import time_us
+
+        return 1000 * time_us(function, argument, self._pico.clock_us)
+
+    def open_draft(self) -> "BinaryIO":
+        self.drop_draft()  # one that a power cut left would take up room until this one is whole
+        return open(self._draft_path, "wb")
+
+    def keep_draft(self) -> None:
+        self._pico.close_store()
+        os.rename(self._draft_path, self._store_path)
+
+    def drop_draft(self) -> None:
+        self._pico.close_store()
+        try:
+            os.remove(self._draft_path)
+        except OSError:
+            pass
