@@ -31,16 +31,23 @@ _LEAST |= {"truth table": 8, "latches": 50, "gate": 35, "atom": 22, "search": 60
 _LEAST |= {"searched table": 30, "byte of a list": 15, "call of a stage": 70, "valid code": 35}
 _LEAST |= {"look-up": 100, "look-up of one input": 50, "look-up with hysteresis": 50, "pair": 50}
 _LEAST |= {"pair of one input": 30, "word of votes": 80, "class of a voter": 20, "kernel": 100}
+_LEAST |= {"outputs": 130, "valid source": 70, "stuck, each run": 100, "runs": 100}
 _MARGIN = 1.01
 _TIMERS = "", "on_delay_ms = 1\noff_delay_ms = 2", "pulse_ms = 1", "latch = true", "safe = 'on'"
 _FAST_HZ = 100_000
+_TRIP = "latch = true\nsafe = 'on'\nreset_pin = 2"
+# Like those that the benchmark has targets for, where a few percent decide the rate.
+_AT_THE_LIMIT = (
+    boxes_32(166_667, 8, _TIMERS[1]),
+    "rate_hz = 166667\n" + synthetic_config(3, 32, 2, True),
+    threshold(output=_TRIP, rate_hz=250_000),
+)
 
 
 def plain_plans():
     """Of one feature each. These are what runs at high rates, so the model must be close."""
-    trip = "latch = true\nsafe = 'on'\nreset_pin = 2"
-    texts = [threshold(output=keys, rate_hz=_FAST_HZ) for keys in (*_TIMERS, trip)]
-    texts += [threshold(), threshold(output=trip)]
+    texts = [threshold(output=keys, rate_hz=_FAST_HZ) for keys in (*_TIMERS, _TRIP)]
+    texts += [threshold(), threshold(output=_TRIP)]
     texts += [threshold(stuck_ms=5, rate_hz=rate_hz) for rate_hz in (1000, _FAST_HZ)]
     texts += [boxes_32(_FAST_HZ, hysteresis, keys) for hysteresis in (0, 8) for keys in _TIMERS]
     for inputs, *shape in itertools.product((3, 7), (32, 96), (2, 7), (False, True)):
@@ -67,6 +74,12 @@ def plain_plans():
             threshold(rate_hz=rate_hz) + pulses,
             analog("xy", rate_hz) + sums + "[outputs.o]\nwhen = 's0'",
         ]
+    calibrated = {"calibration": [[0.1, 0], [1, 3000], [3.2, 4000]]}
+    for keys, rate_hz in itertools.product(({"valid": [9, 4000]}, calibrated), (1000, _FAST_HZ)):
+        text = analog(rate_hz=rate_hz, **keys).replace("range = [0, 4095]\ncal", "cal")
+        texts.append(
+            text + "[inputs.m]\nfrom = 'x'\nmeasure = 'max'\nwindow_ms = 500\nrange = [0, 4000]"
+        )
     return [*map(loads, texts), *map(load, sorted(EXAMPLES.glob("*.toml")))]
 
 
@@ -109,6 +122,7 @@ def cases():
     plans = plain_plans()
     found = [(plan, "fast", 30 if plan.timing.rate_hz > 2000 else 5) for plan in plans]
     found += [(plan, "compact", 1) for plan in plans[::3]]
+    found += [(loads(text), "fast", 500) for text in _AT_THE_LIMIT]
     for seed in range(1000, 1060):
         plan = random_plan(seed, *((12, 20) if seed % 12 == 0 else (3, 4) if seed % 2 else ()))
         if seed % 3 == 0 and not plan.networks:

@@ -265,7 +265,7 @@ class LifeCycle:
             self.push_text(self.design, self.typed)
 
     def push_too_fast(self):
-        design = replace(self.changed("active_low"), rate_hz="'max'", has_spare=True)
+        design = replace(self.changed("active_low"), rate_hz=166_667, has_spare=True)
         with self.refused("too slow|flash may be full"):
             deploy.push(plan_of(design.text + "[inputs.fed]\nrange = [0, 1]\n"), self.device)
         self.settle()

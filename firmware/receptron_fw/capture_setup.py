@@ -40,12 +40,11 @@ _CHECKED_CYCLES = const(2000)  # of an interrupt that checks everything, with so
 _QUICK_NS = const(12_000)  # for frames shorter than this, quick.py is worth its memory
 _PULLS = (None, Pin.PULL_UP, Pin.PULL_DOWN)
 
-# The processor's registers, from the start of its system control space.
-_ENABLE = const(0x100)
-_DISABLE = const(0x180)
-_UNPEND = const(0x280)
-_PRIORITIES = const(0x400)
-_VECTOR_TABLE = const(0xD08)
+# The processor's registers, from the one that enables an interrupt.
+_DISABLE = const(0x80)
+_UNPEND = const(0x180)
+_PRIORITIES = const(0x300)
+_VECTOR_TABLE = const(0xC08)
 _PRIORITY = const(0x40)  # above USB's and the user's, so that they cannot delay a decision
 
 
@@ -235,9 +234,9 @@ def _start_dma(capture: "Capture", sampling: "Sampling", chip: "Any") -> None:
 
 
 def _take_interrupt(capture: "Capture", chip: "Any", entry: int) -> None:
-    number, system = chip["adc_irq"], chip["system_control"]
-    bank, bit = system + 4 * (number >> 5), 1 << (number & 31)
-    vector = (mem32[system + _VECTOR_TABLE] & 0xFFFFFFFF) + 4 * (16 + number)
+    number, nvic = chip["adc_irq"], chip["nvic"]
+    bank, bit = nvic + 4 * (number >> 5), 1 << (number & 31)
+    vector = (mem32[nvic + _VECTOR_TABLE] & 0xFFFFFFFF) + 4 * (16 + number)
     force = chip["adc"] + 4 * Adc.INTF
     handler = interrupt_handler(capture.memory, run_steps, entry)
     capture.to_restore = [
@@ -246,7 +245,7 @@ def _take_interrupt(capture: "Capture", chip: "Any", entry: int) -> None:
         (bank + _UNPEND, bit),
         (vector, mem32[vector]),
     ]
-    priorities, shift = system + _PRIORITIES + (number & ~3), 8 * (number & 3)
+    priorities, shift = nvic + _PRIORITIES + (number & ~3), 8 * (number & 3)
     mem32[priorities] = mem32[priorities] & ~(0xFF << shift) | _PRIORITY << shift
     mem32[force], mem32[vector] = 0, handler
-    mem32[bank + _UNPEND] = mem32[bank + _ENABLE] = bit
+    mem32[bank + _UNPEND] = mem32[bank] = bit

@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from .engine import Sampling
 
 # What the sampling interrupt costs besides the engine's own steps.
-ENTRY_CYCLES = const(260)
 _CHECKED_ENTRY_CYCLES = const(950)  # of one that is late
 _READER_CYCLES = const(80)  # if there are digital or pulse pins to read
 _PIN_CYCLES = const(70)

@@ -242,5 +242,5 @@ def test_installed_outside_the_checkout(source, tmp_path):
         text=True,
         check=True,
     )
-    assert "agree bit for bit" in done.stdout and "kernel.mpy" in done.stdout
+    assert "agree bit for bit" in done.stdout and "kernel/sampled_boxes.mpy" in done.stdout
     assert str(tmp_path.resolve() / "site") in done.stdout

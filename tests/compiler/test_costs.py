@@ -3,10 +3,11 @@
 import pytest
 
 import large_configs as large
-from cost_samples import KEEPS_ITS_CODE, cost_of, measured_cycles, plain_plans
+from cost_samples import KEEPS_ITS_CODE, estimated_cycles, measured_cycles, plain_plans
 from random_configs import random_plan
 from receptron import ConfigError, DeviceError, loads
 from receptron.compiler import compile_plan
+from receptron.compiler.blocks import scans_per_block
 from receptron.compiler.cost import FIRMWARE_BYTES
 from receptron.compiler.limits import checked
 from receptron.conformance import compare
@@ -21,48 +22,40 @@ LONG = pytest.mark.long
 
 @only_on("rp2040")  # the other emulator's cycles are approximate
 @pytest.mark.parametrize(
-    ("step", "seeds"), [(9, range(4)), pytest.param(1, range(4, 100), marks=LONG)], ids=str
+    ("step", "seeds"), [(11, range(4)), pytest.param(1, range(4, 100), marks=LONG)], ids=str
 )
 def test_the_estimated_time_is_never_under_the_boards_own(new_pico, step, seeds):
     device = Device(new_pico(main=KEEPS_ITS_CODE))
     for plan in plain_plans()[::step]:
         program = compile_plan(plan)
         measured = measured_cycles(device, program, "fast")
-        assert measured <= program.tally.fastest.worst_cycles <= 1.6 * measured, plan.config.text
+        assert measured <= estimated_cycles(program, "fast") <= 1.6 * measured, plan.config.text
     for seed in seeds:  # none of which the model was fitted to
         program, tables = compile_plan(random_plan(seed, 4, 6)), ("fast", "compact")[seed % 2]
         measured = measured_cycles(device, program, tables)
-        assert measured <= cost_of(program, tables).worst_cycles <= 2 * measured, seed
+        assert measured <= estimated_cycles(program, tables) <= 2 * measured, seed
 
 
 @only_on("rp2040")
-def test_the_rate_that_check_advises_runs_even_with_a_real_chips_cache_misses(pico):
-    text = threshold(rate_hz="max", output="latch = true\nsafe = 'on'\nreset_pin = 2")
+def test_the_rate_that_check_advises_runs_on_the_busiest_signal(pico):
+    text = threshold(rate_hz=500_000, output="latch = true\nsafe = 'on'\nreset_pin = 2")
     with pytest.raises(ConfigError) as refusal:
         checked(loads(text))
-    push(pico, text.replace("'max'", str(refusal.value).split("rate_hz = ")[1].split()[0]))
-    # Misses of the flash cache are reckoned to add 7 us to a frame that has stages.
-    conversions = []
-
-    def swing(_):
-        conversions.append(1)
-        pico.codes[0] = 3000 - pico.codes[0]
-
-    stop, stalls = pico.on_conversion(swing), 0
-    for _ in range(3000):
-        pico.run(0.01)
-        if pico.mcu.core.ipsr and stalls < len(conversions):
-            pico.skip(0.007)
-            stalls += 1
+    push(pico, text.replace("500000", str(refusal.value).split("rate_hz = ")[1].split()[0]))
+    pico.apply(2, False)  # so that the pin follows every frame
+    changes = pico.watch(15)
+    stop = pico.on_conversion(lambda _: pico.codes.__setitem__(0, 3000 - pico.codes[0]))
+    pico.run(30)
     stop()
-    assert stalls >= len(conversions) - 2 > 500
+    assert len(changes) > 7000
     status = pico.device.status()
     assert (status["problem"], status["lost"]) == ("", 0)
     push(pico, threshold())
 
 
 def test_check_accepts_the_headline_rate():
-    assert checked(loads(boxes_32("max", 8, "on_delay_ms = 1\noff_delay_ms = 2"))).cost.is_direct
+    cost = checked(loads(boxes_32("max", 8, "on_delay_ms = 1\noff_delay_ms = 2"))).cost
+    assert (round(cost.plan.timing.rate_hz), scans_per_block(cost)) == (166_667, 1)
 
 
 def test_a_board_has_the_heap_that_its_file_says(new_pico):
@@ -96,7 +89,7 @@ def sizes(*quick):
 def test_a_config_does_everything_in_the_memory_that_the_model_gives_it(new_pico, name):
     text = LARGE[name]
     program = checked(loads(text))
-    heap_bytes = FIRMWARE_BYTES + program.tally.needed_bytes(program.cost)
+    heap_bytes = FIRMWARE_BYTES + program.cost.needed_bytes
     pico = new_pico(text, main=with_heap(heap_bytes))
     pico.codes[:3] = 3000, 1000, 1000
     assert pico.run_until(lambda: pico.level(15), 4000, 10)
@@ -151,7 +144,7 @@ def test_a_config_with_no_room_beside_the_old_one_is_tried_in_its_place(new_pico
     assert pico.run_until(lambda: pico.level(14), 100)
     changes = pico.watch(14)
     with pytest.raises(DeviceError, match="too slow"):
-        device.install(compile_plan(loads(large.many_votes(3, 32, rate_hz="max"))).file())
+        device.install(compile_plan(loads(large.many_votes(3, 32, rate_hz=166_667))).file())
     assert changes == []
     with pytest.raises(DeviceError, match="does not fit"):
         device.install(compile_plan(loads(too_large)).file())

@@ -6,12 +6,14 @@ import pytest
 
 from large_configs import many_boxes, many_truth_tables, many_votes
 from receptron import ConfigError, loads
+from receptron.compiler import cost
 from receptron.compiler.limits import checked
 from receptron.control import deploy
 from receptron.devices.simulated.emulator import micropython_image
 from support import analog, cli, threshold
 
-TRIP = threshold(rate_hz="max", output="latch = true\nsafe = 'on'\nreset_pin = 2")
+TRIP = threshold(rate_hz=500_000, output="latch = true\nsafe = 'on'\nreset_pin = 2")
+MEASURED = "[inputs.m]\nfrom = 'x'\nmeasure = 'rms'\nwindow_ms = {}\nrange = [0, 999]\n"
 
 
 def test_a_config_that_is_too_fast_is_refused_with_one_rate_that_works(tmp_path):
@@ -29,12 +31,12 @@ def test_a_config_that_is_too_fast_is_refused_with_one_rate_that_works(tmp_path)
         re.search(advice, cli(name, *rest, status=2).stderr)[1] for name, rest in commands.items()
     }
     (rate_hz,) = rates
-    assert 15_000 < int(rate_hz) < 25_000
+    assert 240_000 <= int(rate_hz) < 300_000
     fit = "fit", data, "--config", config, "-o", tmp_path / "fitted.toml"
     assert re.search(advice, cli(*fit, status=2).stderr)
     assert {path.name for path in tmp_path.iterdir()} <= {"trip.toml", "rows.csv", "home"}
 
-    config.write_text(TRIP.replace("'max'", rate_hz))
+    config.write_text(TRIP.replace("500000", rate_hz))
     for name in ("check", "push", "image"):
         cli(name, *commands[name])
 
@@ -51,14 +53,78 @@ def test_past_the_boards_memory(virtual):
 
 def test_tables_are_compact_only_where_the_rate_allows():
     slow, fast = (checked(loads(many_boxes(3, rate_hz))).cost for rate_hz in (100, 40_000))
-    assert slow.table_bytes < 33_000 and any(slow.compact)
-    assert fast.table_bytes > 45_000 and not any(fast.compact)
-    assert not any(checked(loads(threshold())).cost.compact)
+    assert slow.table_bytes < 33_000 and slow.compact
+    assert fast.table_bytes > 45_000 and not fast.compact
+
+
+def test_an_input_gets_its_4_kb_only_where_the_rate_needs_it():
+    def maps(text):
+        return checked(loads(text)).cost.map_count
+
+    assert [maps(threshold(rate_hz=rate_hz)) for rate_hz in (10, 1000, 100_000)] == [0, 0, 1]
+    loud = MEASURED.format(10) + "[receptrons.r]\nboxes = [{ m = [9, 99] }]"
+    assert maps(analog(rate_hz=400_000) + loud) == 0
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        threshold(rate_hz="max"),
+        TRIP.replace("500000", "'max'"),
+        analog(rate_hz="max") + MEASURED.format(2000),  # a window has at most 131,072 frames
+        many_votes(3, 96, rate_hz="max"),  # its fast tables do not fit
+        analog("ab", "max") + "[spiking.n]\ninputs = ['a', 'b']\nlogic = 'a ^ b'",
+    ],
+    ids=["one box", "trip", "long window", "large", "network"],
+)
+def test_max_is_the_fastest_rate_that_works(text, tmp_path):
+    plan = loads(text)
+    checked(plan)
+    rate_hz = plan.config.rate_hz
+    faster_hz = rate_hz + 10 ** (len(str(rate_hz)) - 2)
+    with pytest.raises(ConfigError):
+        checked(loads(text.replace("'max'", str(faster_hz))))
+    (tmp_path / "max.toml").write_text(text, "utf-8")
+    assert (
+        f"{plan.timing.rate_hz:,.6g} frames a second" in cli("check", tmp_path / "max.toml").stdout
+    )
+
+
+def test_max_is_the_adcs_limit_where_the_config_allows():
+    assert loads(analog(rate_hz="max") + MEASURED.format(10)).timing.rate_hz == 500_000
+
+
+def test_max_does_not_hide_another_mistake():
+    with pytest.raises(ConfigError, match="'y' is not an input"):
+        loads(threshold(rate_hz="max").replace("{ x =", "{ y ="))
+
+
+def test_a_board_is_watched_at_the_rate_that_max_had_when_it_was_pushed(virtual, monkeypatch):
+    plan = loads(threshold(rate_hz="max"))
+    deploy.push(plan, virtual.device)
+    monkeypatch.setitem(cost.CYCLES, "frame", 900)  # as another release might have it
+    assert loads(plan.config.text).timing.rate_hz < plan.timing.rate_hz
+    assert deploy.running(virtual.device).plan.timing == plan.timing
+
+
+@pytest.mark.parametrize(
+    ("text", "key"),
+    [
+        (many_votes(3, 32, rate_hz=166_667), "classifiers.v"),
+        (threshold(rate_hz=400_000) + MEASURED.format(0.01), "inputs.m"),
+        (threshold(rate_hz=400_000, output="pulse_ms = 1\nlatch = true"), "outputs"),
+    ],
+    ids=["votes", "window", "outputs"],
+)
+def test_a_refusal_for_speed_names_the_key_that_costs_the_time(virtual, text, key):
+    for refuse in (checked, lambda plan: deploy.push(plan, virtual.device)):
+        with pytest.raises(ConfigError, match=rf"too slow.* goes to {key}"):
+            refuse(loads(text))
 
 
 def test_a_pico_w_takes_what_its_fast_tables_would_not_fit():
     program = checked(loads(many_votes(6, 96, board="pico_w")))
-    assert program.tally.fastest.table_bytes > 120_000
+    assert program.cost.fastest.table_bytes > 120_000
 
 
 def test_what_is_taught_does_not_change_the_program():

@@ -48,7 +48,8 @@ def test_links_lead_somewhere(page):
 def test_the_program_page_has_every_record():
     text = (ROOT / "docs" / "program.md").read_text("utf-8")
     assert f"This is layout {layout.LAYOUT}." in text
-    records = [each.__name__ for each in Record.__subclasses__() if each.__name__ in vars(layout)]
+    kinds = {name: kind for name, kind in vars(layout).items() if isinstance(kind, type)}
+    records = [name for name, kind in kinds.items() if Record in kind.__mro__[1:]]
     assert len(records) > 20 and [name for name in records if f"`{name}`" not in text] == []
 
 

@@ -48,12 +48,22 @@ def test_registers_are_the_sdks(name):
         "ADC_FCS_EN_LSB": 0, "ADC_FCS_DREQ_EN_LSB": 3, "ADC_FCS_EMPTY_LSB": 8, "ADC_FCS_UNDER_LSB": 10,
         "ADC_FCS_OVER_LSB": 11, "ADC_FCS_THRESH_LSB": 24, "ADC_DIV_INT_LSB": 8,
         "DMA_CH1_READ_ADDR_OFFSET": 0x40, "DMA_CH0_WRITE_ADDR_OFFSET": 4,
-        "DMA_CH0_AL2_WRITE_ADDR_TRIG_OFFSET": 0x2C, "DMA_INTS0_OFFSET": 0x40C,
+        "DMA_CH0_AL2_WRITE_ADDR_TRIG_OFFSET": 0x2C, "DMA_INTR_OFFSET": 0x400,
+        "DMA_INTE0_OFFSET": 0x404, "ADC_INTF_OFFSET": 28,
         "PIO_RXF0_OFFSET": 0x20, "PIO_SM0_INSTR_OFFSET": 0xD8, "PIO_SM1_INSTR_OFFSET": 0xF0,
         "WATCHDOG_CTRL_OFFSET": 0, "WATCHDOG_LOAD_OFFSET": 4, "WATCHDOG_REASON_OFFSET": 8,
         "WATCHDOG_REASON_TIMER_LSB": 0, "WATCHDOG_SCRATCH0_OFFSET": 12, "WATCHDOG_SCRATCH1_OFFSET": 16,
     }  # fmt: skip
     assert {key: sdk[key] for key in same} == same
+    core, n = ("M0PLUS", "") if board.chip == "rp2040" else ("M33", "0")
+    nvic = [f"NVIC_ISER{n}", f"NVIC_ICER{n}", f"NVIC_ICPR{n}", "NVIC_IPR0", "VTOR"]
+    assert [sdk[f"{core}_{name}_OFFSET"] - 0xE100 for name in nvic] == [
+        0,
+        0x80,
+        0x180,
+        0x300,
+        0xC08,
+    ]
 
 
 @pytest.mark.parametrize(

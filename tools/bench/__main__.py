@@ -14,6 +14,8 @@ PARTS = {
     "sweep": classifying.sweep,
     "spiking": classifying.spiking,
     "live": live.adc_to_pin,
+    "features": live.features,
+    "delays": live.delays,
     "costs": live.costs,
     "host": host.commands,
 }

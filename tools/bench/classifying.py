@@ -86,7 +86,7 @@ def other_sets(chip: Chip, models: Models, report: Report) -> None:
         sizes = len(program.plan.inputs), int(data.labels.max()) + 1
         report.row(name, *sizes, *itertools.chain(*zip(mine, theirs, strict=True)))
     if ratios:
-        report.at_least("other sets, least speed-up over emlearn's forest", min(ratios), 3)
+        report.at_least("other sets, least speed-up over emlearn's forest", min(ratios), 3.5)
 
 
 def sweep(chip: Chip, models: Models, report: Report) -> None:

@@ -12,7 +12,7 @@ from receptron_fw.layout import CAPACITY, MAX_WORDS, Header
 
 from ..errors import ConfigError
 from ..plan import Plan, TaughtBoxes
-from . import logic, notes
+from . import blocks, logic, notes
 from .allocation import Allocation, Cells
 from .boxes import Boxes
 from .busiest import busiest_frames
@@ -122,8 +122,8 @@ def _head(plan: Plan, places: Allocation, cost: Cost, other_cells: int) -> list[
         map_count=cost.map_count,
         period_256=timing.period_256,
         scans_per_frame=timing.scans_per_frame,
-        scans_per_block=cost.scans_per_block,
-        ring_bits=cost.ring_bits,
+        scans_per_block=blocks.scans_per_block(cost),
+        ring_bits=blocks.ring_bits(cost),
         fed_count=sum(input_.kind == "fed" for input_ in inputs),
     )
     return header + cells

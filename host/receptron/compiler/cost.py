@@ -10,7 +10,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
-from receptron_fw.pace import ENTRY_CYCLES, Load
+from receptron_fw.pace import Load
 
 from ..plan import Plan, boards
 from ..stages import KINDS
@@ -18,62 +18,49 @@ from .tally import CHANGE, END, FRAME, RUN, Tally, Work, heap_bytes
 
 # Processor cycles at worst, for each of these things in a program. Stages have their own.
 CYCLES = {
-    "atom": 24,
-    "byte of a list": 19,
-    "call of a stage": 90,
-    "class of a voter": 25,
+    "atom": 26,
+    "byte of a list": 15,
+    "call of a stage": 70,
+    "class of a voter": 29,
     "compact votes": 700,
-    "curve": 70,
-    "frame": 40,
-    "gate": 45,
-    "kernel": 140,
-    "latches": 60,
-    "list": 76,
-    "look at a timer": 60,
-    "look-up": 120,
-    "look-up of one input": 70,
-    "look-up with hysteresis": 60,
-    "network": 200,
-    "neuron": 200,
-    "outputs": 190,
-    "pair": 62,
-    "pair of one input": 35,
-    "pulses": 186,
-    "runs": 130,
-    "search": 110,
-    "search step": 40,
-    "searched table": 40,
-    "segment of a curve": 20,
-    "single frame": 220,
+    "curve": 96,
+    "frame": 101,
+    "gate": 35,
+    "kernel": 193,
+    "latches": 74,
+    "list": 69,
+    "look at a timer": 219,
+    "look-up": 118,
+    "look-up of one input": 76,
+    "look-up with hysteresis": 50,
+    "network": 124,
+    "neuron": 179,
+    "outputs": 130,
+    "pair": 73,
+    "pair of one input": 82,
+    "pulses": 163,
+    "runs": 100,
+    "search": 101,
+    "search step": 46,
+    "searched table": 30,
+    "segment of a curve": 19,
+    "single frame": 365,
     "spike train": 100,
-    "steady check": 90,
-    "steady pass": 90,
-    "synapse": 30,
-    "threshold": 80,
-    "timer": 25,
+    "steady check": 81,
+    "steady pass": 37,
+    "synapse": 51,
+    "threshold": 60,
+    "timer": 18,
     "truth table": 8,
     "valid code": 55,
-    "valid source": 80,
-    "voter": 70,
-    "word of votes": 100,
+    "valid source": 95,
+    "voter": 41,
+    "word of votes": 102,
 } | {
     f"{kind.name()}, each {pace}": cycles
     for kind in KINDS
     for pace, cycles in kind.cycles._asdict().items()
 }
-# What a frame costs even if nothing changes in it.
-_IN_EVERY_FRAME = {
-    "frame",
-    "look-up",
-    "pair",
-    "pair of one input",
-    "look-up of one input",
-    "word of votes",
-    "voter",
-    "curve",
-}
-_IN_EVERY_FRAME |= {"class of a voter", "threshold", "valid code"}
-_IN_EVERY_FRAME |= {f"{kind.name()}, each frame" for kind in KINDS}
 
 FIRMWARE_BYTES = 96_000
 """All of the firmware's code at once, the ADC's ring, and the buffers of the link and a replay."""
@@ -83,16 +70,10 @@ SAMPLING_FIRMWARE_BYTES = 64_000
 _MAP_BYTES = heap_bytes(4098)
 _LEISURELY_SHARE = 1 / 3  # of the processor, up to which time is spent on saving memory
 _SLIGHT_SHARE = 0.03  # and above that, what one table may add
+_BUSY_SHARE = 0.9  # up to this
 _GAPS_SHARE = 0.1  # lost between buffers, since the collector never moves one
 _LEAST_GAPS_BYTES = 6000  # the firmware's own code leaves some too
 _BUFFER_COPIES = 3  # that exist at once while a buffer is being built
-
-_USUAL_SHARE = 2 / 3  # blocks are as short as leaves the rest of the processor free
-_SHORT_BLOCK_NS = 20_000  # but no longer than this
-_LONG_BLOCK_NS = 42_000  # or this, which is also their length if only windows are decided on
-_MOST_BLOCK_CODES = 32
-_LEAST_LAP_NS = 1_500_000
-_RING_BITS = range(6, 10)
 
 
 @dataclass(frozen=True)
@@ -173,40 +154,6 @@ class Cost:
             found[key] += CYCLES[what] * count
         return found
 
-    @property
-    def _scan_ns(self) -> int:
-        return self.plan.timing.frame_ns // self.plan.timing.scans_per_frame
-
-    @cached_property
-    def scans_per_block(self) -> int:
-        """Short blocks answer sooner, and long ones share out the cost of an interrupt."""
-        plan = self.plan
-        is_urgent = self.tally.has_sampled_units or any(
-            input_.kind == "digital" for input_ in plan.frame_inputs
-        )
-        longest_ns = _SHORT_BLOCK_NS if is_urgent else _LONG_BLOCK_NS
-        most = max(
-            1, min(longest_ns // self._scan_ns, _MOST_BLOCK_CODES // plan.timing.channel_count)
-        )
-        if not is_urgent:
-            return most
-        usual = (
-            CYCLES[what] * n
-            for (pace, what, _), n in self.work.items()
-            if pace == FRAME and what in _IN_EVERY_FRAME
-        )
-        spare_cycles = _USUAL_SHARE * self._scan_ns * plan.board.clock_mhz / 1000 - sum(usual)
-        block_cycles = ENTRY_CYCLES + self.load.pin_cycles + self.cycles[RUN]
-        return min(most, math.ceil(block_cycles / max(1, spare_cycles)))
-
-    @property
-    def ring_bits(self) -> int:
-        """The ring outlasts masked interrupts, and a burst in which every input changes."""
-        burst_cycles = len(self.plan.inputs) * self.cycles[CHANGE] + self.cycles[END]
-        lap_ns = max(_LEAST_LAP_NS, 2000 * burst_cycles // self.plan.board.clock_mhz)
-        block_ns = self.scans_per_block * self._scan_ns
-        return next((bits for bits in _RING_BITS if block_ns << bits >= lap_ns), _RING_BITS[-1])
-
     @cached_property
     def map_count(self) -> int:
         fast = (t for number, t in enumerate(self.tally.tradeoffs) if number not in self.compact)
@@ -256,7 +203,7 @@ def choose_tables(plan: Plan, tally: Tally) -> Cost:
         if saving(number) <= 0 or not other.keeps_up:
             continue
         is_slight = other.is_single == best.is_single and other.busy_share <= min(
-            best.busy_share + _SLIGHT_SHARE, _USUAL_SHARE
+            best.busy_share + _SLIGHT_SHARE, _BUSY_SHARE
         )
         if other.busy_share <= _LEISURELY_SHARE or is_slight or best.needed_bytes > least_bytes:
             best = other

@@ -6,6 +6,7 @@ from ..errors import ConfigError
 from ..plan import Plan
 from ..plan.boards import Board
 from . import Program, compile_plan
+from .blocks import scans_per_block
 from .cost import SAMPLING_FIRMWARE_BYTES, room_bytes
 
 
@@ -70,7 +71,8 @@ def may_run(program: Program, board: Board) -> bool:
 def in_words(program: Program) -> list[str]:
     plan, cost = program.plan, program.cost
     needed, room = cost.needed_bytes, room_bytes(plan.board)
-    block = f", in blocks of {cost.scans_per_block} frames" * (cost.scans_per_block > 1)
+    count = scans_per_block(cost)
+    block = f", in blocks of {count} frames" * (count > 1)
     return [
         f"Time: at worst about {cost.worst_frame_ns / 1000:.3g} us of each frame's "
         f"{plan.timing.frame_ns / 1000:,.6g} us{block}. {where_time_goes(program)}",

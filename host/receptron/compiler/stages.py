@@ -44,7 +44,6 @@ class Stages:
                 record = layout.Linear.write(codes=slot, target=buffer)
                 record += places.curve(input_.linear, FRAME, key_of(plan, name))
                 self._calls[0, "linear"].append(record)
-                places.tally.add(FRAME, "valid code", key_of(plan, name))
                 places.tally.add(RUN, "valid source", key_of(plan, name))
                 places.tally.charge(2 * layout.MAX_RUN_FRAMES)
         is_fed = any(input_.kind == "fed" for input_ in plan.frame_inputs)

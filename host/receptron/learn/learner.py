@@ -4,6 +4,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from ..compiler.fastest import plan_for
 from ..compiler.limits import checked
 from ..config import Config, parse
 from ..config.editing import set_table
@@ -48,7 +49,7 @@ class BoxLearner:
         self.rows: Floats | Ints = data.codes
         self.trainers = box_trainers(count, max_boxes, rules)
         blank = Voting(np.zeros(count, int), {}, [], np.zeros((0, count), int))
-        checked(quantise(self.config_with(blank)))
+        require_runnable(self.config_with(blank))
 
     def config_with(self, model: Fitted, training: Mask | slice = slice(None)) -> Config:
         data, config = self._data, self._config
@@ -73,3 +74,9 @@ class BoxLearner:
             "rules": f"an ordered list of {count} rule(s)",
         }
         return f"Classifier '{self._name}': {words[selection.kind]}"
+
+
+def require_runnable(config: Config) -> None:
+    """Windows and spikes were learned at the ADC's limit, so for them "max" cannot mean less."""
+    counts_frames = config.spiking or any(entry.measure for entry in config.inputs.values())
+    checked(quantise(config) if counts_frames else plan_for(config))

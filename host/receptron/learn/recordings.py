@@ -6,16 +6,15 @@ from pathlib import Path
 import numpy as np
 
 from ..arguments import checks_types
-from ..compiler.limits import checked
 from ..config import Config
 from ..config.expression import KEYWORDS
 from ..config.schema import MAX_CLASSES
 from ..errors import ConfigError, UserError
-from ..quantise import MAX_BOXES, quantise
+from ..quantise import MAX_BOXES
 from ..readings.headers import identifiers, parse_header
 from .arrays import Ints
 from .dataset import Dataset, describe_skipped, from_columns, from_config
-from .learner import BoxLearner, Learner
+from .learner import BoxLearner, Learner, require_runnable
 from .result import Fit
 from .selection import BLOCK_COUNT, DEFAULT_BOXES, Progress, select
 from .spiking.learner import NetworkLearner
@@ -54,7 +53,7 @@ def fit_recordings(
     selection = select(learner.trainers, learner.rows, labels, progress)
     result = learner.config_with(selection.model)
     try:
-        checked(quantise(result))
+        require_runnable(result)
     except ConfigError as error:
         error.problem += learner.too_large_hint
         raise

@@ -35,9 +35,13 @@ class Timing:
         return ADC_CLOCK_HZ * 256 / (self.period_256 * self.channel_count * self.scans_per_frame)
 
     @property
-    def frame_ns(self) -> int:
+    def scan_ns(self) -> int:
         """Rounded as the board rounds it."""
-        return self.channel_count * self.period_256 * 125 // 1536 * self.scans_per_frame
+        return self.channel_count * self.period_256 * 125 // 1536
+
+    @property
+    def frame_ns(self) -> int:
+        return self.scan_ns * self.scans_per_frame
 
     def frames(self, duration_ms: float) -> int:
         """Rounded up, but not for the last digits of a rate that the ADC only nearly achieves."""

@@ -301,12 +301,11 @@ def test_a_pico_2_refuses_a_pulled_down_pulse_input_whatever_board_the_config_na
 
 SHOWS_ITS_STEPS = """
 import rp2, receptron_fw
-from receptron_fw import capture, pico
+from receptron_fw import pico
 light = pico.Pico.light
-pico.Pico.light = lambda self, on: (print("light", self._capture), light(self, on))
+pico.Pico.light = lambda self, on: (print("light", self.capture), light(self, on))
 with receptron_fw.start() as classifier:
-    running = classifier._control.hardware._capture
-    channels = running._data, running._control
+    running = classifier._control.hardware.capture
     class Spy:
         def __init__(self, dma):
             self.dma, self.channel, self.pack_ctrl = dma, dma.channel, dma.pack_ctrl
@@ -316,7 +315,7 @@ with receptron_fw.start() as classifier:
             print("abort", fields["enable"], fields["chain_to"] == self.channel)
             self.dma.ctrl = self.ctrl
             self.dma.active(on)
-    running._data, running._control = map(Spy, channels)
+    running.channels = list(map(Spy, running.channels))
 print(";")
 """
 
@@ -324,7 +323,7 @@ print(";")
 def test_the_light_is_set_up_before_sampling_and_dma_is_unchained_before_an_abort(new_pico):
     config = analog() + "[classifiers.c]\nclasses = ['a']\nbuttons = { a = 2 }"
     said = heard(new_pico(config, main=SHOWS_ITS_STEPS), b";").split()
-    assert said == ["light", "None", *["abort", "0", "True"] * 2, ";"]
+    assert said == ["light", "None", *["abort", "0", "True"] * 3, ";"]
 
 
 def test_a_command_that_leaves_the_board_stopped_fails(new_pico):

@@ -11,6 +11,7 @@ from receptron.compiler import compile_plan
 from receptron.devices.client import Device
 from receptron.image.uf2 import read_file
 from receptron.stages import MEASURES
+from receptron_fw.layout import Sampler, Word
 from receptron_fw.link import seal
 from support import analog, boxes_32, heard, push, stored, threshold
 
@@ -69,8 +70,9 @@ def test_no_glitch_at_boot_on_a_push_or_on_ctrl_c(new_pico):
 
 
 OVERLOADED = """
-from receptron_fw import pico, serve
-pico.Pico.check_speed = lambda *_: 0
+from receptron_fw import pico_workshop, serve, viper
+pico_workshop.PicoWorkshop.check_speed = lambda *_: 0
+viper.unload = lambda *_: None
 serve()
 """
 
@@ -78,7 +80,8 @@ serve()
 def test_an_overload_or_an_error_stops_dma_and_turns_outputs_off(running):
     pico = running(threshold(), [3000], main=OVERLOADED)
     device = Device(pico)
-    device.install(stored(threshold(rate_hz="max", stuck_ms=1000)))
+    measure = "[inputs.m]\nfrom = 'x'\nmeasure = 'rms'\nwindow_ms = 0.008\nrange = [0, 999]"
+    device.install(stored(threshold(rate_hz=500_000, stuck_ms=1000) + measure))
     cancel = pico.every(7.3, lambda: pico.codes.__setitem__(0, 3000 - pico.codes[0]))
     pico.run(30)
     cancel()
@@ -90,8 +93,8 @@ def test_an_overload_or_an_error_stops_dma_and_turns_outputs_off(running):
     device.install(stored(threshold()))
     pico.run(3)
     assert pico.level(15) == 1
-    # INTE0, as MicroPython leaves it if the handler raises
-    pico.write_word(pico.board.registers["dma"] + 0x404, 0)
+    number = pico.board.registers["adc_irq"]  # someone disables the interrupt
+    pico.write_word(pico.board.registers["nvic"] + 0x80 + 4 * (number >> 5), 1 << number % 32)
     pico.run(40)
     assert pico.level(15) == 0
     assert device.status()["problem"].startswith("sampling stopped")
@@ -205,12 +208,16 @@ def test_a_host_that_stops_reading_delays_no_decision(running):
     assert Device(pico).status()["lost"] == 0
 
 
-NEAR_THE_WRAP = """
-from receptron_fw import capture, pico, server
+NEAR_THE_WRAP = f"""
+import machine
+from receptron_fw import pico, server
 board = server.Server(pico.Pico())
 board.control.start()
-capture._state[19] = 0x7FFFFFFF - 100  # the frame counter
-board.control._seen = board.control.hardware.counters()
+capture, interrupts = board.control.hardware.capture, machine.disable_irq()
+capture.state[{Sampler.FRAMES}] = 0x7FFFFFFF - 100
+capture.tap(0, 0, 0)
+machine.enable_irq(interrupts)
+board.control.counters()
 while True:
     board.poll()
 """
@@ -229,7 +236,7 @@ def test_clocks_and_counters_wrap(new_pico):
     assert changes[0][0] - began_us == pytest.approx(400_500, abs=600)
     status = Device(pico).status()
     assert (status["problem"], status["lost"]) == ("", 0)
-    assert 450 <= status["frames"] <= 500
+    assert 450 <= status["frames"] - ((1 << 30) - 101) <= 500
 
 
 def disks_during_a_save(pico):
@@ -302,9 +309,9 @@ def test_corruptions_where_nothing_checks_bounds(pico, seeds):
             damage_program(program, seed) if seed % 6 else damage_file(program.replay_file(), seed)
         )
         try:
-            device.request("load", "30")
+            device.request("load", "30", "own", 1 + seed % 2 * 6)
             width = len(program.plan.frame_inputs)
-            rows = b"".join(b"\5\0\0\0" + bytes([7 * n, n]) * width for n in range(16))
+            rows = b"".join(b"\5\0\0\0\1\0" + bytes([7 * n, n]) * width for n in range(16))
             played += device.request("play", b64encode(rows).decode()).startswith("done")
         except DeviceError as error:
             assert "answer" not in str(error), seed
@@ -312,17 +319,20 @@ def test_corruptions_where_nothing_checks_bounds(pico, seeds):
     assert (device.status()["problem"], device.stored().text) == ("", threshold())
 
 
-LOCKED = """
+LOCKED = f"""
 import micropython
-from receptron_fw import engine, loader, pico, store
+from receptron_fw import loader, pico, store
+from receptron_fw.viper import run_steps
 loaded = loader.load(store.File(pico.Pico().read_store), True)
-stages, step, set_slot, width = loaded.calls, engine.step, loaded.set_slot, loaded.sampling.width
+entry, set_slot, width = loaded.entry, loaded.set_slot, loaded.sampling.width
 def main():
     micropython.heap_lock()
     for frame in range(150):
         for slot in range(width):
             set_slot(slot, (frame // 50 * 2047 + frame * slot) % 4096)
-        step(stages)
+        loaded.words[{Word.FRAMES}] = loaded.slots
+        loaded.words[{Word.FRAME_COUNT}] = 1
+        run_steps(entry)
     micropython.heap_unlock()
     print("stepped", frame, ";")
 main()

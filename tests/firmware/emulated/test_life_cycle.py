@@ -77,7 +77,7 @@ def every_step(seed):
 
 def test_the_large_design_is_near_the_limit():
     program = compile_plan(loads(Design(bulk=BULK).text))
-    assert 0.85 < program.tally.needed_bytes(program.cost) / room_bytes(board("pico_w")) <= 1
+    assert 0.85 < program.cost.needed_bytes / room_bytes(board("pico_w")) <= 1
 
 
 @only_on("rp2350")

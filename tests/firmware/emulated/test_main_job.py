@@ -125,7 +125,7 @@ def test_every_conversion_at_full_rate_while_garbage_is_collected(new_pico):
     pico.run(0.2)
     assert not pico.read(0), "the collections ended too soon to matter"
     delays_us = [change[0] - step_us for change, step_us in zip(changes, steps_us, strict=True)]
-    assert len(delays_us) > 200 and min(delays_us) > 0 and max(delays_us) <= 100
+    assert len(delays_us) > 200 and min(delays_us) > 0 and max(delays_us) <= 25
     counters = eval(heard(pico, b";").split("status")[1].split(";")[0])
     assert (counters["lost"], counters["realignments"]) == (0, 0)
 
@@ -180,7 +180,7 @@ def test_a_refused_config_leaves_the_old_one_running(pico, tmp_path):
     pico.run(3)
     changes = pico.watch(15)
     slow = "rate_hz = {}\n[inputs.x]\npin = 26\n[receptrons.r]\nweights.x = 1\nthreshold = 1\n"
-    (tmp_path / "slow.toml").write_text(slow.format("'max'"))
+    (tmp_path / "slow.toml").write_text(slow.format(500_000))
     message = on_port(
         pico, *RECEPTRON, "push", tmp_path / "slow.toml", "-d", "PORT", status=2
     ).stderr

@@ -217,7 +217,7 @@ def test_errors_carry_codes(virtual):
     device = virtual.device
     assert code(deploy.running, device) == "no-config"
     assert code(device.install, stored(LATCH)[:-1]) == "damaged"
-    assert code(device.install, stored(threshold(rate_hz="max"))) == "too-slow"
+    assert code(device.install, stored(threshold(rate_hz=500_000))) == "too-slow"
     assert code(device.request, "commit") == "interrupted"
     push(virtual, LATCH)
     settle(virtual, 3000)

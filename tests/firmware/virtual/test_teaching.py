@@ -12,6 +12,7 @@ from receptron.devices.client import Device
 from receptron.devices.simulated.virtual import VirtualBoard
 from receptron.explain.explanation import explain
 from receptron.explain.moment import from_board
+from receptron_fw.commands import Commands
 from support import analog, push, stop_and_restart
 
 SORTER = (
@@ -128,7 +129,7 @@ def test_a_lesson_ends_with_its_host_and_leaves_the_led_alone(virtual, monkeypat
 
 def test_a_lesson_outlasts_a_pause_in_the_rows_that_it_is_fed(virtual, monkeypatch):
     program = push(virtual, "[inputs.t]\nrange = [0, 4095]\n[classifiers.c]\nclasses = ['warm']")
-    renewed, observe = threading.Semaphore(0), virtual.server.do_observe
+    renewed, observe = threading.Semaphore(0), Commands.do_observe
 
     def slowly(device, *_):
         for _ in range(5):
@@ -136,16 +137,16 @@ def test_a_lesson_outlasts_a_pause_in_the_rows_that_it_is_fed(virtual, monkeypat
             for _ in range(2):
                 assert renewed.acquire(timeout=60)
 
-    def after_a_while(frames):
+    def after_a_while(commands, frames):
         for _ in range(120):
             virtual.hardware.advance(10)
-            virtual.server._teacher.tick(10)
+            virtual.server.teacher.tick(10)
         renewed.release()
-        return observe(frames)
+        return observe(commands, frames)
 
     monkeypatch.setattr(lessons, "_RENEW_S", 0.001)
     monkeypatch.setattr(lessons.feeding, "feed", slowly)
-    virtual.server.do_observe = after_a_while
+    monkeypatch.setattr(Commands, "do_observe", after_a_while)
     program = push(virtual, program.plan.config.text.replace("]\n[cl", "]\nstale_ms = 1e6\n[cl"))
     assert lessons.teach(virtual.device, "warm", data=["-"]).windows == {"t": [92, 108]}
 

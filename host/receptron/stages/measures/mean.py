@@ -6,7 +6,7 @@ from ..window import Measure, Memory, mean_256
 
 
 class Mean(Measure):
-    cycles = Cycles(frame=45, run=170, end=550)
+    cycles = Cycles(frame=38, run=148, end=329)
     is_level = True
 
     def figures(self, windows: Ints, memory: Memory) -> Ints:

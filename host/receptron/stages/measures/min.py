@@ -8,7 +8,7 @@ from ..window import Measure, Memory
 
 
 class Min(Measure):
-    cycles = Cycles(frame=45, run=170, end=300)
+    cycles = Cycles(frame=42, run=149, end=173)
     is_level = True
 
     def figures(self, windows: Ints, memory: Memory) -> Ints:

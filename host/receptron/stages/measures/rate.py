@@ -10,7 +10,7 @@ from ..window import Measure, Memory, mean_256
 
 
 class Rate(Measure):
-    cycles = Cycles(frame=60, run=170, end=900)
+    cycles = Cycles(frame=44, run=153, end=499)
 
     @classmethod
     def scaling(

@@ -9,7 +9,7 @@ from ..window import Measure, Memory, mean_256
 
 
 class Rms(Measure):
-    cycles = Cycles(frame=60, run=170, end=1700)
+    cycles = Cycles(frame=58, run=146, end=1388)
 
     def figures(self, windows: Ints, memory: Memory) -> Ints:
         whole, fraction = np.divmod(mean_256(windows), 256)
