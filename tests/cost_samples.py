@@ -27,7 +27,15 @@ receptron_fw.serve()
 # What the samples' signals may not bring out in full: about the instructions on its longest path.
 _LEAST = {"compact votes": 700, "search step": 30, "segment of a curve": 15, "threshold": 60}
 _LEAST |= {"spike train": 100, "neuron": 100, "synapse": 30, "timer": 17, "look at a timer": 50}
-_LEAST |= {"truth table": 8, "latches": 50, "gate": 35, "atom": 22, "search": 60, "curve": 60}
+_LEAST |= {
+    "truth table": 15,
+    "network": 150,
+    "latches": 50,
+    "gate": 30,
+    "atom": 22,
+    "search": 60,
+    "curve": 60,
+}
 _LEAST |= {"searched table": 30, "byte of a list": 15, "call of a stage": 70, "valid code": 35}
 _LEAST |= {"look-up": 100, "look-up of one input": 50, "look-up with hysteresis": 50, "pair": 50}
 _LEAST |= {"pair of one input": 30, "word of votes": 80, "class of a voter": 20, "kernel": 100}
@@ -39,6 +47,13 @@ _TRIP = "latch = true\nsafe = 'on'\nreset_pin = 2"
 # Like those that the benchmark has targets for, where a few percent decide the rate.
 _AT_THE_LIMIT = (
     boxes_32(166_667, 8, _TIMERS[1]),
+    # Each of its two busiest frames leaves a box, and starts timers.
+    analog("xyz", 166_667, hysteresis=8)
+    + "".join(
+        f"[receptrons.u{n}]\nboxes = [{{ x = {window}, y = {window}, z = {window} }}]\n"
+        f"[outputs.o{n}]\npin = {10 + n}\nwhen = 'u{n}'\n{_TIMERS[1]}\n"
+        for n, window in enumerate([[500, 900], [500, 950], [2000, 2500], [2000, 2550]])
+    ),
     "rate_hz = 166667\n" + synthetic_config(3, 32, 2, True),
     threshold(output=_TRIP, rate_hz=250_000),
 )

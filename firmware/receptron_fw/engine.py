@@ -38,6 +38,7 @@ class Engine:
     ring: "array[int]"  # for whoever runs it: samples, or a replay's records
     steps: "Steps"  # the stages, then the kernel
     kernel_names: "list[str]"  # the modules of its one or two
+    has_stages: bool
     entry: int  # the steps, linked
     slowest: int  # a chain of what to store where, to time the worst frame
     windows: "list[int]"  # their addresses, for the same

@@ -61,15 +61,23 @@ def _replace_program(control: "Controller", upload: "Upload", file: store.File) 
 
 def _try(control: "Controller", upload: "Upload", file: store.File) -> "tuple[int, Engine]":
     # It is timed as if it had been taught, since that must not overload it later. Timing spoils
-    # an engine, so it is loaded again.
-    practice = list(file.notes("practice"))
+    # an engine, so it is loaded again, unless it has no state but its words.
+    workshop, practice = control.hardware.workshop(), list(file.notes("practice"))
     compact = False if control.hardware.has_spare_memory else None
     engine = loader.load(file, compact, loader.read_taught(file, practice) if practice else None)
     try:
-        control.hardware.workshop().check(engine)
-        worst_ns = control.hardware.workshop().check_speed(engine)
-    finally:
+        words = engine.words[:]
+        workshop.check(engine)
+        worst_ns = workshop.check_speed(engine)
+        if not (practice or engine.has_stages):
+            engine.words[:] = words
+            upload.move_to_flash()
+            file.checked(store.TEXT, store.TAUGHT, store.PROGRAM)
+            return worst_ns, engine
+    except BaseException:
         engine.memory.release()
+        raise
+    engine.memory.release()
     upload.move_to_flash()
     return worst_ns, loader.load(file.checked(store.TEXT, store.TAUGHT, store.PROGRAM), compact)
 

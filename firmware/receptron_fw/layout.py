@@ -116,6 +116,7 @@ class Header(Record):
     LENGTH = number(3, 0xFFFF)  # in cells; the notes follow
     WORD_COUNT = number(Word.CELLS, MAX_WORDS)
     CYCLES = number(0, 1 << 24, cells=4)  # as the compiler estimates them; pace.py says of what
+    QUIET_CYCLES = number(0, 1 << 24)  # of a frame that changes nothing
     CHANGES_HZ = number(0, 1 << 24)  # how often at most a stage begins a new run
     ENDS_HZ = number(0, 1 << 24)  # how often the shortest window ends
     CLOCK_MHZ = number(1, 1000)  # of the board that the config names
@@ -388,6 +389,7 @@ class Gate(Record):
     TARGET = target()
     TRUTH_TABLE = state()  # or 0
     NEXT_GATE = state()
+    HAS_MORE = state()  # than its atoms: a truth table, or a source other than Word.ZERO
 
 
 class Output(Record):

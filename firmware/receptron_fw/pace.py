@@ -11,11 +11,14 @@ if TYPE_CHECKING:
     from .engine import Sampling
 
 # What the sampling interrupt costs besides the engine's own steps.
+_ENTRY_CYCLES = const(260)
 _CHECKED_ENTRY_CYCLES = const(950)  # of one that is late
 _READER_CYCLES = const(80)  # if there are digital or pulse pins to read
 _PIN_CYCLES = const(70)
 _CACHE_MISS_CYCLES = const(875)  # a window's end divides in flash, which timing finds cached
 _MOST_PERCENT = const(95)  # for the worst case; the rest keeps the link and Ctrl-C alive
+USUAL_PERCENT = const(85)  # for signals that change nothing, since they may go on for ever
+LONGEST_BLOCK_NS = const(42_000)
 _LATE_NS = const(336_000)  # the frames that a late interrupt may take: under a quarter of a lap
 
 
@@ -30,12 +33,13 @@ class Load:
         pin_counts: "tuple[int, int]",
         changes_hz: int,
         ends_hz: int,
+        quiet_cycles: int,
     ) -> None:
-        # The pins are the digital ones and the pulse ones.
+        # The pins are the digital ones and the pulse ones. A quiet frame changes nothing.
         self._times_ns, self._cycle_ns, self._is_single = times_ns, 1000 / clock_mhz, is_single
         self._has_digital = pin_counts[0] > 0
-        self.pin_cycles = sum(_READER_CYCLES + _PIN_CYCLES * n for n in pin_counts if n)
-        self._changes_hz, self._ends_hz = changes_hz, ends_hz
+        self._pin_cycles = sum(_READER_CYCLES + _PIN_CYCLES * n for n in pin_counts if n)
+        self._changes_hz, self._ends_hz, self._quiet_cycles = changes_hz, ends_hz, quiet_cycles
 
     def shares(self, period_ns: int) -> "list[float]":
         # How often each kind of work can come, for each frame.
@@ -54,11 +58,23 @@ class Load:
     def busy_share(self, period_ns: int) -> float:
         _, runs, _, ends = self.shares(period_ns)
         cycles = _CHECKED_ENTRY_CYCLES / _late_frames(period_ns)
-        cycles += self.pin_cycles * runs + _CACHE_MISS_CYCLES * ends
+        cycles += self._pin_cycles * runs + _CACHE_MISS_CYCLES * ends
         return (self.frame_ns(period_ns) + cycles * self._cycle_ns) / period_ns
 
+    def usual_share(self, period_ns: int, block_frames: int) -> float:
+        # Of quiet frames, with an interrupt for each block, and of the windows' ends.
+        _, run_ns, change_ns, end_ns = self._times_ns
+        run_ns += self._pin_cycles * self._cycle_ns
+        frame_ns = (self._quiet_cycles + _ENTRY_CYCLES / block_frames) * self._cycle_ns
+        frame_ns += run_ns if self._is_single else run_ns / block_frames
+        end_ns += 0 if self._is_single else 2 * run_ns + change_ns
+        return (frame_ns + end_ns * self.shares(period_ns)[3]) / period_ns
+
     def keeps_up(self, period_ns: int) -> bool:
-        return 100 * self.busy_share(period_ns) <= _MOST_PERCENT
+        usual_share = self.usual_share(period_ns, max(1, LONGEST_BLOCK_NS // period_ns))
+        return (
+            100 * self.busy_share(period_ns) <= _MOST_PERCENT and 100 * usual_share <= USUAL_PERCENT
+        )
 
     def require(self, period_ns: int) -> None:
         # Refuses with a rate that would work.
@@ -97,4 +113,5 @@ def load_of(
         (len(sampling.digital), len(sampling.pulse)),
         header[Header.CHANGES_HZ],
         header[Header.ENDS_HZ],
+        header[Header.QUIET_CYCLES],
     )

@@ -1,7 +1,7 @@
 # The sampling interrupt's first step, for a config that is only boxes on analog pins and is given
 # one frame at a time. If exactly that frame has come and all is well, it decides it on the spot,
 # which spares the cost of going from step to step. It leaves everything else to usual.py.
-from .kernel.passes import decide_frame
+from .kernel.passes import classify, end_frame
 from .layout import STEP_BYTES, Adc, Sampler, Word
 from .viper import ptr16, ptr32, step, uint
 
@@ -32,6 +32,7 @@ def run(i: int) -> int:
     changed = r[Word.DIRTY]
     r[Word.DIRTY] = 0
     wait = r[Word.WAIT]
-    wait = decide_frame(words, frame, changed, wait, False)
+    changed = classify(words, Word.SAMPLED, frame, changed, False)
+    wait = end_frame(words, changed, wait)
     words[Word.WAIT] = wait
     return 3 * STEP_BYTES  # past usual.py and the kernel

@@ -37,7 +37,7 @@ class Reader:
         self.seek(self.tell())
         data = self._file.read(PROGRAM, 4 * self._first)
         check(len(data) >= 4)
-        self._ahead = array("i", data[: len(data) & ~3])
+        self._ahead = array("i", data[: len(data) & ~3] if len(data) & 3 else data)
 
     def cells(self, count: int) -> "array[int]":
         cells, done = zeros(count), 0

@@ -102,6 +102,7 @@ def load_gates(reader: "Reader", chains: int) -> None:
             check(len(table) & len(table) - 1 == 0)
             check(all(0 <= atom[Atom.BITS] < len(table) for atom in atoms))
             gate[Gate.TRUTH_TABLE] = reader.memory.keep(table)
+        gate[Gate.HAS_MORE] = bool(table) or gate[Gate.SOURCE] != reader.base + 4 * Word.ZERO
         gate[Gate.NEXT_GATE] = reader.words[chains + Chains.GATES]
         reader.words[chains + Chains.GATES] = reader.memory.chain(atoms, gate)
 

@@ -55,11 +55,12 @@ class Upload:
         self._received += len(data)
         if self._draft:
             self._draft.write(data)
-        while self._pieces and data:
+        rest = memoryview(data)
+        while self._pieces and rest:
             number, at = divmod(offset, PIECE_BYTES)
-            part = data[: PIECE_BYTES - at]
+            part = rest[: PIECE_BYTES - at]
             self._pieces[number][at : at + len(part)] = part
-            offset, data = offset + len(part), data[len(part) :]
+            offset, rest = offset + len(part), rest[len(part) :]
 
     def finish(self) -> None:
         if self._received < self._size:
@@ -73,7 +74,7 @@ class Upload:
         number, at = divmod(offset, PIECE_BYTES)
         size, data = min(size, self._size - offset), b""
         for piece in self._pieces[number : number + 2]:
-            data += piece[at : at + max(0, size - len(data))]
+            data += memoryview(piece)[at : at + max(0, size - len(data))]
             at = 0
         if self.read_once and number:
             for earlier in range(max(0, number - 2), number):

@@ -83,12 +83,13 @@ else:
     def unload(*names):
         # Code that is seldom needed does not stay in memory. A package's modules go with it.
         package = sys.modules["receptron_fw"]
-        for module in list(sys.modules):
-            path = module.split(".")
-            if path[0] == "receptron_fw" and path[1:] and path[1] in names:
-                del sys.modules[module]
-                if not path[2:]:
-                    delattr(package, path[1])
+        for name in names:
+            module = getattr(package, name, None)
+            if module:
+                delattr(package, name)
+                sys.modules.pop(module.__name__, None)
+                for inner in dir(module) if hasattr(module, "__path__") else ():
+                    sys.modules.pop(module.__name__ + "." + inner, None)
 
 
 def signed(word: int) -> int:

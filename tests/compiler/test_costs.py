@@ -8,7 +8,7 @@ from random_configs import random_plan
 from receptron import ConfigError, DeviceError, loads
 from receptron.compiler import compile_plan
 from receptron.compiler.blocks import scans_per_block
-from receptron.compiler.cost import FIRMWARE_BYTES
+from receptron.compiler.cost import CYCLES, FIRMWARE_BYTES
 from receptron.compiler.limits import checked
 from receptron.conformance import compare
 from receptron.conformance.vectors import vectors
@@ -50,6 +50,18 @@ def test_the_rate_that_check_advises_runs_on_the_busiest_signal(pico):
     assert len(changes) > 7000
     status = pico.device.status()
     assert (status["problem"], status["lost"]) == ("", 0)
+    push(pico, threshold())
+
+
+@only_on("rp2040")
+def test_max_gives_way_on_a_board_that_is_slower_than_the_estimate(pico, monkeypatch):
+    text = threshold(rate_hz="max")
+    honest_hz = loads(text).timing.rate_hz
+    monkeypatch.setitem(CYCLES, "frame", CYCLES["frame"] - 60)
+    plan = loads(text)
+    pushed = deploy.push(plan, pico.device)
+    assert honest_hz <= pushed.rate_hz < plan.timing.rate_hz and "slower" in pushed.notes[0]
+    assert deploy.running(pico.device).plan.timing.rate_hz == pushed.rate_hz
     push(pico, threshold())
 
 

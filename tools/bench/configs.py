@@ -30,7 +30,7 @@ def _measures(sources: str, *kinds: str) -> Config:
 def _config(
     inputs: Config, watched: str = "", weights: Config | None = None, **keys: Any
 ) -> Config:
-    """An output for any of the watched inputs, or any measure, being high, or for a weighted sum."""
+    """Its output is on if a watched input or a measure is high, or the weighted sum fires."""
     names = watched.split() + [name for name, entry in inputs.items() if "measure" in entry]
     units: Config = {"high": {"boxes": [{name: [2000, inf]} for name in names]}} if names else {}
     if weights:

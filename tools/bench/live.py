@@ -149,9 +149,9 @@ def features(chip: Chip, models: Models, report: Report) -> None:
 def delays(chip: Chip, models: Models, report: Report) -> None:
     data = models["skin"]
     report.table("Worst delay from an input step to its pin", "", "us")
-    # The pin that is watched has an off-delay of one frame, which is taken off its times.
+    # The pin that is watched has an off-delay, which is taken off its times.
     timed = _four_outputs(data, delays=3)
-    timed["outputs"]["o0"]["off_delay_ms"] = 0.006
+    timed["outputs"]["o0"]["off_delay_ms"] = 0.5
     for title, config, output, limit_us in (
         ("32 boxes, hysteresis and 4 timed outputs", timed, "o0", 20),
         ("the fitted classifier", data.voting, "out", 35),
@@ -164,7 +164,7 @@ def delays(chip: Chip, models: Models, report: Report) -> None:
         # Each status request is serial traffic, and a full garbage collection.
         off_us = 1000 * plan.timing.duration_ms(plan.outputs[0].off_delay_frames)
         delay_us = _worst_delay_us(
-            chip, rows, lambda: [chip.device.status() for _ in range(3)], off_us
+            chip, rows, lambda: [chip.device.status() for _ in range(8)], off_us
         )
         report.row(f"{title}, during garbage collection and serial traffic", delay_us)
         report.at_most(f"worst delay from input to pin, {title}, us", delay_us, limit_us)

@@ -1,10 +1,10 @@
 # Ordered classifiers and gates, which run only when a bit that they read has changed.
-from ..layout import FOR_LOGIC, FOR_OUTPUTS, UNKNOWN, Atom, Gate, RuleList
+from ..layout import FOR_OUTPUTS, UNKNOWN, Atom, Gate, RuleList
 from ..viper import inline, ptr8, ptr32
 
 
 @inline
-def first_boxes(r: ptr32, changed: int) -> int:
+def first_boxes(r: ptr32) -> None:
     # Each list answers with the first of its boxes that holds the frame.
     while r[0]:
         answer = UNKNOWN
@@ -18,12 +18,8 @@ def first_boxes(r: ptr32, changed: int) -> int:
                 answer = 1 << ptr8(r[RuleList.CLASSES])[i]
                 break
             i += 1
-        i = answer
-        if i ^ ptr32(r[RuleList.TARGET])[0]:
-            ptr32(r[RuleList.TARGET])[0] = i
-            changed |= FOR_LOGIC
+        ptr32(r[RuleList.TARGET])[0] = answer
         r = ptr32(r[0])
-    return changed
 
 
 @inline
@@ -36,9 +32,10 @@ def run_gates(i: int, changed: int) -> int:
             if ptr32(r[Atom.SOURCE])[0] & r[Atom.MASK]:
                 i = r[Atom.BITS] | i
             r = ptr32(r[0])
-        if r[Gate.TRUTH_TABLE]:
-            i = ptr32(r[Gate.TRUTH_TABLE])[i]
-        i = ptr32(r[Gate.SOURCE])[0] | i
+        if r[Gate.HAS_MORE]:
+            if r[Gate.TRUTH_TABLE]:
+                i = ptr32(r[Gate.TRUTH_TABLE])[i]
+            i = ptr32(r[Gate.SOURCE])[0] | i
         if ptr32(r[Gate.TARGET])[0] ^ i:
             ptr32(r[Gate.TARGET])[0] = i
             changed = FOR_OUTPUTS

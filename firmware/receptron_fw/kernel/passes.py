@@ -19,7 +19,7 @@ from .weights import weigh
 
 
 @inline
-def _classify(words: ptr32, chains: int, frame: ptr16, changed: int, has_all: bool) -> int:
+def classify(words: ptr32, chains: int, frame: ptr16, changed: int, has_all: bool) -> int:
     changed = look_up(ptr32(words[chains + Chains.LOOKUPS]), frame, changed, has_all)
     if has_all and words[chains + Chains.VOTERS]:
         add_boxes(ptr32(words[chains + Chains.VOTES]), changed)
@@ -32,23 +32,21 @@ def _classify(words: ptr32, chains: int, frame: ptr16, changed: int, has_all: bo
 @inline
 def _respond(words: ptr32, i: int, wait: int) -> int:
     # To these flags, and to the timers.
-    if i & FOR_LISTS:
-        flags = i ^ FOR_LISTS
-        flags = first_boxes(ptr32(words[Word.LISTS]), flags)
-        i = flags
-    is_due = i & FOR_OUTPUTS
-    if i:
-        is_due = run_gates(words[Word.SAMPLED + Chains.GATES], is_due)
+    is_due = 0
+    if i ^ FOR_LOGIC:  # the usual flag needs nothing else
+        is_due = i & FOR_OUTPUTS
+        if i & FOR_LISTS:
+            first_boxes(ptr32(words[Word.LISTS]))
+    is_due = run_gates(words[Word.SAMPLED + Chains.GATES], is_due)
     if is_due or not wait:
         wait = switch(words, wait)
     return wait
 
 
 @inline
-def decide_frame(words: ptr32, frame: ptr16, changed: int, wait: int, has_all: bool) -> int:
-    changed = _classify(words, Word.SAMPLED, frame, changed, has_all)
+def end_frame(words: ptr32, i: int, wait: int) -> int:
+    # With the flags that classifying it has raised.
     wait -= 1
-    i = changed & FOR_RESPONSE if has_all else changed
     if i or not wait:
         wait = _respond(words, i, wait)
     return wait
@@ -64,7 +62,7 @@ def classify_steady(i: int, has_all: bool) -> int:
         has_moved = r[Word.IS_UNSEARCHED]
         has_moved = search(ptr32(r[Word.SEARCHED]), has_moved)
         if has_moved:
-            changed = _classify(words, Word.STEADY, slots, changed, has_all)
+            changed = classify(words, Word.STEADY, slots, changed, has_all)
         if changed & FOR_LOGIC:
             flags = run_gates(words[Word.STEADY + Chains.GATES], 0)
             changed |= flags
@@ -85,7 +83,8 @@ def decide_each(i: int, has_all: bool) -> int:
     i = r[Word.FRAMES]
     while end ^ i:
         address = i
-        wait = decide_frame(words, ptr16(address), changed, wait, has_all)
+        changed = classify(words, Word.SAMPLED, ptr16(address), changed, has_all)
+        wait = end_frame(words, changed & FOR_RESPONSE if has_all else changed, wait)
         changed = 0
         i = stride
         i = address + i

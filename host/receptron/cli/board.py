@@ -36,9 +36,9 @@ def push(
     if not pushed.changed:
         print(f"{config} is already running on {board.name}; nothing was changed")
         return
-    facts = [f"{config} is running on {board.name} at {plan.timing.rate_hz:,.6g} frames a second"]
+    facts = [f"{config} is running on {board.name} at {pushed.rate_hz:,.6g} frames a second"]
     if pushed.worst_frame_us:
-        facts.append(f"its worst frame takes {pushed.worst_frame_us:.3g} us")
+        facts.append(f"at worst it takes {pushed.worst_frame_us:.3g} us a frame")
     if pushed.taught_count:
         facts.append(f"taught boxes kept: {pushed.taught_count}")
     print("; ".join(facts))

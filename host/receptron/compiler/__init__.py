@@ -115,6 +115,7 @@ def _head(plan: Plan, places: Allocation, cost: Cost, other_cells: int) -> list[
         length=Header.CELLS - 1 + len(cells) + other_cells,
         word_count=places.word_count,
         cycles=cost.cycles,
+        quiet_cycles=cost.quiet_cycles,
         changes_hz=math.ceil(places.tally.changes_hz),
         ends_hz=math.ceil(places.tally.ends_hz),
         clock_mhz=plan.board.clock_mhz,

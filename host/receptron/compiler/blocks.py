@@ -1,23 +1,14 @@
 """How many scans come with each interrupt, and how many blocks the ADC's ring holds."""
 
-import math
+from receptron_fw.pace import LONGEST_BLOCK_NS, USUAL_PERCENT
 
-from ..stages import KINDS
-from .cost import CYCLES, Cost
-from .tally import CHANGE, END, FRAME, RUN
+from .cost import Cost
+from .tally import CHANGE, END
 
-# What a frame costs even if nothing changes in it.
-_LOOKUPS = {"look-up", "look-up of one input"}
-_IN_EVERY_FRAME = {*_LOOKUPS, "pair", "pair of one input", "word of votes", "class of a voter"}
-_IN_EVERY_FRAME |= {"voter", "curve", "threshold", "valid code"}
-_IN_EVERY_FRAME |= {f"{kind.name()}, each frame" for kind in KINDS}
-_LOOP_CYCLES = 40
-_ENTRY_CYCLES = 260  # of the usual interrupt, besides the engine's steps
-_QUICK_CYCLES = 270  # of one that quick.py takes, with the engine's
-
-_USUAL_SHARE = 2 / 3  # blocks are as short as leaves the rest of the processor free
-_SHORT_BLOCK_NS = 20_000  # but no longer than this
-_LONG_BLOCK_NS = 42_000  # their length if only windows and fed inputs are decided on
+_QUICK_CYCLES = 270  # of an interrupt that quick.py takes, besides the frame's own
+# Blocks are as short as leaves a third of the processor free. Beyond 20 us, less has to do.
+_AMPLE_SHARE = 2 / 3
+_SHORT_BLOCK_NS = 20_000
 _MOST_BLOCK_CODES = 32
 _LEAST_LAP_NS = 1_500_000
 _RING_BITS = range(6, 10)
@@ -25,22 +16,23 @@ _RING_BITS = range(6, 10)
 
 def scans_per_block(cost: Cost) -> int:
     """Short blocks answer sooner, and long ones share out the cost of an interrupt."""
-    plan, timing = cost.plan, cost.plan.timing
-    has_digital = any(input_.kind == "digital" for input_ in plan.frame_inputs)
-    is_urgent = cost.tally.has_sampled_units or has_digital
-    longest_ns = _SHORT_BLOCK_NS if is_urgent else _LONG_BLOCK_NS
-    most = max(1, min(longest_ns // timing.scan_ns, _MOST_BLOCK_CODES // timing.channel_count))
-    if not is_urgent:
-        return most
-    usual = [(what, n) for (pace, what, _), n in cost.work.items() if pace == FRAME]
-    usual = [(what, n) for what, n in usual if what in _IN_EVERY_FRAME]
-    spare_cycles = _USUAL_SHARE * timing.scan_ns * plan.board.clock_mhz / 1000
-    spare_cycles -= _LOOP_CYCLES + sum(CYCLES[what] * n for what, n in usual)
-    is_plain = cost.cycles[RUN] == CYCLES["kernel"] and {what for what, _ in usual} <= _LOOKUPS
-    if is_plain and not cost.load.pin_cycles and spare_cycles >= _QUICK_CYCLES:
+    plan, scan_ns = cost.plan, cost.plan.timing.scan_ns
+    most = max(1, min(LONGEST_BLOCK_NS // scan_ns, _MOST_BLOCK_CODES // plan.timing.channel_count))
+    kinds = {input_.kind for input_ in plan.inputs.values()}
+    if not (cost.tally.has_sampled_units or "digital" in kinds):
+        return most  # a window takes far longer anyway
+    has_more = any(what in ("voter", "threshold", "call of a stage") for _, what, _ in cost.work)
+    is_plain = kinds == {"analog"} and not (has_more or cost.is_single)
+    quick_ns = (_QUICK_CYCLES + cost.quiet_cycles) * 1000 / plan.board.clock_mhz
+    if is_plain and quick_ns <= _AMPLE_SHARE * scan_ns:
         return 1
-    block_cycles = _ENTRY_CYCLES + cost.load.pin_cycles + cost.cycles[RUN]
-    return min(most, math.ceil(block_cycles / max(1, spare_cycles)))
+    for count in range(1, most):
+        is_long = (count + 1) * scan_ns > _SHORT_BLOCK_NS
+        if cost.load.usual_share(scan_ns, count) <= (
+            USUAL_PERCENT / 100 if is_long else _AMPLE_SHARE
+        ):
+            return count
+    return most
 
 
 def ring_bits(cost: Cost) -> int:

@@ -21,46 +21,51 @@ CYCLES = {
     "atom": 26,
     "byte of a list": 15,
     "call of a stage": 70,
-    "class of a voter": 29,
+    "class of a voter": 20,
     "compact votes": 700,
     "curve": 96,
-    "frame": 101,
+    "frame": 102,
     "gate": 35,
-    "kernel": 193,
-    "latches": 74,
-    "list": 69,
-    "look at a timer": 219,
-    "look-up": 118,
-    "look-up of one input": 76,
+    "kernel": 210,
+    "latches": 88,
+    "list": 66,
+    "look at a timer": 61,
+    "look-up": 121,
+    "look-up of one input": 59,
     "look-up with hysteresis": 50,
-    "network": 124,
-    "neuron": 179,
+    "network": 0,
+    "neuron": 295,
     "outputs": 130,
-    "pair": 73,
-    "pair of one input": 82,
+    "pair": 90,
+    "pair of one input": 69,
     "pulses": 163,
     "runs": 100,
-    "search": 101,
-    "search step": 46,
+    "search": 96,
+    "search step": 64,
     "searched table": 30,
     "segment of a curve": 19,
-    "single frame": 365,
+    "single frame": 153,
     "spike train": 100,
-    "steady check": 81,
-    "steady pass": 37,
-    "synapse": 51,
+    "steady check": 24,
+    "steady pass": 203,
+    "synapse": 30,
     "threshold": 60,
-    "timer": 18,
+    "timer": 37,
     "truth table": 8,
     "valid code": 55,
-    "valid source": 95,
+    "valid source": 82,
     "voter": 41,
-    "word of votes": 102,
+    "word of votes": 99,
 } | {
     f"{kind.name()}, each {pace}": cycles
     for kind in KINDS
     for pace, cycles in kind.cycles._asdict().items()
 }
+# What a frame costs even if nothing changes in it.
+_IN_EVERY_FRAME = {"look-up", "look-up of one input", "pair", "pair of one input", "word of votes"}
+_IN_EVERY_FRAME |= {"class of a voter", "voter", "curve", "threshold", "valid code"}
+_IN_EVERY_FRAME |= {f"{kind.name()}, each frame" for kind in KINDS}
+_LOOP_CYCLES = 40
 
 FIRMWARE_BYTES = 96_000
 """All of the firmware's code at once, the ADC's ring, and the buffers of the link and a replay."""
@@ -114,6 +119,13 @@ class Cost:
             totals[pace] += CYCLES[what] * count
         return [math.ceil(total) for total in totals.values()]
 
+    @property
+    def quiet_cycles(self) -> int:
+        """Of a frame that changes nothing."""
+        work = ((what, n) for (pace, what, _), n in self.work.items() if pace == FRAME)
+        cycles = sum(CYCLES[what] * n for what, n in work if what in _IN_EVERY_FRAME)
+        return math.ceil(cycles) + _LOOP_CYCLES * self.tally.has_sampled_units
+
     @cached_property
     def load(self) -> Load:
         clock_mhz, kinds = self.plan.board.clock_mhz, [i.kind for i in self.plan.frame_inputs]
@@ -124,6 +136,7 @@ class Cost:
             (kinds.count("digital"), kinds.count("pulse")),
             math.ceil(self.tally.changes_hz),
             math.ceil(self.tally.ends_hz),
+            self.quiet_cycles,
         )
 
     @property

@@ -46,7 +46,7 @@ class _Gates:
         self._written.add(target)
         self.records.append(cells)
         tally = self._places.tally
-        tally.charge(16 * len(masks) + 24)
+        tally.charge(4 * (Atom.CELLS * len(masks) + Gate.CELLS + 1))
         tally.add(self._pace, "gate", self.key)
         tally.add(self._pace, "atom", self.key, len(masks))
         if table is not None:

@@ -1,7 +1,9 @@
 """Putting a config on a board, and getting it back."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
+from receptron_fw.pace import slower_hz
 from receptron_fw.store import PROGRAM
 
 from .. import config
@@ -15,6 +17,9 @@ from ..plan import Plan, boards
 from ..quantise import quantise
 from .taught import carry_over, text_with_taught
 
+_SLOWER_SHARE = 0.97
+_SLOWER = 'this board is slower than the estimate, so "max" is below the rate that `check` gives'
+
 
 @dataclass(frozen=True)
 class Pushed:
@@ -23,6 +28,7 @@ class Pushed:
     worst_frame_us: float
     """As the board timed it, or 0."""
     notes: list[str]
+    rate_hz: float
 
 
 def stored_plan(stored: Stored) -> Plan:
@@ -44,7 +50,7 @@ def push(plan: Plan, device: Device, discard_taught: bool = False) -> Pushed:
 
 def push_program(program: Program, device: Device, discard_taught: bool = False) -> Pushed:
     plan, taught = program.plan, program.plan.taught
-    remarks = _judge(program, device.status()["board"])
+    remarks = _judge(program, board_name := device.status()["board"])
     stored = device.stored() if not discard_taught and device.may_have_taught() else None
     if stored and stored.has_taught:
         try:
@@ -61,11 +67,23 @@ def push_program(program: Program, device: Device, discard_taught: bool = False)
             raise
         key, problem = "", str(error)
         if error.code == "too-slow":
+            if board_name in boards.names() and (slower := _a_little_slower(plan)):
+                pushed = push_program(compile_plan(slower), device, discard_taught)
+                return replace(pushed, notes=list(dict.fromkeys([*pushed.notes, _SLOWER])))
             key, problem = "rate_hz", f"{error}. {limits.where_time_goes(program)}"
         raise ConfigError(
             key, f"{problem}. The board keeps its old config", plan.config.file
         ) from error
-    return Pushed(reply["changed"], len(taught), reply.get("worst_frame_ns", 0) / 1000, remarks)
+    worst_us = reply.get("worst_frame_ns", 0) / 1000
+    return Pushed(reply["changed"], len(taught), worst_us, remarks, plan.timing.rate_hz)
+
+
+def _a_little_slower(plan: Plan) -> Plan | None:
+    """If its rate is "max", on which the board's own timing has the last word."""
+    if plan.config.text and config.parse(plan.config.text).rate_hz == "max":
+        with suppress(ConfigError):  # some key needs the higher rate
+            return at_rate(plan.config, slower_hz(int(_SLOWER_SHARE * plan.timing.rate_hz)))
+    return None
 
 
 def _judge(program: Program, board_name: str) -> list[str]:

@@ -6,7 +6,7 @@ from ..window import Measure, Memory, mean_256
 
 
 class Mean(Measure):
-    cycles = Cycles(frame=38, run=148, end=329)
+    cycles = Cycles(frame=38, run=161, end=285)
     is_level = True
 
     def figures(self, windows: Ints, memory: Memory) -> Ints:

@@ -9,7 +9,7 @@ from ..window import Measure, Memory, mean_256
 
 
 class Rms(Measure):
-    cycles = Cycles(frame=58, run=146, end=1388)
+    cycles = Cycles(frame=58, run=159, end=1341)
 
     def figures(self, windows: Ints, memory: Memory) -> Ints:
         whole, fraction = np.divmod(mean_256(windows), 256)
