@@ -424,7 +424,9 @@ class Row(Record, first=0):
 
     FRAME_COUNT = state()
     UNLATCH = state()
-    JOINS = state()  # whether its frames may be in one block with the frame before
+
+
+JOINS = 1 << 15  # in a row's first code: its frames may be in one block with the frame before
 
 
 class Recording(Record, first=0):

@@ -5,6 +5,7 @@ from . import store
 from .layout import (
     FOR_OUTPUTS,
     FOR_STEADY,
+    JOINS,
     MAX_RUN_FRAMES,
     MISSING,
     UNCHANGED,
@@ -58,14 +59,14 @@ def _play(player: ptr32, rows: ptr16, cells: int) -> int:
         if rows[at + Row.FRAME_COUNT]:
             rows[at + Row.FRAME_COUNT] -= 1
             frames_left -= 1
-            if not rows[at + Row.JOINS]:
+            if not rows[at + Row.CELLS] & JOINS:
                 count = _decide(player, words, count)
             if rows[at + Row.UNLATCH]:
                 words[Word.UNLATCH] = rows[at + Row.UNLATCH]
                 words[Word.DIRTY] |= FOR_OUTPUTS
             scan = ptr16(player[_SCANS] + 2 * sampled * count)
             for i in range(player[_WIDTH]):
-                code = rows[at + Row.CELLS + i]
+                code = rows[at + Row.CELLS + i] & ~JOINS
                 code = code if code <= UNCHANGED else MISSING
                 if i < sampled:
                     scan[i] = code

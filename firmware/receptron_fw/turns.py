@@ -135,7 +135,7 @@ class Turns:
             self._terminal.give_back(b"\3")
 
     def _has_room(self) -> bool:
-        # The sampling interrupt shares the stack, and fails if a request has filled it. So a turn
+        # A request needs much of the stack, and fails if it runs out. So a turn
         # waits for the program to return from its deeper calls, and failing that does less.
         used_bytes = micropython.stack_use()
         self._server.is_short_of_stack = is_short = used_bytes > _ROOMY_STACK_BYTES

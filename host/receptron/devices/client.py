@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from receptron_fw import store
-from receptron_fw.layout import COUNTER_MASK, LAYOUT, MAX_STORED_BYTES, UNCHANGED
+from receptron_fw.layout import COUNTER_MASK, JOINS, LAYOUT, MAX_STORED_BYTES, UNCHANGED
 from receptron_fw.link import PROTOCOL
 from receptron_fw.program import Refused
 
@@ -195,7 +195,8 @@ class Replay:
     def run(self, frames: Frames, resets: Frames | None = None) -> Trace:
         # Both ways, only changes are sent.
         commands = np.zeros(len(frames), np.uint16) if resets is None else resets
-        rows = np.column_stack([commands, self._joins(frames) & (commands == 0), frames])
+        rows = np.column_stack([commands, frames])
+        rows[self._joins(frames) & (commands == 0), 1] |= JOINS
         starts = np.ones(len(rows), bool)
         starts[1:] = (rows[1:] != rows[:-1]).any(axis=1)
         starts[::0xFFFF] = True

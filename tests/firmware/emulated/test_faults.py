@@ -311,7 +311,7 @@ def test_corruptions_where_nothing_checks_bounds(pico, seeds):
         try:
             device.request("load", "30", "own", 1 + seed % 2 * 6)
             width = len(program.plan.frame_inputs)
-            rows = b"".join(b"\5\0\0\0\1\0" + bytes([7 * n, n]) * width for n in range(16))
+            rows = b"".join(b"\5\0\0\0" + bytes([7 * n, n | 128]) * width for n in range(16))
             played += device.request("play", b64encode(rows).decode()).startswith("done")
         except DeviceError as error:
             assert "answer" not in str(error), seed

@@ -149,6 +149,19 @@ def test_a_soft_reset_that_nothing_announces_stops_it_too(new_pico, rate_hz):
     heard(pico, b">>> ")
 
 
+def test_it_decides_while_the_program_has_filled_the_stack(new_pico):
+    main = "import time, receptron_fw\nreceptron_fw.start(False)\ndef down():\n try:\n  down()\n"
+    main += " except RuntimeError:\n  print('deep;')\n  while True: pass\ndown()"
+    pico = new_pico(threshold(rate_hz=100_000), main=main)
+    heard(pico, b"deep;")
+    levels = []
+    for code in (3000, 0, 3000):
+        pico.codes[0] = code
+        pico.run(5)
+        levels.append(pico.level(15))
+    assert levels == [1, 0, 1]
+
+
 def test_watching_a_config_at_full_rate_loses_no_frame(pico):
     program = push(pico, boxes_32())
     pico.codes[:3] = 2000, 2001, 2002

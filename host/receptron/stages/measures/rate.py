@@ -10,7 +10,7 @@ from ..window import Measure, Memory, mean_256
 
 
 class Rate(Measure):
-    cycles = Cycles(frame=44, run=166, end=455)
+    cycles = Cycles(frame=44, run=160, end=466)
 
     @classmethod
     def scaling(

@@ -9,7 +9,7 @@ from ..window import Measure, Memory, mean_256
 
 
 class Rms(Measure):
-    cycles = Cycles(frame=58, run=159, end=1341)
+    cycles = Cycles(frame=58, run=155, end=1379)
 
     def figures(self, windows: Ints, memory: Memory) -> Ints:
         whole, fraction = np.divmod(mean_256(windows), 256)
