@@ -138,7 +138,9 @@ class Commands:
             compact = {"fast": False, "compact": True}.get(form)
             if compact is None and self._hardware.has_spare_memory:
                 compact = False
-            self._replay = Replay(self._uploading(), _numbers(watch), compact, int(every_frames))
+            self._replay = Replay(
+                self._uploading(), _numbers(watch), compact, int(every_frames), self._control.engine
+            )
         finally:
             self._drop_upload()
 

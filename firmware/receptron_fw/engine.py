@@ -6,6 +6,7 @@ from .viper import micropython, ptr16, ptr32
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from array import array
+    from typing import Any
 
     from .linker import Steps
     from .lookups import LoadedLane
@@ -38,6 +39,7 @@ class Engine:
     ring: "array[int]"  # for whoever runs it: samples, or a replay's records
     steps: "Steps"  # the stages, then the kernel
     kernel_names: "list[str]"  # the modules of its one or two
+    modules: "list[Any]"  # that those are in
     has_stages: bool
     entry: int  # the steps, linked
     slowest: int  # a chain of what to store where, to time the worst frame

@@ -64,7 +64,9 @@ def _try(control: "Controller", upload: "Upload", file: store.File) -> "tuple[in
     # an engine, so it is loaded again, unless it has no state but its words.
     workshop, practice = control.hardware.workshop(), list(file.notes("practice"))
     compact = False if control.hardware.has_spare_memory else None
-    engine = loader.load(file, compact, loader.read_taught(file, practice) if practice else None)
+    taught = loader.read_taught(file, practice) if practice else None
+    engine = loader.load(file, compact, taught, 0, control.engine)
+    del taught
     try:
         words = engine.words[:]
         workshop.check(engine)
@@ -79,7 +81,8 @@ def _try(control: "Controller", upload: "Upload", file: store.File) -> "tuple[in
         raise
     engine.memory.release()
     upload.move_to_flash()
-    return worst_ns, loader.load(file.checked(store.TEXT, store.TAUGHT, store.PROGRAM), compact)
+    file.checked(store.TEXT, store.TAUGHT, store.PROGRAM)
+    return worst_ns, loader.load(file, compact, None, 0, control.engine)
 
 
 def save_taught(control: "Controller", boxes: "Callable[[], Iterable[Any]]") -> None:

@@ -54,15 +54,17 @@ def load(
     compact: "bool | None" = None,
     taught: "Taught | None" = None,
     ring_cells: int = 0,
+    beside: "Engine | None" = None,
 ) -> Engine:
     # Each table is fast or compact as the program says, unless `compact` says it for them all.
-    # Its ring is for the ADC's samples, unless another size is given.
+    # Its ring is for the ADC's samples, unless another size is given. It shares the code of an
+    # engine that it is loaded `beside`.
     collect()  # so that the tables are not scattered among garbage
     if not taught and file.parts[store.TAUGHT][0] > 2:
         taught = read_taught(file)
     reader = Reader(file)
     try:
-        return _build(reader, compact, taught, ring_cells)
+        return _build(reader, _Modules(beside), compact, taught, ring_cells)
     except BaseException as error:
         reader.memory.release()
         check(not isinstance(error, _DAMAGE))
@@ -97,21 +99,30 @@ def _tradeoffs(stated: bytes, compact: "bool | None") -> "Iterator[int]":
         yield stated[number] if compact is None else compact
 
 
-def _module(package: str, name: str) -> "Any":
-    check(name.replace("_", "").isalpha())
-    try:
-        return __import__("receptron_fw.%s.%s" % (package, name), None, None, ["run"])
-    except ImportError:
-        pass  # MicroPython prints a warning for `raise ... from`
-    raise refusal(
-        "outdated", "the firmware has no %s/%s.py; run `receptron flash`" % (package, name)
-    )
+class _Modules:
+    # Those that an engine's steps are in.
+    def __init__(self, beside: "Engine | None") -> None:
+        self._lent = beside.modules if beside else []
+        self.used: list[Any] = []
+
+    def get(self, package: str, name: str) -> "Any":
+        check(name.replace("_", "").isalpha())
+        path = "receptron_fw.%s.%s" % (package, name)
+        found = [module for module in self._lent if module.__name__ == path]
+        try:
+            self.used.append(found[0] if found else __import__(path, None, None, ["run"]))
+            return self.used[-1]
+        except ImportError:
+            pass  # MicroPython prints a warning for `raise ... from`
+        raise refusal(
+            "outdated", "the firmware has no %s/%s.py; run `receptron flash`" % (package, name)
+        )
 
 
-def _load_stages(reader: Reader, engine: Engine) -> "Steps":
+def _load_stages(reader: Reader, modules: _Modules, engine: Engine) -> "Steps":
     steps: Steps = []
     for _ in reader.count(64):
-        stage = _module("stages", reader.table(32).decode())
+        stage = modules.get("stages", reader.table(32).decode())
         engine.sampling.is_single |= hasattr(stage, "IS_SINGLE")
         if hasattr(stage, "load"):
             address = reader.memory.chain([stage.load(reader) for _ in reader.count(1024)])
@@ -140,10 +151,15 @@ def _load_kernel(reader: Reader, lanes: "lookups.Lanes", tradeoffs: "Iterator[in
 
 
 def _build(
-    reader: Reader, compact: "bool | None", taught: "Taught | None", ring_cells: int
+    reader: Reader,
+    modules: _Modules,
+    compact: "bool | None",
+    taught: "Taught | None",
+    ring_cells: int,
 ) -> Engine:
     engine = Engine()
     engine.memory = memory = reader.memory
+    engine.modules = modules.used
     engine.words = words = reader.words
     engine.base, engine.slots = reader.base, reader.base + 4 * Word.FRAME
     engine.sampling = sampling = read_sampling(reader)
@@ -159,18 +175,18 @@ def _build(
     sampling.is_single, engine.windows = False, []
     stuck = reader.records(Hold.SPEC, MAX_CHANNELS)
     check(all(hold[Hold.CODES + Stream.BASE] == engine.base + 4 * Word.FRAMES for hold in stuck))
-    steps: Steps = [(_module("stages", "stuck").run, memory.chain(stuck))] if stuck else []
-    stages = _load_stages(reader, engine)
+    steps: Steps = [(modules.get("stages", "stuck").run, memory.chain(stuck))] if stuck else []
+    stages = _load_stages(reader, modules, engine)
     engine.has_stages = bool(stuck or stages)
     lanes = lookups.Lanes(reader, taught, tradeoffs, maps)
     engine.teachable_lanes = lanes.teachable
     sampling.is_single |= lanes.searches_samples
     if stages or sampling.is_single:
         steps.append(
-            (_module("stages", "single" if sampling.is_single else "runs").run, engine.base)
+            (modules.get("stages", "single" if sampling.is_single else "runs").run, engine.base)
         )
     engine.kernel_names = _load_kernel(reader, lanes, tradeoffs)
-    kernel = [(_module("kernel", name).run, engine.base) for name in engine.kernel_names]
+    kernel = [(modules.get("kernel", name).run, engine.base) for name in engine.kernel_names]
     engine.class_tables = tables.load_lists(reader)
     if taught:
         taught.set_classes(engine)

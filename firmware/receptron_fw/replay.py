@@ -21,6 +21,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from .engine import Engine
     from .upload import Upload
 
 _BURST_FRAMES = const(32)  # native code starves USB, so it runs in short bursts
@@ -91,7 +92,12 @@ def _play(player: ptr32, rows: ptr16, cells: int) -> int:
 
 class Replay:
     def __init__(
-        self, upload: "Upload", watch: "list[int]", compact: "bool | None", every_frames: int
+        self,
+        upload: "Upload",
+        watch: "list[int]",
+        compact: "bool | None",
+        every_frames: int,
+        beside: "Engine | None",
     ) -> None:
         # With compact tables if the others do not fit beside the live ones. Both decide alike.
         from . import loader
@@ -104,14 +110,14 @@ class Replay:
         engine = None
         if not compact:
             try:
-                engine = loader.load(file, compact, taught, RING_CELLS)
+                engine = loader.load(file, compact, taught, RING_CELLS, beside)
                 require_spare_memory()
             except MemoryError:
                 if engine:
                     engine.memory.release()
                 engine = None
         upload.read_once = True
-        self.engine = engine or loader.load(file, True, taught, RING_CELLS)
+        self.engine = engine or loader.load(file, True, taught, RING_CELLS, beside)
         upload.drop()
         self._recorder = Recorder(self.engine, watch, 0, self.engine.ring)
         engine = self.engine

@@ -11,7 +11,7 @@ from receptron.plan import Plan
 
 Config = dict[str, Any]
 
-_LATCH = {"latch": True, "safe": "on", "reset_pin": 2}
+_LATCH: Config = {"latch": True, "safe": "on", "reset_pin": 2}
 _CURVES = {"x": [[0, 0], [4095, 2]], "y": [[0, 2], [2000, 0], [4095, 1]], "z": [[0, 0], [4095, 1]]}
 
 
