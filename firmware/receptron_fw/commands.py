@@ -92,6 +92,10 @@ class Commands:
 
     def do_begin(self, size: str) -> None:
         self.do_unload()
+        server, engine = self._server, self._control.engine
+        if server.teacher and not (server.teacher.subject() or (engine and engine.buttons)):
+            server.teacher = None  # for its memory
+            unload("teach")
         # Code first, into the gaps that it left. The file then gets memory that is in one piece.
         from . import loader  # noqa: F401
         from .upload import Upload

@@ -296,15 +296,14 @@ class Lane(Record):
 
 
 class Searched(Record):
-    """Compact tables with the same edges. Their values at the latest code follow, a cell each."""
+    """Compact tables with the same edges. Each one's present value and address follow."""
 
     CODE = state()
     LOW = state()  # the codes for which those values hold, from this one and below the next
     HIGH = state()
     EDGES = state()  # address of each interval's first code, in 16 bits, and then of CODE_COUNT
     INTERVAL_COUNT = state()
-    TABLES = state()  # address of the first; the others follow it
-    END = state()  # the cell after the last value
+    END = state()  # the cell after the last table's
 
 
 class Lookup(Record):

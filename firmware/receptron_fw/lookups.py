@@ -65,18 +65,20 @@ class Lanes:
                 self.teachable.append((position, first, parts))
 
     def _compact(self, slot: int, size: int, rows: "Flips") -> "Part":
-        reader, end = self._reader, Searched.CELLS + len(rows)
-        cells = zeros(end + size * len(rows) + size // 2 + 1)
-        address = reader.memory.keep(cells)
+        # In small pieces, which fit the gaps that are left when memory is short.
+        reader, end = self._reader, Searched.CELLS + 2 * len(rows)
+        cells = zeros(end + size // 2 + 1)
+        address, zero = reader.memory.keep(cells), reader.base + 4 * Word.ZERO
         cells[Searched.NEXT], reader.words[Word.SEARCHED] = reader.words[Word.SEARCHED], address
-        cells[Searched.CODE] = reader.code_address(slot)
+        cells[Searched.CODE], cells[Searched.EDGES] = reader.code_address(slot), address + 4 * end
         cells[Searched.INTERVAL_COUNT], cells[Searched.END] = size, end
-        cells[Searched.TABLES] = first = address + 4 * end
-        cells[Searched.EDGES] = edges = first + 4 * size * len(rows)
         reader.slowest.append([0, address + 4 * Searched.HIGH, 0])
-        zero = reader.base + 4 * Word.ZERO
-        self._tables += [(slot, SLOTS, zero, address + 4 * n) for n in range(Searched.CELLS, end)]
-        return address, edges, size, [first + 4 * size * n for n in range(len(rows))]
+        tables = []
+        for at in range(Searched.CELLS, end, 2):
+            tables.append(reader.memory.keep(zeros(size)))
+            cells[at + 1] = tables[-1]
+            self._tables.append((slot, SLOTS, zero, address + 4 * at))
+        return address, address + 4 * end, size, tables
 
     def read_lookups(self, slot_count: int) -> "tuple[int, int, bool]":
         # Of inputs in the first `slot_count` slots. Returns their chain, their number, and whether

@@ -26,14 +26,15 @@ def search(r: ptr32, has_moved: int) -> int:
             has_moved = 1
             edges = ptr16(r[Searched.EDGES])
             i = interval_of(i, edges, r[Searched.INTERVAL_COUNT])
-            address = (i << 2) + r[Searched.TABLES]
+            offset = i << 2
             r[Searched.LOW] = edges[i]
             i += 1
             r[Searched.HIGH] = edges[i]
-            i = Searched.CELLS
-            while i ^ r[Searched.END]:
-                r[i] = ptr32(address)[0]
-                address = (r[Searched.INTERVAL_COUNT] << 2) + address
-                i += 1
+            i = r[Searched.END]
+            while i ^ Searched.CELLS:
+                i -= 1
+                value = ptr32(r[i] + offset)[0]
+                i -= 1
+                r[i] = value
         r = ptr32(r[0])
     return has_moved

@@ -89,9 +89,9 @@ def section(lanes: list[Lane], places: Allocation) -> Cells:
                 cells.records([(code, flips[code]) for code in np.flatnonzero(flips)])
                 table.numbers.append(count)
                 count += 1
-            own_bytes = 4 * (layout.Searched.CELLS + rows + 1) + own_size * (2 + 4 * rows)
-            compact_bytes += heap_bytes(own_bytes) + 12
-            tally.largest_bytes = max(tally.largest_bytes, own_bytes)
+            edges_bytes = 4 * (layout.Searched.CELLS + 2 * rows + 1) + 2 * own_size
+            compact_bytes += heap_bytes(edges_bytes) + rows * heap_bytes(4 * own_size) + 12
+            tally.largest_bytes = max(tally.largest_bytes, own_size * 4 * rows)
             work[CHANGE, "search", table.key] += 1
             work[CHANGE, "search step", table.key] += (own_size - 1).bit_length()
             work[CHANGE, "searched table", table.key] += rows
