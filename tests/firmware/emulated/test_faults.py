@@ -226,9 +226,11 @@ while True:
 def test_clocks_and_counters_wrap(new_pico):
     pico = new_pico(threshold(output="off_delay_ms = 400"), main=NEAR_THE_WRAP)
     wrap_us = 1000 << 30  # where ticks_ms wraps, and the microsecond timer for the 250th time
-    pico.skip(wrap_us / 1000 - 600)
+    pico.skip(wrap_us / 1000 - 800)
     pico.codes[0] = 3000
-    assert pico.run_until(lambda: pico.level(15) == 1, 500)
+    assert pico.run_until(lambda: pico.level(15) == 1, 750)
+    waited_ms = max(0, (wrap_us - pico.now_us) / 1000 - 300)
+    pico.run(waited_ms + 0.001)
     pico.codes[0] = 0
     changes, began_us = pico.watch(15), pico.now_us
     pico.run(450)
@@ -236,7 +238,7 @@ def test_clocks_and_counters_wrap(new_pico):
     assert changes[0][0] - began_us == pytest.approx(400_500, abs=600)
     status = Device(pico).status()
     assert (status["problem"], status["lost"]) == ("", 0)
-    assert 450 <= status["frames"] - ((1 << 30) - 101) <= 500
+    assert 450 <= status["frames"] - ((1 << 30) - 101) - waited_ms <= 500
 
 
 def disks_during_a_save(pico):
