@@ -2,7 +2,6 @@
 # only while a host uses it.
 from binascii import a2b_base64, b2a_base64
 
-from . import live
 from .layout import MAX_STORED_BYTES
 from .link import NO_TAG, seal
 from .program import Refused, refusal
@@ -81,6 +80,8 @@ class Commands:
         return self._server.do_status()
 
     def do_reset(self, outputs: str = "65535") -> None:
+        from . import live
+
         if live.reset_latches(self._control, int(outputs)):
             raise refusal(
                 "latched", "a latch is still set: its cause is there, or a fault or lesson hides it"
@@ -170,6 +171,8 @@ class Commands:
         unload("replay")
 
     def do_peek(self, checksum: str, watch: str) -> "list[int]":
+        from . import live
+
         self._expect(checksum)
         if not self._control.counters()["frames"]:
             live.await_frame(self._control)
@@ -177,6 +180,8 @@ class Commands:
         return [words[word] for word in _numbers(watch)]
 
     def do_feed(self, checksum: str, watch: str, codes: str) -> "Any":
+        from . import live
+
         first = self._expect(checksum).sampling.first_fed
         live.feed(self._control, dict(enumerate(_numbers(codes), first)))
         live.await_frame(self._control)

@@ -16,11 +16,11 @@ if TYPE_CHECKING:
     from .hardware import Hardware
     from .teach import Teacher
 
+# Commands. On a board, a tuple of strings would take 32 bytes more for each.
 # What a person may type. The rest need a checksum, since a garbled one could do harm.
-_TYPED = ("status", "restart", "reset", "undo", "forget", "teach")
-
-_KEEP_TOOLS = ("begin", "put", "play", "feed", "peek", "renew", "get", "observe")
-_NEED_STACK = ("begin", "commit", "load", "time", "restart", "lesson", "teach", "undo", "forget")
+_TYPED = "status, restart, reset, undo, forget, teach"
+_KEEP_TOOLS = "begin, put, play, feed, peek, renew, get, observe"
+_NEED_STACK = "begin, commit, load, time, restart, lesson, teach, undo, forget"
 
 _SUPERVISE_MS = const(10)
 _KEEP_COMMANDS_MS = const(3000)  # after the last of them
@@ -83,9 +83,9 @@ class Server:
         # Its tag, which is empty if it was typed, and its text. Any other line is answered here.
         if line[:1] != b"#":
             words = line.decode() if all(32 <= byte < 127 for byte in line) else ""
-            if words.split(" ")[0] in _TYPED:
+            if words.split(" ")[0] in _TYPED.split(", "):
                 return ["", words]
-            reply = ("error [bad-request] type one of: %s\r\n" % ", ".join(_TYPED)).encode()
+            reply = ("error [bad-request] type one of: %s\r\n" % _TYPED).encode()
         else:
             try:
                 request = unseal(line)
@@ -112,7 +112,7 @@ class Server:
                 raise refusal(
                     "outdated", "the firmware does not know that command; run `receptron flash`"
                 )
-            if self.is_short_of_stack and verb in _NEED_STACK:
+            if self.is_short_of_stack and verb in _NEED_STACK.split(", "):
                 raise Refused(
                     "the board's own program is too many calls deep to leave room for that"
                 )
@@ -130,9 +130,9 @@ class Server:
         except (ValueError, TypeError, IndexError):
             return "error [bad-request] `%s` was given the wrong arguments" % verb
         finally:
-            if verb not in _KEEP_TOOLS:
+            if verb not in _KEEP_TOOLS.split(", "):
                 self.control.free_memory()
-            if verb in ("commit", "restart"):
+            if verb == "commit" or verb == "restart":
                 self._drop_commands()
 
     def teaching(self) -> "Teacher":

@@ -26,7 +26,7 @@ from .report import Report
 
 _LOAD_FRAMES = 2000
 _RATE_COLUMNS = "frames/s", "block", "CPU free, %", "CPU free in the worst case, %", "lost"
-# Measured in the same way at d1a6e5b; the target is a third less.
+# What it took before inputs had compact tables at low rates. The target is a third less.
 _THERMOSTAT_BYTES = 55_552
 
 
@@ -74,7 +74,7 @@ def _worst_delay_us(
     pico, random = chip.pico, np.random.default_rng(0)
     count = len(rows[0])
     pico.codes[:count] = rows[0]
-    pico.run(0.5)
+    pico.run(3)
     changes = pico.watch(15)
     steps_us: list[float] = []
 

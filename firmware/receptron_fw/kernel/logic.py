@@ -1,10 +1,10 @@
 # Ordered classifiers and gates, which run only when a bit that they read has changed.
-from ..layout import FOR_OUTPUTS, UNKNOWN, Atom, Gate, RuleList
+from ..layout import FOR_LOGIC, FOR_OUTPUTS, UNKNOWN, Atom, Gate, RuleList
 from ..viper import inline, ptr8, ptr32
 
 
 @inline
-def first_boxes(r: ptr32) -> None:
+def first_boxes(r: ptr32, changed: int) -> int:
     # Each list answers with the first of its boxes that holds the frame.
     while r[0]:
         answer = UNKNOWN
@@ -18,8 +18,12 @@ def first_boxes(r: ptr32) -> None:
                 answer = 1 << ptr8(r[RuleList.CLASSES])[i]
                 break
             i += 1
-        ptr32(r[RuleList.TARGET])[0] = answer
+        i = answer
+        if ptr32(r[RuleList.TARGET])[0] ^ i:
+            ptr32(r[RuleList.TARGET])[0] = i
+            changed = FOR_LOGIC
         r = ptr32(r[0])
+    return changed
 
 
 @inline

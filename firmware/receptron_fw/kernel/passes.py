@@ -32,12 +32,16 @@ def classify(words: ptr32, chains: int, frame: ptr16, changed: int, has_all: boo
 @inline
 def _respond(words: ptr32, i: int, wait: int) -> int:
     # To these flags, and to the timers.
-    is_due = 0
-    if i ^ FOR_LOGIC:  # the usual flag needs nothing else
+    if i ^ FOR_LOGIC:
         is_due = i & FOR_OUTPUTS
+        flags = i & FOR_LOGIC
         if i & FOR_LISTS:
-            first_boxes(ptr32(words[Word.LISTS]))
-    is_due = run_gates(words[Word.SAMPLED + Chains.GATES], is_due)
+            flags = first_boxes(ptr32(words[Word.LISTS]), flags)
+        i = words[Word.SAMPLED + Chains.GATES] if flags else 0
+    else:  # the usual flag, in as few cycles as can be
+        is_due = 0
+        i = words[Word.SAMPLED + Chains.GATES]
+    is_due = run_gates(i, is_due)
     if is_due or not wait:
         wait = switch(words, wait)
     return wait
