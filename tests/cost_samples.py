@@ -12,9 +12,9 @@ import numpy as np
 from random_configs import random_plan
 from receptron import load, loads
 from receptron.compiler import compile_plan
-from receptron.compiler.fastest import at_rate
 from receptron.compiler.notes import practice_boxes
 from receptron.conformance.benchmark import synthetic_config
+from receptron.quantise import at_rate
 from receptron.stages import MEASURES
 from support import EXAMPLES, analog, boxes_32, threshold
 

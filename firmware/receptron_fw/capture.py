@@ -20,12 +20,12 @@ if TYPE_CHECKING:
 
 _STRIKES_TO_STOP = const(4)
 _PATIENCE_US = const(20_000_000)  # for a foreground that has promised to keep calling
-_SILENT_US = const(20_000)  # a block comes at least every 6 ms
+_SILENT_US = const(20_000)  # a block comes at least every 7 ms
 _FAR_FRAMES = const(1 << 29)
 
 
 @inline
-def hand_over(r: ptr32, i: int) -> None:
+def hand_over(r: ptr32, i: int, is_usual: bool) -> None:
     # Gives the engine this many scans, and moves the tail past them.
     ptr32(r[Sampler.WORDS])[Word.FRAME_COUNT] = i
     i = i * r[Sampler.STRIDE]
@@ -33,7 +33,8 @@ def hand_over(r: ptr32, i: int) -> None:
     i += r[Sampler.TAIL]
     if not i ^ r[Sampler.RING_END]:
         _feed_watchdog(r)
-        r[Sampler.LATE] = 0
+        if is_usual:  # or interrupts that are very late would never count up to a rest
+            r[Sampler.LATE] = 0
         if r[Sampler.CHANNELS] or not ptr32(r[Sampler.DMA_ENABLES])[0] & r[Sampler.DMA_BIT]:
             r[Sampler.IS_CHECK_DUE] = 1
         if not r[Sampler.TAP_FRAMES]:
@@ -129,9 +130,8 @@ def _align(r: ptr32) -> None:
     i = i // r[Sampler.STRIDE] % r[Sampler.RING_SCANS]
     r[Sampler.TAIL] = i * r[Sampler.STRIDE] + r[Sampler.RING]
     adc[Adc.FCS] = Adc.FIFO_TO_DMA | Adc.OVER | Adc.UNDER
-    if r[Sampler.RUN_CS]:
-        adc[Adc.CS] = r[Sampler.RUN_CS]
-        adc[Adc.CS] = r[Sampler.RUN_CS] | Adc.START_MANY
+    adc[Adc.CS] = r[Sampler.RUN_CS]
+    adc[Adc.CS] = r[Sampler.RUN_CS] | Adc.START_MANY
     r[Sampler.SEEN_US] = ptr32(r[Sampler.CLOCK_US])[0]
 
 
@@ -148,7 +148,7 @@ def take(r: ptr32) -> int:
             i = most
         r[Sampler.WAITING_SCANS] -= i
         r[Sampler.TAKEN_FRAMES] = i
-        hand_over(r, i)
+        hand_over(r, i, False)
         return STEP_BYTES
 
     # Every fourth late interrupt leaves the next block waiting, so that Ctrl-C gets a turn.
@@ -193,12 +193,12 @@ def show(r: ptr32) -> int:
 
 @step
 def halt(r: ptr32) -> int:
-    # With the ADC stopped, DMA has nothing to move. The handler may still be called once more,
-    # so the kernel too is told that every output is to be safe.
+    # No interrupt comes after this, and DMA has nothing to move, whoever starts the ADC again.
+    ptr32(r[Sampler.NVIC_DISABLE])[0] = r[Sampler.NVIC_BIT]
     ptr32(r[Sampler.ADC])[Adc.CS] = Adc.ENABLE
+    ptr32(r[Sampler.ADC])[Adc.FCS] = 0
     r[Sampler.RUN_CS] = 0
     words = ptr32(r[Sampler.WORDS])
-    words[Word.ACTIVE] = 0
     ptr32(words[Word.SET])[0] = r[Sampler.SAFE_LEVELS]
     ptr32(words[Word.CLEAR])[0] = r[Sampler.SAFE_LEVELS] ^ words[Word.PINS]
     ptr32(r[Sampler.WATCHDOG])[0] = 0

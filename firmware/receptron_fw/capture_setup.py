@@ -65,6 +65,8 @@ def prepare(engine: "Engine", board: "Any") -> "Capture":
     rests = sampling.header[Header.PERIOD_256] >= 192 << 8
     is_averaged = sampling.scans_per_frame > 1
     for cell, value in (
+        (Sampler.NVIC_DISABLE, chip["nvic"] + _DISABLE + 4 * (chip["adc_irq"] >> 5)),
+        (Sampler.NVIC_BIT, 1 << (chip["adc_irq"] & 31)),
         (Sampler.ADC, chip["adc"]),
         (Sampler.CLOCK_US, chip["timer_raw_low"]),
         (Sampler.WATCHDOG, chip["watchdog"]),
@@ -240,7 +242,6 @@ def _take_interrupt(capture: "Capture", chip: "Any", entry: int) -> None:
     force = chip["adc"] + 4 * Adc.INTF
     handler = interrupt_handler(capture.memory, run_steps, entry)
     capture.to_restore = [
-        (bank + _DISABLE, bit),
         (force, 0),
         (bank + _UNPEND, bit),
         (vector, mem32[vector]),

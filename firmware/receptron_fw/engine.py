@@ -40,7 +40,6 @@ class Engine:
     steps: "Steps"  # the stages, then the kernel
     kernel_names: "list[str]"  # the modules of its one or two
     modules: "list[Any]"  # that those are in
-    has_stages: bool
     entry: int  # the steps, linked
     slowest: int  # a chain of what to store where, to time the worst frame
     windows: "list[int]"  # their addresses, for the same

@@ -61,25 +61,17 @@ def _replace_program(control: "Controller", upload: "Upload", file: store.File) 
 
 def _try(control: "Controller", upload: "Upload", file: store.File) -> "tuple[int, Engine]":
     # It is timed as if it had been taught, since that must not overload it later. Timing spoils
-    # an engine, so it is loaded again, unless it has no state but its words.
+    # an engine, so it is loaded again.
     workshop, practice = control.hardware.workshop(), list(file.notes("practice"))
     compact = False if control.hardware.has_spare_memory else None
     taught = loader.read_taught(file, practice) if practice else None
     engine = loader.load(file, compact, taught, 0, control.engine)
-    del taught
     try:
-        words = engine.words[:]
         workshop.check(engine)
         worst_ns = workshop.check_speed(engine)
-        if not (practice or engine.has_stages):
-            engine.words[:] = words
-            upload.move_to_flash()
-            file.checked(store.TEXT, store.TAUGHT, store.PROGRAM)
-            return worst_ns, engine
-    except BaseException:
+    finally:
         engine.memory.release()
-        raise
-    engine.memory.release()
+    del taught
     upload.move_to_flash()
     file.checked(store.TEXT, store.TAUGHT, store.PROGRAM)
     return worst_ns, loader.load(file, compact, None, 0, control.engine)

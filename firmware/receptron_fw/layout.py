@@ -481,7 +481,7 @@ class Sampler(Record, first=0):
     IS_CHECK_DUE = state()
     QUICK_FRAMES = state()  # that quick.py may decide before anything else is due
     HAS_QUICK = state()
-    LATE = state()  # interrupts in this lap that found more than a block waiting
+    LATE = state()  # recent interrupts that found more than a block waiting
     LAPS_LEFT = state()  # until a silent foreground counts as hung; negative for never
     WATCHDOG_LOAD = state()
     CHANNELS = state()  # address of the channel numbers; 0 if the ADC is never seen at rest
@@ -496,6 +496,8 @@ class Sampler(Record, first=0):
     REALIGNED = state()
     STRIKES = state()
     RUN_CS = state()  # 0 once it has stopped
+    NVIC_DISABLE = state()  # the address of the register that turns the interrupt off
+    NVIC_BIT = state()
     SHOWN_SLOTS = state()
     SAFE_LEVELS = state()
     # For slow frames, which are the mean of several scans.

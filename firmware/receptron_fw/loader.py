@@ -177,7 +177,6 @@ def _build(
     check(all(hold[Hold.CODES + Stream.BASE] == engine.base + 4 * Word.FRAMES for hold in stuck))
     steps: Steps = [(modules.get("stages", "stuck").run, memory.chain(stuck))] if stuck else []
     stages = _load_stages(reader, modules, engine)
-    engine.has_stages = bool(stuck or stages)
     lanes = lookups.Lanes(reader, taught, tradeoffs, maps)
     engine.teachable_lanes = lanes.teachable
     sampling.is_single |= lanes.searches_samples

@@ -76,18 +76,23 @@ class Load:
             100 * self.busy_share(period_ns) <= _MOST_PERCENT and 100 * usual_share <= USUAL_PERCENT
         )
 
-    def require(self, period_ns: int) -> None:
-        # Refuses with a rate that would work.
-        if self.keeps_up(period_ns):
-            return
+    def advised_hz(self, period_ns: int) -> int:
+        # A lower rate that would work, with a little to spare.
         rate_hz = slower_hz(10**9 // period_ns)
-        while rate_hz > 1 and not self.keeps_up(10**7 // rate_hz * 98):  # with a little to spare
+        while rate_hz > 1 and not self.keeps_up(10**7 // rate_hz * 98):
             rate_hz = slower_hz(rate_hz)
-        raise refusal(
-            "too-slow",
-            "too slow: at worst it takes %.1f us a frame; rate_hz = %d would work"
-            % (self.frame_ns(period_ns) / 1000, rate_hz),
-        )
+        return rate_hz
+
+    def require(self, period_ns: int) -> None:
+        if not self.keeps_up(period_ns):
+            raise refusal(
+                "too-slow", too_slow(self.frame_ns(period_ns), self.advised_hz(period_ns))
+            )
+
+
+def too_slow(frame_ns: int, advised_hz: int) -> str:
+    problem = "too slow: at worst it takes %.1f us a frame" % (frame_ns / 1000)
+    return "%s; rate_hz = %d would work" % (problem, advised_hz)
 
 
 def _late_frames(period_ns: int) -> int:

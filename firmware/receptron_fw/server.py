@@ -50,6 +50,7 @@ class Server:
                 reply = self._carry_out(text)
                 self._last = (tag, seal(tag, reply) if tag else reply.encode() + b"\r\n")
                 self._hardware.send(self._last[1])
+                self._tidy_after(text[:9].split(" ")[0])
             self._unsupervised_ms += self._hardware.elapsed_ms()
             if self._unsupervised_ms >= _SUPERVISE_MS:
                 elapsed_ms, self._unsupervised_ms = self._unsupervised_ms, 0
@@ -61,8 +62,9 @@ class Server:
                 if self._commands:
                     self._commands.send_samples(elapsed_ms)
                     self._unused_ms += elapsed_ms
-                    if self._unused_ms > _KEEP_COMMANDS_MS:
+                    if self._unused_ms > _KEEP_COMMANDS_MS and not self._commands.is_in_use():
                         self._drop_commands()
+                        self.control.free_memory()
         except MemoryError:
             self.link.drop_line()
             if self._commands:
@@ -77,7 +79,6 @@ class Server:
         if not (self._commands and self._commands.is_in_use()):
             self._commands = None
             unload("commands", "live")
-            self.control.free_memory()
 
     def _new_request(self, line: bytes) -> "list[str] | None":
         # Its tag, which is empty if it was typed, and its text. Any other line is answered here.
@@ -129,11 +130,12 @@ class Server:
             return "error [not-saved] it could not be saved (%s); the flash may be full" % error
         except (ValueError, TypeError, IndexError):
             return "error [bad-request] `%s` was given the wrong arguments" % verb
-        finally:
-            if verb not in _KEEP_TOOLS.split(", "):
-                self.control.free_memory()
-            if verb == "commit" or verb == "restart":
-                self._drop_commands()
+
+    def _tidy_after(self, verb: str) -> None:
+        if verb == "commit" or verb == "restart":
+            self._drop_commands()
+        if verb not in _KEEP_TOOLS.split(", "):
+            self.control.free_memory()
 
     def teaching(self) -> "Teacher":
         if not self.teacher:

@@ -34,7 +34,7 @@ def run(r: ptr32) -> int:
         return r[Sampler.STEPS_BYTES] + 2 * STEP_BYTES
     r[Sampler.SEEN_US] = entered_us
     r[Sampler.FRAMES] = r[Sampler.FRAMES] + i
-    hand_over(r, i)
+    hand_over(r, i, True)
     if r[Sampler.HAS_QUICK]:
         i = (r[Sampler.RING_END] - r[Sampler.TAIL]) * r[Sampler.PER_STRIDE] >> 16
         if r[Sampler.TAP_AT] - r[Sampler.FRAMES] - i >> 31:

@@ -10,7 +10,7 @@ from receptron.compiler import cost
 from receptron.compiler.limits import checked
 from receptron.control import deploy
 from receptron.devices.simulated.emulator import micropython_image
-from support import analog, cli, threshold
+from support import analog, boxes_32, cli, threshold
 
 TRIP = threshold(rate_hz=500_000, output="latch = true\nsafe = 'on'\nreset_pin = 2")
 MEASURED = "[inputs.m]\nfrom = 'x'\nmeasure = 'rms'\nwindow_ms = {}\nrange = [0, 999]\n"
@@ -39,6 +39,13 @@ def test_a_config_that_is_too_fast_is_refused_with_one_rate_that_works(tmp_path)
     config.write_text(TRIP.replace("500000", rate_hz))
     for name in ("check", "push", "image"):
         cli(name, *commands[name])
+
+
+def test_the_advised_rate_allows_for_delays_that_are_fewer_frames_there():
+    text = boxes_32(166_667, 8, "on_delay_ms = 0.01\noff_delay_ms = 0.02\npulse_ms = 0.02")
+    with pytest.raises(ConfigError) as refusal:
+        checked(loads(text))
+    checked(loads(text.replace("166667", re.search(r"= (\d+) would", str(refusal.value))[1])))
 
 
 def test_past_the_boards_memory(virtual):

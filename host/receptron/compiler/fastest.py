@@ -8,10 +8,10 @@ from receptron_fw.pace import slower_hz
 from ..config import Config
 from ..errors import ConfigError
 from ..plan import Plan
-from ..quantise import quantise
+from ..quantise import at_rate, quantise
 from ..quantise.inputs import analog_count
 from ..quantise.timing import top_rate_hz
-from . import limits
+from . import compile_plan, limits
 
 _USUAL_HZ = 1000
 
@@ -27,10 +27,11 @@ def plan_for(config: Config) -> Plan:
 
     def works(rate_hz: float) -> bool:
         try:
-            limits.checked(at_rate(config, rate_hz))
+            program = compile_plan(at_rate(config, rate_hz))
+            limits.require_memory(program, program.plan.board)
         except ConfigError:
             return False
-        return True
+        return program.cost.keeps_up
 
     # Some keys need a high rate and others a low one, so first find any that works.
     too_fast = -1
@@ -43,7 +44,3 @@ def plan_for(config: Config) -> Plan:
             )
         too_fast = at
     return at_rate(config, _USUAL_HZ)  # where whoever judges it will say what is wrong
-
-
-def at_rate(config: Config, rate_hz: float | str) -> Plan:
-    return quantise(config.model_copy(update={"rate_hz": rate_hz}))

@@ -1,10 +1,13 @@
 """Whether a board can run a program, judged on the PC by the compiler's cost model."""
 
-from receptron_fw.program import Refused
+from contextlib import suppress
+
+from receptron_fw.pace import too_slow
 
 from ..errors import ConfigError
 from ..plan import Plan
 from ..plan.boards import Board
+from ..quantise import at_rate
 from . import Program, compile_plan
 from .blocks import scans_per_block
 from .cost import SAMPLING_FIRMWARE_BYTES, room_bytes
@@ -36,12 +39,16 @@ def require_pins(plan: Plan, board: Board) -> None:
 
 
 def require_speed(program: Program) -> None:
-    plan = program.plan
-    try:
-        program.cost.load.require(plan.timing.frame_ns)
-    except Refused as refusal:
-        problem = f"{refusal.args[0]}. {where_time_goes(program)}"
-        raise ConfigError("rate_hz", problem, plan.config.file) from None
+    if program.cost.keeps_up:
+        return
+    # Delays and windows are fewer frames at a lower rate, so each piece of advice is tried.
+    cost, rate_hz = program.cost, 0
+    with suppress(ConfigError):  # some key needs a higher rate, and its own message will say so
+        while not cost.keeps_up and rate_hz != 1:
+            rate_hz = cost.load.advised_hz(cost.plan.timing.frame_ns)
+            cost = compile_plan(at_rate(program.plan.config, rate_hz)).cost
+    problem = f"{too_slow(program.cost.worst_frame_ns, rate_hz)}. {where_time_goes(program)}"
+    raise ConfigError("rate_hz", problem, program.plan.config.file)
 
 
 def where_time_goes(program: Program) -> str:

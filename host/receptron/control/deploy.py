@@ -8,13 +8,13 @@ from receptron_fw.store import PROGRAM
 
 from .. import config
 from ..compiler import Program, WordMap, compile_plan, limits, notes
-from ..compiler.fastest import at_rate, plan_for
+from ..compiler.fastest import plan_for
 from ..compiler.stored import Stored
 from ..devices.client import Device
 from ..devices.link import Refusal
 from ..errors import ConfigError, DeviceError
 from ..plan import Plan, boards
-from ..quantise import quantise
+from ..quantise import at_rate, quantise
 from .taught import carry_over, text_with_taught
 
 _SLOWER_SHARE = 0.97

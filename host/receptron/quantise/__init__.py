@@ -35,6 +35,10 @@ def quantise(config: Config, given: Collection[str] = ()) -> Plan:
         raise
 
 
+def at_rate(config: Config, rate_hz: float | str) -> Plan:
+    return quantise(config.model_copy(update={"rate_hz": rate_hz}))
+
+
 def _quantise(config: Config, given: Collection[str]) -> Plan:
     _check_names(config)
     _check_counts(config)

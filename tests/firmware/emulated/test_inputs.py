@@ -44,6 +44,16 @@ def test_digital_pins_and_a_reset_button(pico):
     assert levels == [0, 1, 1, 0, 0]
 
 
+@pytest.mark.parametrize("level", [0, 1])
+def test_a_digital_pin_counts_from_the_first_frame_after_a_push(pico, level):
+    pico.apply(4, level)
+    door = f"[inputs.door]\nkind = 'digital'\npin = 4\n[outputs.o{level}]\npin = 15\n"
+    for when, expected in (("door", level), ("not door", 1 - level)):
+        push(pico, f"{door}when = '{when}'")
+        pico.run(3)
+        assert pico.level(15) == expected
+
+
 def test_a_noisy_ramp_switches_the_pin_once(pico):
     push(pico, threshold(hysteresis=16))
     changes = pico.watch(15)
