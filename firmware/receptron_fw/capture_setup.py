@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 _WATCHDOG_MS = const(2000)  # outlasts the slowest flash erase, and the slowest lap of the ring
 _CHECKED_CYCLES = const(2000)  # of an interrupt that checks everything, with some to spare
 _QUICK_NS = const(12_000)  # for frames shorter than this, quick.py is worth its memory
+_SLOW_NS = const(200_000)  # frames this long mostly leave time to check every one
 _PULLS = (None, Pin.PULL_UP, Pin.PULL_DOWN)
 
 # The processor's registers, from the one that enables an interrupt.
@@ -46,6 +47,19 @@ _UNPEND = const(0x180)
 _PRIORITIES = const(0x300)
 _VECTOR_TABLE = const(0xC08)
 _PRIORITY = const(0x40)  # above USB's and the user's, so that they cannot delay a decision
+
+
+def load_steps(sampling: "Sampling") -> None:
+    # Those that it may need.
+    for name, is_needed in (
+        ("digital", sampling.digital),
+        ("pulses", sampling.pulse),
+        ("average", sampling.scans_per_frame > 1),
+        ("usual", sampling.scan_ns < _SLOW_NS),
+        ("quick", sampling.scan_ns < _QUICK_NS and sampling.scans_per_block == 1),
+    ):
+        if is_needed:
+            __import__("receptron_fw." + name)
 
 
 def prepare(engine: "Engine", board: "Any") -> "Capture":

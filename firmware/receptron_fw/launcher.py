@@ -24,6 +24,8 @@ def run(
         if not engine:
             engine = loader.load(file, False if hardware.has_spare_memory else None)
             workshop.check(engine)
+        if control.engine:
+            workshop.get_ready(engine)
         control.stop("")
         control.take_up(engine, checksum := file.parts[store.PROGRAM][1])
         workshop.hold_safe(engine)

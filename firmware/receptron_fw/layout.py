@@ -87,6 +87,9 @@ class Word(Record, first=0):
     SPENT = state()  # interrupted after their pulse, until they are valid again
     PULSED = state()  # those, and all others that have given their pulse
     KEPT = state()  # address of a `Kept`
+    # Hosts find an input by its slot, in any release's program, so this stays at word 36.
+    FRAME = state(cells=SLOTS // 2)  # 16-bit slots: the frame as it came, then derived codes
+    ZERO = state()  # also the slot after the last
     IDENTITY = state()  # of the program
     LISTS = state()
     STEADY = state(cells=Chains.CELLS)
@@ -99,8 +102,6 @@ class Word(Record, first=0):
     FAULTS = state()  # a bit for each stage that reports having no value
     ONES = state()
     LEVELS_SET = state()  # stands in for the GPIO register while an engine has no pins
-    FRAME = state(cells=SLOTS // 2)  # 16-bit slots: the frame as it came, then derived codes
-    ZERO = state()  # also the slot after the last
 
 
 class Kept(Record, first=0):

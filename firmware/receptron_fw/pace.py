@@ -18,7 +18,7 @@ _PIN_CYCLES = const(70)
 _CACHE_MISS_CYCLES = const(875)  # a window's end divides in flash, which timing finds cached
 _MOST_PERCENT = const(95)  # for the worst case; the rest keeps the link and Ctrl-C alive
 USUAL_PERCENT = const(85)  # for signals that change nothing, since they may go on for ever
-LONGEST_BLOCK_NS = const(42_000)
+LONG_BLOCK_NS = const(42_000)  # rounded up to whole frames, it is the longest
 _LATE_NS = const(336_000)  # the frames that a late interrupt may take: under a quarter of a lap
 
 
@@ -61,7 +61,7 @@ class Load:
         cycles += self._pin_cycles * runs + _CACHE_MISS_CYCLES * ends
         return (self.frame_ns(period_ns) + cycles * self._cycle_ns) / period_ns
 
-    def usual_share(self, period_ns: int, block_frames: int) -> float:
+    def usual_share(self, period_ns: int, block_frames: float) -> float:
         # Of quiet frames, with an interrupt for each block, and of the windows' ends.
         _, run_ns, change_ns, end_ns = self._times_ns
         run_ns += self._pin_cycles * self._cycle_ns
@@ -71,7 +71,7 @@ class Load:
         return (frame_ns + end_ns * self.shares(period_ns)[3]) / period_ns
 
     def keeps_up(self, period_ns: int) -> bool:
-        usual_share = self.usual_share(period_ns, max(1, LONGEST_BLOCK_NS // period_ns))
+        usual_share = self.usual_share(period_ns, max(1, LONG_BLOCK_NS / period_ns))
         return (
             100 * self.busy_share(period_ns) <= _MOST_PERCENT and 100 * usual_share <= USUAL_PERCENT
         )
@@ -95,8 +95,8 @@ def too_slow(frame_ns: int, advised_hz: int) -> str:
     return "%s; rate_hz = %d would work" % (problem, advised_hz)
 
 
-def _late_frames(period_ns: int) -> int:
-    return max(1, _LATE_NS // period_ns)
+def _late_frames(period_ns: int) -> float:
+    return max(1, _LATE_NS / period_ns)
 
 
 def slower_hz(rate_hz: int) -> int:

@@ -36,6 +36,14 @@ class PicoWorkshop:
 
         load_of(sampling, machine.freq() // 1_000_000).require(sampling.frame_ns)
 
+    def get_ready(self, engine: "Engine") -> None:
+        try:
+            from . import capture_setup
+
+            capture_setup.load_steps(engine.sampling)
+        except MemoryError:
+            pass  # there is more once the old config has stopped
+
     def hold_safe(self, engine: "Engine") -> None:
         for pin, level in engine.safe_levels.items():
             Pin(pin, Pin.OUT, value=level)
@@ -45,9 +53,8 @@ class PicoWorkshop:
 
         self._pico.buttons = {}
         if engine.buttons:
-            self._pico.light(
-                False
-            )  # on a W this starts the radio, which would stall the first lesson
+            # On a W this starts the radio, which would stall the first lesson.
+            self._pico.light(False)
         self._pico.attended, board = attended, self._pico.board()
         self._pico.capture = capture_setup.prepare(engine, board)
         adc_guard.ADC.taken = True

@@ -119,6 +119,7 @@ class Teacher:
         self.has_host = False  # whether the link still belongs to the host that began the lesson
         self._frames = self._reported_frames = 0
         self._button: Any = None
+        self._notes: tuple[int | None, list[Any]] = None, []  # of the program with this checksum
         self._spent: list[Any] = []
         self._held_ms = self._released_ms = 0
         self._blinks = b""
@@ -159,12 +160,16 @@ class Teacher:
         classifier = subject[0]
         if self.subject() and by_button != self._by_button:
             raise Refused("'%s' is being taught; wait for that to end" % self.subject())
-        if sum(box[0] == classifier["name"] for box in self._boxes()) >= CAPACITY:
-            raise Refused("'%s' has no room for more; forget a class" % classifier["name"])
+        if not by_button:  # which must not wait for the flash to be read
+            self._require_room(classifier)
         self._lesson, self._engine = _Lesson(*subject), self._control.live()
         self._by_button, self.has_host, self._lease_ms = by_button, not by_button, _LEASE_MS
         self._reported_frames = self._control.counters()["frames"]
         live.hold_outputs_safe(self._control, True)
+
+    def _require_room(self, classifier: "Any") -> None:
+        if sum(box[0] == classifier["name"] for box in self._boxes()) >= CAPACITY:
+            raise Refused("'%s' has no room for more; forget a class" % classifier["name"])
 
     def _drop_if_stale(self) -> None:
         if self._engine is not self._control.engine:
@@ -190,6 +195,7 @@ class Teacher:
         try:
             if not keep:
                 return None
+            self._require_room(lesson.classifier)
             box = [lesson.classifier["name"], lesson.label, lesson.box()]
             report = lesson.report(_chain(self._control.stored().notes("rule"), self._boxes()))
             report["windows"] = box[2]
@@ -236,9 +242,9 @@ class Teacher:
 
     def tick(self, elapsed_ms: int) -> None:
         try:
-            if (
-                not self._released_ms
-            ):  # the signal may be taken away as soon as the button is let go
+            # The signal may be taken away as soon as the button is let go.
+            pin = self._button[Button.GPIO] if self._button and self._by_button else None
+            if pin is None or self._control.hardware.pressed(pin):
                 self.observe()
             if self._lesson:
                 self._lesson.elapsed_ms += elapsed_ms
@@ -263,6 +269,10 @@ class Teacher:
     def _watch_buttons(self, elapsed_ms: int) -> None:
         control = self._control
         buttons = control.engine.buttons if control.engine else []
+        if buttons and self._notes[0] != control.checksum():
+            # Ahead of any press, since reading them is slow while sampling keeps the processor busy.
+            self._notes = control.checksum(), list(control.stored().notes("teach"))
+            control.free_memory()
         down = [button for button in buttons if control.hardware.pressed(button[Button.GPIO])]
         # A button whose lesson has ended does nothing more until it has been let go.
         self._spent = [button for button in self._spent if button in down]
@@ -271,7 +281,7 @@ class Teacher:
             is_new = self._held_ms < _SETTLE_MS <= self._held_ms + elapsed_ms
             self._held_ms, self._released_ms = self._held_ms + elapsed_ms, 0
             if is_new:
-                classifier = list(control.stored().notes("teach"))[self._button[Button.CLASSIFIER]]
+                classifier = self._notes[1][self._button[Button.CLASSIFIER]]
                 self.begin(
                     (classifier, classifier["classes"][self._button[Button.CLASS_NUMBER]]), True
                 )

@@ -5,11 +5,14 @@ import re
 import pytest
 
 from large_configs import many_boxes, many_truth_tables, many_votes
+from random_configs import random_plan
 from receptron import ConfigError, loads
 from receptron.compiler import cost
+from receptron.compiler.fastest import plan_for
 from receptron.compiler.limits import checked
 from receptron.control import deploy
 from receptron.devices.simulated.emulator import micropython_image
+from receptron.quantise import at_rate
 from support import analog, boxes_32, cli, threshold
 
 TRIP = threshold(rate_hz=500_000, output="latch = true\nsafe = 'on'\nreset_pin = 2")
@@ -97,6 +100,15 @@ def test_max_is_the_fastest_rate_that_works(text, tmp_path):
     )
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_no_rate_above_max_is_accepted(seed):
+    config = random_plan(seed, 8, 4).config
+    plan = plan_for(config.model_copy(update={"rate_hz": "max"}))
+    for share in (1.1, 1.2, 1.35, 1.5, 2):
+        with pytest.raises(ConfigError):
+            checked(at_rate(config, share * plan.timing.rate_hz))
+
+
 def test_max_is_the_adcs_limit_where_the_config_allows():
     assert loads(analog(rate_hz="max") + MEASURED.format(10)).timing.rate_hz == 500_000
 
@@ -119,7 +131,7 @@ def test_a_board_is_watched_at_the_rate_that_max_had_when_it_was_pushed(virtual,
     [
         (many_votes(3, 32, rate_hz=166_667), "classifiers.v"),
         (threshold(rate_hz=400_000) + MEASURED.format(0.01), "inputs.m"),
-        (threshold(rate_hz=400_000, output="pulse_ms = 1\nlatch = true"), "outputs"),
+        (threshold(rate_hz=400_000, output="pulse_ms = 1\nlatch = true"), "outputs.out"),
     ],
     ids=["votes", "window", "outputs"],
 )
@@ -156,3 +168,7 @@ def test_push_repeats_what_a_broken_wire_would_switch_on(tmp_path):
     )
     config.write_text(config.read_text().replace("pin = 26", "pin = 26\nvalid = [9, 4000]"))
     assert cli("push", config, "-d", "virtual").stderr == ""
+
+
+def test_inputs_are_where_a_board_of_any_release_has_them():
+    assert checked(loads(analog("xyz"))).watch(["x", "z"]) == [36, 37]

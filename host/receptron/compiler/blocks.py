@@ -1,6 +1,6 @@
 """How many scans come with each interrupt, and how many blocks the ADC's ring holds."""
 
-from receptron_fw.pace import LONGEST_BLOCK_NS, USUAL_PERCENT
+from receptron_fw.pace import LONG_BLOCK_NS, USUAL_PERCENT
 
 from .cost import Cost
 from .tally import CHANGE, END
@@ -17,16 +17,17 @@ _RING_BITS = range(6, 10)
 def scans_per_block(cost: Cost) -> int:
     """Short blocks answer sooner, and long ones share out the cost of an interrupt."""
     plan, scan_ns = cost.plan, cost.plan.timing.scan_ns
-    most = max(1, min(LONGEST_BLOCK_NS // scan_ns, _MOST_BLOCK_CODES // plan.timing.channel_count))
+    most = min(-(-LONG_BLOCK_NS // scan_ns), _MOST_BLOCK_CODES // plan.timing.channel_count)
     kinds = {input_.kind for input_ in plan.inputs.values()}
-    if not (cost.tally.has_sampled_units or "digital" in kinds):
-        return most  # a window takes far longer anyway
+    # Where only windows and fed inputs count, a long block delays nothing much.
+    is_urgent = cost.tally.has_sampled_units or "digital" in kinds
+    fewest = 1 if is_urgent else max(1, most - bool(LONG_BLOCK_NS % scan_ns))
     has_more = any(what in ("voter", "threshold", "call of a stage") for _, what, _ in cost.work)
-    is_plain = kinds == {"analog"} and not (has_more or cost.is_single)
+    is_plain = is_urgent and kinds == {"analog"} and not (has_more or cost.is_single)
     quick_ns = (_QUICK_CYCLES + cost.quiet_cycles) * 1000 / plan.board.clock_mhz
     if is_plain and quick_ns <= _AMPLE_SHARE * scan_ns:
         return 1
-    for count in range(1, most):
+    for count in range(fewest, most):
         is_long = (count + 1) * scan_ns > _SHORT_BLOCK_NS
         if cost.load.usual_share(scan_ns, count) <= (
             USUAL_PERCENT / 100 if is_long else _AMPLE_SHARE

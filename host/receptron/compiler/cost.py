@@ -28,7 +28,7 @@ CYCLES = {
     "gate": 30,
     "kernel": 145,
     "latches": 88,
-    "list": 95,
+    "list": 80,
     "look at a timer": 55,
     "look-up": 117,
     "look-up of one input": 62,

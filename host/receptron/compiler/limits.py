@@ -54,7 +54,10 @@ def require_speed(program: Program) -> None:
 def where_time_goes(program: Program) -> str:
     cycles = program.cost.cycles_by_key()
     key = max(filter(None, cycles), key=cycles.__getitem__)
-    return f"The largest part of the time, {cycles[key] / sum(cycles.values()):.0%}, goes to {key}"
+    share, outputs = cycles[key] / sum(cycles.values()), program.plan.outputs
+    if key == "outputs" and len(outputs) == 1:
+        key += f".{outputs[0].name}"
+    return f"The largest part of the time, {share:.0%}, goes to {key}"
 
 
 def require_memory(program: Program, board: Board) -> None:

@@ -78,5 +78,14 @@ class BoxLearner:
 
 def require_runnable(config: Config) -> None:
     """Windows and spikes were learned at the ADC's limit, so for them "max" cannot mean less."""
-    counts_frames = config.spiking or any(entry.measure for entry in config.inputs.values())
-    checked(quantise(config) if counts_frames else plan_for(config))
+    if config.rate_hz != "max" or not (
+        config.spiking or any(e.measure for e in config.inputs.values())
+    ):
+        checked(plan_for(config))
+        return
+    try:
+        checked(quantise(config))
+    except ConfigError as error:
+        if error.key == "rate_hz":
+            error.problem += '. With measures or networks, `fit` needs a number in place of "max"'
+        raise

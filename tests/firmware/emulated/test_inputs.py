@@ -8,7 +8,7 @@ import pytest
 from receptron.control import lessons
 from receptron.control.status import survey
 from receptron.devices.client import Device
-from support import analog, push, threshold
+from support import analog, only_on, push, threshold
 
 
 def test_slow_frames_average_and_channels_keep_their_places(pico):
@@ -92,6 +92,20 @@ def test_a_stream_has_every_nth_frame(pico):
     stream.close()
     cancel()
     assert len(codes) > 20 and set(np.diff(codes)) == {3}
+
+
+@only_on("rp2040")
+def test_a_teach_button_makes_the_outputs_safe_soon_at_the_highest_rate(new_pico):
+    text = (
+        threshold(rate_hz="max", stuck_ms=5000)
+        + "[classifiers.c]\nclasses = ['a']\nbuttons = { a = 2 }"
+    )
+    pico = new_pico(text)
+    pico.codes[0] = 3000
+    assert pico.run_until(lambda: pico.level(15), 1500)
+    pico.run(300)
+    pico.apply(2, False)
+    assert pico.run_until(lambda: not pico.level(15), 100)
 
 
 def test_three_classes_taught_by_button_survive_a_power_cycle(new_pico):

@@ -103,6 +103,15 @@ def test_by_button_with_outputs_safe_meanwhile(sorter):
     assert sorter.hardware.pins == {15: 0, 14: 1}
 
 
+def test_what_follows_a_buttons_release_is_not_taught(virtual):
+    push(virtual, analog() + "[classifiers.c]\nclasses = ['a']\nbuttons = { a = 2 }")
+    virtual.hardware.codes[0], virtual.hardware.levels[2] = 2700, 0
+    virtual.run(403)
+    virtual.hardware.codes[0], virtual.hardware.levels[2] = 2900, 1
+    virtual.run(200)
+    assert virtual.device.stored().taught == [("c", "a", {"x": (2692, 2708)})]
+
+
 def test_a_stuck_button_teaches_nothing_and_lets_control_go_on(sorter):
     assert press(sorter, 2, 61_000)[0][0] == {15: 0, 14: 1}
     assert sorter.device.stored().taught == []

@@ -81,6 +81,9 @@ class SoftHardware:
     def check_estimate(self, sampling: Sampling) -> None:
         """A Pico's times say nothing about other hardware."""
 
+    def get_ready(self, engine: Engine) -> None:
+        """It starts at once."""
+
     def hold_safe(self, engine: Engine) -> None:
         for pin, level in engine.safe_levels.items():
             self.drive(pin, level)
