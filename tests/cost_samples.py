@@ -36,8 +36,14 @@ _LEAST |= {
     "search": 60,
     "curve": 60,
 }
-_LEAST |= {"searched table": 30, "byte of a list": 15, "call of a stage": 70, "valid code": 35}
-_LEAST |= {"look-up": 100, "look-up of one input": 50, "look-up with hysteresis": 50, "pair": 50}
+_LEAST |= {
+    "searched table": 30,
+    "byte of a list": 15,
+    "list": 80,
+    "call of a stage": 70,
+    "valid code": 35,
+}
+_LEAST |= {"look-up": 100, "look-up of one input": 50, "look-up with hysteresis": 90, "pair": 50}
 _LEAST |= {"pair of one input": 30, "word of votes": 80, "class of a voter": 20, "kernel": 100}
 _LEAST |= {"outputs": 130, "valid source": 70, "stuck, each run": 100, "runs": 100}
 _MARGIN = 1.01

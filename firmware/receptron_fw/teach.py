@@ -270,7 +270,7 @@ class Teacher:
         control = self._control
         buttons = control.engine.buttons if control.engine else []
         if buttons and self._notes[0] != control.checksum():
-            # Ahead of any press, since reading them is slow while sampling keeps the processor busy.
+            # Ahead of any press, since reading them is slow while the processor is busy.
             self._notes = control.checksum(), list(control.stored().notes("teach"))
             control.free_memory()
         down = [button for button in buttons if control.hardware.pressed(button[Button.GPIO])]

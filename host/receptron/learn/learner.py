@@ -8,6 +8,7 @@ from ..compiler.fastest import plan_for
 from ..compiler.limits import checked
 from ..config import Config, parse
 from ..config.editing import set_table
+from ..errors import ConfigError
 from ..quantise import quantise
 from .arrays import Floats, Ints, Mask
 from .dataset import Dataset

@@ -19,7 +19,7 @@ _MOST_BLIND_MS = 60_000
 
 class Frequency(Measure):
     keys = frozenset({"window_ms"})
-    cycles = Cycles(frame=0, run=177, end=345)
+    cycles = Cycles(frame=0, run=181, end=332)
 
     @classmethod
     def scaling(

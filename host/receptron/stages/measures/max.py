@@ -8,7 +8,7 @@ from ..window import Measure, Memory
 
 
 class Max(Measure):
-    cycles = Cycles(frame=41, run=174, end=131)
+    cycles = Cycles(frame=42, run=159, end=170)
     is_level = True
 
     def figures(self, windows: Ints, memory: Memory) -> Ints:

@@ -8,7 +8,7 @@ from ..window import Measure, Memory
 
 
 class Min(Measure):
-    cycles = Cycles(frame=42, run=155, end=166)
+    cycles = Cycles(frame=42, run=157, end=172)
     is_level = True
 
     def figures(self, windows: Ints, memory: Memory) -> Ints:
