@@ -63,10 +63,5 @@ def _store_16(cell: ptr16, value: int) -> object:
 
 
 @micropython.viper
-def store_32(cells: ptr32, at: int, value: int) -> object:
-    cells[at] = value
-
-
-@micropython.viper
 def load_30(cells: ptr32, at: int) -> int:
     return cells[at] & COUNTER_MASK

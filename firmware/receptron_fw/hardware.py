@@ -20,7 +20,7 @@ class Workshop(Protocol):
         """As `check_speed`, but going by the compiler's estimate."""
 
     def get_ready(self, engine: Engine) -> None:
-        """Do what can be done before the old config stops, so that the gap between them is short."""
+        """Do what can be done before the old config stops, to keep the gap short."""
 
     def hold_safe(self, engine: Engine) -> None:
         """Drive each of the engine's pins to its safe level."""

@@ -1,8 +1,9 @@
 # Puts a loaded config in control of the pins.
 from . import loader, store
-from .engine import load_30, store_32
+from .engine import load_30
 from .layout import COUNTER_MASK, Button, Kept, Word
 from .program import NO_MEMORY, Refused
+from .reader import store_32
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -3,10 +3,10 @@
 # interval, unless the lane is compact (see kernel/search.py).
 from array import array
 
-from .engine import store_32
 from .kernel.search import interval_of
 from .layout import CODE_COUNT, MAX_INTERVALS, SLOTS, Lane, Lookup, Pair, Searched, Word
 from .program import check
+from .reader import store_32
 from .viper import Memory, micropython, ptr8, ptr16, ptr32, zeros
 
 TYPE_CHECKING = False

@@ -6,7 +6,12 @@ from .fields import CELL, NUMBER, SLOT, SOURCE, STATE, STREAM, TARGET
 from .layout import CODE_COUNT, LAYOUT, MAX_CHANNELS, MAX_RUN_FRAMES, SLOTS, Header, Segment, Word
 from .program import check, refusal
 from .store import PROGRAM, File
-from .viper import Memory, zeros
+from .viper import Memory, micropython, ptr32, zeros
+
+
+@micropython.viper
+def store_32(cells: ptr32, at: int, value: int) -> object:
+    cells[at] = value
 
 
 class Reader:

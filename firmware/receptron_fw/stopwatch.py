@@ -2,11 +2,11 @@
 # clock runs, so it runs in short bursts.
 from array import array
 
-from .engine import store_32
 from .layout import FOR_ALL, FOR_STEADY, MAX_FRAMES, MISSING, Header, Window, Word
 from .linker import link
 from .pace import Load, load_of
 from .program import check
+from .reader import store_32
 from .viper import Memory, const, micropython, ptr32, run_steps
 
 TYPE_CHECKING = False

@@ -19,7 +19,7 @@ _MOST_BLIND_MS = 60_000
 
 class Frequency(Measure):
     keys = frozenset({"window_ms"})
-    cycles = Cycles(frame=0, run=181, end=332)
+    cycles = Cycles(frame=0, run=181, end=317)
 
     @classmethod
     def scaling(

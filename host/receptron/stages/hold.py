@@ -17,7 +17,7 @@ DEFAULT_STALE_MS = 1000
 class Hold(Stage):
     duration_key = "stale_ms"
     keys = frozenset({"stale_ms"})
-    cycles = Cycles(frame=0, run=187)
+    cycles = Cycles(frame=0, run=185)
     test_signal = "silence"
 
     def simulator(self) -> Simulator:

@@ -8,7 +8,7 @@ from ..window import Measure, Memory
 
 
 class Max(Measure):
-    cycles = Cycles(frame=42, run=159, end=170)
+    cycles = Cycles(frame=42, run=159, end=157)
     is_level = True
 
     def figures(self, windows: Ints, memory: Memory) -> Ints:

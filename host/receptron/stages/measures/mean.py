@@ -6,7 +6,7 @@ from ..window import Measure, Memory, mean_256
 
 
 class Mean(Measure):
-    cycles = Cycles(frame=38, run=158, end=261)
+    cycles = Cycles(frame=38, run=158, end=248)
     is_level = True
 
     def figures(self, windows: Ints, memory: Memory) -> Ints:

@@ -8,7 +8,7 @@ from ..window import Measure, Memory
 
 
 class Min(Measure):
-    cycles = Cycles(frame=42, run=157, end=172)
+    cycles = Cycles(frame=42, run=157, end=159)
     is_level = True
 
     def figures(self, windows: Ints, memory: Memory) -> Ints:

@@ -8,7 +8,7 @@ from ..window import Measure, Memory
 
 
 class PeakToPeak(Measure):
-    cycles = Cycles(frame=55, run=158, end=147)
+    cycles = Cycles(frame=55, run=158, end=133)
 
     def figures(self, windows: Ints, memory: Memory) -> Ints:
         return np.asarray(256 * np.ptp(windows, axis=1))

@@ -10,7 +10,7 @@ from ..window import Measure, Memory, mean_256
 
 
 class Rate(Measure):
-    cycles = Cycles(frame=44, run=162, end=472)
+    cycles = Cycles(frame=44, run=162, end=459)
 
     @classmethod
     def scaling(

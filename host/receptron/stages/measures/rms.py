@@ -9,7 +9,7 @@ from ..window import Measure, Memory, mean_256
 
 
 class Rms(Measure):
-    cycles = Cycles(frame=42, run=689, end=386)
+    cycles = Cycles(frame=58, run=157, end=1363)
 
     def figures(self, windows: Ints, memory: Memory) -> Ints:
         whole, fraction = np.divmod(mean_256(windows), 256)
