@@ -46,6 +46,7 @@ _LEAST |= {
 _LEAST |= {"look-up": 100, "look-up of one input": 50, "look-up with hysteresis": 90, "pair": 50}
 _LEAST |= {"pair of one input": 30, "word of votes": 80, "class of a voter": 20, "kernel": 100}
 _LEAST |= {"outputs": 130, "valid source": 70, "stuck, each run": 100, "runs": 100}
+_LEAST |= {"stuck, each frame": 71}
 _MARGIN = 1.01
 _TIMERS = "", "on_delay_ms = 1\noff_delay_ms = 2", "pulse_ms = 1", "latch = true", "safe = 'on'"
 _FAST_HZ = 100_000

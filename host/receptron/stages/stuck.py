@@ -15,7 +15,7 @@ class Stuck(Stage):
 
     duration_key = "stuck_ms"
     keys = frozenset({"stuck_ms", "stuck_within"})
-    cycles = Cycles(frame=54, run=208)
+    cycles = Cycles(frame=71, run=208)
     test_signal = "steady"
     only_checks = True
 
