@@ -39,7 +39,7 @@ _LEAST |= {
 _LEAST |= {
     "searched table": 30,
     "byte of a list": 15,
-    "list": 80,
+    "list": 110,
     "call of a stage": 70,
     "valid code": 35,
 }

@@ -44,6 +44,12 @@ def only_on(chip):
     return pytest.mark.parametrize("chip", [chip])
 
 
+# The RP2040's emulator is the slower by far, so its run of such a test waits for `make test-long`.
+long_on_rp2040 = pytest.mark.parametrize(
+    "chip", [pytest.param("rp2040", marks=pytest.mark.long), "rp2350"]
+)
+
+
 def new_pico(config=None, *, chip="rp2040", board_name=None, files=None, **programs):
     """An emulated board with the firmware, just powered on. The `new_pico` fixture sets `chip`.
 

@@ -36,6 +36,7 @@ def test_the_estimated_time_is_never_under_the_boards_own(new_pico, step, seeds)
         assert measured <= estimated_cycles(program, tables) <= 2 * measured, seed
 
 
+@pytest.mark.long
 @only_on("rp2040")
 def test_the_rate_that_check_advises_runs_on_the_busiest_signal(pico):
     text = threshold(rate_hz=500_000, output="latch = true\nsafe = 'on'\nreset_pin = 2")
@@ -53,6 +54,7 @@ def test_the_rate_that_check_advises_runs_on_the_busiest_signal(pico):
     push(pico, threshold())
 
 
+@pytest.mark.long
 @only_on("rp2040")
 def test_max_gives_way_on_a_board_that_is_slower_than_the_estimate(pico, monkeypatch):
     text = threshold(rate_hz="max")

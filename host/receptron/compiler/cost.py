@@ -28,7 +28,7 @@ CYCLES = {
     "gate": 30,
     "kernel": 145,
     "latches": 78,
-    "list": 80,
+    "list": 110,
     "look at a timer": 61,
     "look-up": 116,
     "look-up of one input": 92,

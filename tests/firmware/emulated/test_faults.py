@@ -218,6 +218,7 @@ capture.state[{Sampler.FRAMES}] = 0x7FFFFFFF - 100
 capture.tap(0, 0, 0)
 machine.enable_irq(interrupts)
 board.control.counters()
+machine.Pin(2, machine.Pin.OUT, value=1)  # the count has been moved
 while True:
     board.poll()
 """
@@ -228,7 +229,7 @@ def test_clocks_and_counters_wrap(new_pico):
     wrap_us = 1000 << 30  # where ticks_ms wraps, and the microsecond timer for the 250th time
     pico.skip(wrap_us / 1000 - 800)
     pico.codes[0] = 3000
-    assert pico.run_until(lambda: pico.level(15) == 1, 750)
+    assert pico.run_until(lambda: pico.level(15) == pico.level(2) == 1, 750)
     waited_ms = max(0, (wrap_us - pico.now_us) / 1000 - 300)
     pico.run(waited_ms + 0.001)
     pico.codes[0] = 0

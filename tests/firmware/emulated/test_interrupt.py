@@ -7,7 +7,7 @@ from random_configs import wandering_frames
 from receptron import loads
 from receptron.model import Model
 from receptron.trace import PINS
-from support import analog, boxes_32, heard, only_on, push, threshold
+from support import analog, boxes_32, heard, long_on_rp2040, only_on, push, threshold
 
 RMS = "[inputs.m]\nfrom = 'x'\nmeasure = 'rms'\nwindow_ms = {}\nrange = [0, 2000]\n"
 ON_RMS = "[receptrons.loud]\nboxes = [{ m = [500, inf] }]\n[outputs.o]\npin = 10\nwhen = 'loud'\n"
@@ -106,6 +106,7 @@ except ValueError:
 """
 
 
+@long_on_rp2040
 def test_the_users_dma_and_interrupts_are_left_alone(new_pico, pico):
     main = SHARES % {"irq": pico.board.registers["adc_irq"]}
     pico = new_pico(threshold(rate_hz=100_000), main=main)
@@ -125,6 +126,7 @@ ONCE = "import machine, os, time, receptron_fw\nos.remove('main.py')\n"
 
 
 @pytest.mark.parametrize("ending", ["machine.soft_reset()", "receptron_fw.stop()"])
+@long_on_rp2040
 def test_the_vector_is_put_back(new_pico, ending):
     main = ONCE + "time.sleep_ms(100)\nprint('before;')\ntime.sleep_ms(20)\n"
     main += f"receptron_fw.start()\ntime.sleep_ms(20)\n{ending}"
@@ -139,6 +141,7 @@ def test_the_vector_is_put_back(new_pico, ending):
 
 
 @pytest.mark.parametrize("rate_hz", [1000, 100_000])
+@long_on_rp2040
 def test_a_soft_reset_that_nothing_announces_stops_it_too(new_pico, rate_hz):
     main = ONCE + "receptron_fw.start()\ntime.sleep_ms(5)\nos.dupterm(None)\nmachine.soft_reset()"
     pico = new_pico(threshold(rate_hz=rate_hz), main=main)
@@ -149,6 +152,7 @@ def test_a_soft_reset_that_nothing_announces_stops_it_too(new_pico, rate_hz):
     heard(pico, b">>> ")
 
 
+@long_on_rp2040
 def test_it_decides_while_the_program_has_filled_the_stack(new_pico):
     main = "import time, receptron_fw\nreceptron_fw.start(False)\ndef down():\n try:\n  down()\n"
     main += " except RuntimeError:\n  print('deep;')\n  while True: pass\ndown()"
@@ -162,6 +166,7 @@ def test_it_decides_while_the_program_has_filled_the_stack(new_pico):
     assert levels == [1, 0, 1]
 
 
+@long_on_rp2040
 def test_watching_a_config_at_full_rate_loses_no_frame(pico):
     program = push(pico, boxes_32())
     pico.codes[:3] = 2000, 2001, 2002

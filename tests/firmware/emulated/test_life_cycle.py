@@ -26,7 +26,7 @@ def fill(server, full):
             file.write(bytes(4000))
 receptron_fw.server.Server.do_fill = fill
 """
-BULK = means(_MEANS := [f"m{n}" for n in range(6)]) + boxes(["y", *_MEANS], 108)
+BULK = means(_MEANS := [f"m{n}" for n in range(6)]) + boxes(["y", *_MEANS], 88)
 
 
 class EmulatedRig:
