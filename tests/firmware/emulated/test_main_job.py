@@ -133,7 +133,9 @@ def test_every_conversion_at_full_rate_while_garbage_is_collected(new_pico):
 def test_each_single_frame_at_full_rate_is_decided(new_pico):
     """A blip of one frame, at every place in a block and across the ring's end, flips the pin."""
     pico = new_pico(boxes_32())
-    assert pico.run_until(lambda: pico.level(10) == 0, 1000)
+    pico.codes[:3] = [2000] * 3
+    assert pico.run_until(lambda: pico.level(10) == 1, 1000)  # it has begun to decide
+    pico.codes[:3] = [0] * 3
     pico.run(40)
     conversions = []
 
