@@ -54,6 +54,15 @@ def test_examples(virtual, path):
     assert verify(load(path), virtual.device).difference is None
 
 
+def test_a_spike_train_that_falls_to_0_hz_is_silent_there(virtual):
+    network = "[spiking.n]\ninputs = ['x']\nneurons.a = { tau_ms = 5 }\n"
+    network += "synapses = [{ from = 'x', to = 'a', weight = 1 }]\n"
+    for top_hz in range(30, 50):
+        plan = loads(analog(rate_hz=500) + network + f"rates_hz = [{top_hz}, 0]")
+        with virtual.device.replay(compile_plan(plan), ["n.x.fired"]) as replay:
+            assert not replay.run(np.full((9, 1), 4095, np.uint16))["n.x.fired"].any()
+
+
 def test_random_configs_exercise_their_outputs():
     changing = []
     for plan in map(random_plan, range(100, 120)):

@@ -86,6 +86,8 @@ def network(
             needed = f"rate_hz = {math.ceil(2 * max(entry.rates_hz))} would work"
             raise ConfigError(f"{key}.rates_hz", f"a spike takes two steps at least; {needed}")
         slope_256 = round((fastest - slowest) * 256 / TOP_CODE)
+        # A train that falls to 0 Hz must not be rounded below it, or its phase would run backward.
+        slope_256 = max(slope_256, -(round(slowest) * 256 // TOP_CODE))
         nodes.append(Train(node, synapses, silence_frames, kind, round(slowest), slope_256))
 
     for winner in entry.winners:
