@@ -5,7 +5,7 @@ from binascii import a2b_base64, b2a_base64
 from .layout import MAX_STORED_BYTES
 from .link import NO_TAG, seal
 from .program import Refused, refusal
-from .viper import const, unload, zeros
+from .viper import collect, const, unload, zeros
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -98,6 +98,7 @@ class Commands:
             server.teacher = None  # for its memory
             unload("teach")
         # Code first, into the gaps that it left. The file then gets memory that is in one piece.
+        collect()
         from . import loader  # noqa: F401
         from .upload import Upload
 

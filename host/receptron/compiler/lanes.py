@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,7 +30,11 @@ class StepTable:
     """Each row's place in the program, once written."""
 
     def edges(self) -> set[int]:
-        return {0, *(np.flatnonzero(np.diff(self.rows).any(axis=0)) + 1).tolist()}
+        return _edges(self.rows)
+
+
+def _edges(rows: Ints) -> set[int]:
+    return {0, *(np.flatnonzero(np.diff(rows).any(axis=0)) + 1).tolist()}
 
 
 @dataclass(eq=False)
@@ -65,6 +70,32 @@ def assign_lanes(tables: Iterable[StepTable]) -> dict[StepTable, Lane]:
     return found
 
 
+class _Group(NamedTuple):
+    """Rows of a table that share one search when their lane is compact."""
+
+    table: StepTable
+    rows: Ints
+    interval_count: int
+
+
+def _groups(table: StepTable, most_intervals: int) -> list[_Group]:
+    """All its rows together, or each alone if that is smaller, as it is with hysteresis."""
+
+    def group(rows: Ints) -> _Group:
+        spare_edges = table.spare_edges * len(rows) // len(table.rows)
+        return _Group(table, rows, min(most_intervals, len(_edges(rows)) + spare_edges))
+
+    return min([group(table.rows)], [group(row[None]) for row in table.rows], key=_compact_bytes)
+
+
+def _compact_bytes(groups: list[_Group]) -> int:
+    total = 0
+    for _, rows, size in groups:
+        record_bytes = 4 * (layout.Searched.CELLS + 2 * len(rows) + 1) + 2 * size
+        total += heap_bytes(record_bytes) + len(rows) * heap_bytes(4 * size) + 12
+    return total
+
+
 def section(lanes: list[Lane], places: Allocation) -> Cells:
     """It numbers the tables."""
     tally = places.tally
@@ -77,24 +108,23 @@ def section(lanes: list[Lane], places: Allocation) -> Cells:
         cells += layout.Lane.write(
             slot=lane.slot, is_teachable=bool(lane.spare_edges), interval_count=size, map=shared
         )
-        cells.add(len(lane.tables))
-        first, compact_bytes = count, 0
+        groups = [group for table in lane.tables for group in _groups(table, size)]
+        cells.add(len(groups))
+        first = count
         work: Work = defaultdict(float)
-        for table in lane.tables:
-            own_size, rows = min(size, len(table.edges()) + table.spare_edges), len(table.rows)
-            cells.add(own_size, rows)
-            for values in table.rows:
+        for table, rows, own_size in groups:
+            cells.add(own_size, len(rows))
+            for values in rows:
                 flips = values ^ np.append(0, values[:-1])
-                cells.add(table.spare_edges // rows)
+                cells.add(table.spare_edges // len(table.rows))
                 cells.records([(code, flips[code]) for code in np.flatnonzero(flips)])
                 table.numbers.append(count)
                 count += 1
-            edges_bytes = 4 * (layout.Searched.CELLS + 2 * rows + 1) + 2 * own_size
-            compact_bytes += heap_bytes(edges_bytes) + rows * heap_bytes(4 * own_size) + 12
-            tally.largest_bytes = max(tally.largest_bytes, own_size * 4 * rows)
+            tally.largest_bytes = max(tally.largest_bytes, own_size * 4 * len(rows))
             work[CHANGE, "search", table.key] += 1
             work[CHANGE, "search step", table.key] += (own_size - 1).bit_length()
-            work[CHANGE, "searched table", table.key] += rows
+            work[CHANGE, "searched table", table.key] += len(rows)
+        compact_bytes = _compact_bytes(groups)
         fast_bytes = (count - first) * heap_bytes(4 * size)
         is_sampled = lane.slot < places.sampled_slots
         tally.tradeoffs.append(Tradeoff(fast_bytes, compact_bytes, work, shared, is_sampled))
