@@ -49,6 +49,10 @@ _VECTOR_TABLE = const(0xC08)
 _PRIORITY = const(0x40)  # above USB's and the user's, so that they cannot delay a decision
 
 
+def _is_quick(sampling: "Sampling") -> bool:
+    return sampling.scans_per_block == 1 and sampling.scan_ns < _QUICK_NS
+
+
 def load_steps(sampling: "Sampling") -> None:
     # Those that it may need.
     for name, is_needed in (
@@ -56,7 +60,7 @@ def load_steps(sampling: "Sampling") -> None:
         ("pulses", sampling.pulse),
         ("average", sampling.scans_per_frame > 1),
         ("usual", sampling.scan_ns < _SLOW_NS),
-        ("quick", sampling.scan_ns < _QUICK_NS and sampling.scans_per_block == 1),
+        ("quick", _is_quick(sampling)),
     ):
         if is_needed:
             __import__("receptron_fw." + name)
@@ -200,8 +204,7 @@ def _link(capture: "Capture", engine: "Engine", readers: "Steps") -> int:
 
         before_record = own(usual.run) + deciding + own(None) + before_record
         is_plain = len(deciding) == 1 and engine.kernel_names == ["sampled_boxes"]
-        sampling = engine.sampling
-        if is_plain and sampling.scans_per_block == 1 and sampling.scan_ns < _QUICK_NS:
+        if is_plain and _is_quick(engine.sampling):
             from . import quick
 
             before_record = own(quick.run) + before_record

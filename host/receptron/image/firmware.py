@@ -18,6 +18,9 @@ STORE = "receptron.dat"
 
 _FOR_CPYTHON = ("hardware", "shim")
 _FOR_USERS = ("__init__", "adc_guard", "background")  # their programs call these
+# littlefs keeps a file of up to 512 bytes inside its folder's own record, which each import then
+# reads four times over. MicroPython ignores what follows a module's code.
+_LEAST_FILE_BYTES = 513
 
 
 def cross_compile(module: ast.Module, name: str) -> bytes:
@@ -41,11 +44,13 @@ def _modules() -> dict[str, bytes]:
     for source, module in modules.items():
         if source.stem not in _FOR_USERS:
             shorten(module, keywords)
-    return {
-        source.relative_to(ROOT).with_suffix(".mpy").as_posix(): cross_compile(module, source.stem)
-        for source, module in modules.items()
-        if module.body or source.stem == "__init__"
-    }
+    files = {}
+    for source, module in modules.items():
+        if module.body or source.stem == "__init__":
+            code = cross_compile(module, source.stem)
+            path = source.relative_to(ROOT).with_suffix(".mpy").as_posix()
+            files[path] = code.ljust(_LEAST_FILE_BYTES * (source.parent == ROOT), b"\0")
+    return files
 
 
 def main_py() -> bytes:
