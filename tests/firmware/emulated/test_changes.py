@@ -14,6 +14,7 @@ from support import (
     RECEPTRON,
     analog,
     heard,
+    long_on_rp2040,
     on_port,
     only_on,
     push,
@@ -59,6 +60,7 @@ def levels(changes):
     return [level for _, level in changes]
 
 
+@long_on_rp2040
 def test_a_push_that_a_full_flash_refuses_changes_no_pin(new_pico):
     pico = new_pico(threshold())
     pico.fill_flash()
@@ -92,6 +94,7 @@ def test_a_wire_that_breaks_during_a_slow_frame_never_starts_the_pump(pico):
     assert levels(changes) == [1]
 
 
+@long_on_rp2040
 def test_pulses_slower_than_their_window_read_steadily(pico):
     program = push(pico, "[inputs.meter]\nkind = 'pulse'\npin = 5\nrange = [0, 40]\nwindow_ms = 20")
     stop = pico.every(31_250, lambda: pico.apply(5, int(pico.now_us // 31_250) % 2))
@@ -106,6 +109,7 @@ def test_pulses_slower_than_their_window_read_steadily(pico):
     assert readings[9:] == sorted(readings[9:], reverse=True) and readings[-1] == 0
 
 
+@long_on_rp2040
 def test_no_command_gives_a_second_dose(pico):
     push(pico, threshold())
     push(pico, DOSE)
@@ -165,6 +169,7 @@ def test_the_timed_reboot_that_ends_a_uf2_copy_is_not_a_hang(new_pico, pico):
     assert (pico.read_word(watchdog + 8), device.status()["watchdog_restart"]) == (1, False)
 
 
+@long_on_rp2040
 def test_reset_fails_while_a_fault_hides_the_cause(pico):
     push(pico, threshold(output="latch = true", valid=[10, 4000]))
     for pico.codes[0] in (3000, 0):
@@ -326,6 +331,7 @@ def test_the_light_is_set_up_before_sampling_and_dma_is_unchained_before_an_abor
     assert said == ["light", "None", *["abort", "0", "True"] * 3, ";"]
 
 
+@long_on_rp2040
 def test_a_command_that_leaves_the_board_stopped_fails(new_pico):
     takes_dma = (
         "import rp2, receptron_fw\nheld = []\ntry:\n    while True: held.append(rp2.DMA())\n"

@@ -13,7 +13,7 @@ from receptron.image.uf2 import read_file
 from receptron.stages import MEASURES
 from receptron_fw.layout import Sampler, Word
 from receptron_fw.link import seal
-from support import analog, boxes_32, heard, push, stored, threshold
+from support import analog, boxes_32, heard, long_on_rp2040, push, stored, threshold
 
 ACTIVE_LOW = threshold(output="active_low = true")
 # Its pin is on only while each channel has its own value, so rotated channels would turn it off.
@@ -359,6 +359,7 @@ def test_every_stage_runs_with_the_heap_locked(new_pico):
 
 
 @pytest.mark.parametrize("count", [6, pytest.param(1000, marks=pytest.mark.long)])
+@long_on_rp2040
 def test_pushes_leave_the_free_heap_level(pico, count):
     files = [stored(f"[inputs.x]\npin = 26\n# {n}") for n in range(2)]
     free_bytes = []

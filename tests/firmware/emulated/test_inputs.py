@@ -8,7 +8,7 @@ import pytest
 from receptron.control import lessons
 from receptron.control.status import survey
 from receptron.devices.client import Device
-from support import analog, only_on, push, threshold
+from support import analog, long_on_rp2040, only_on, push, threshold
 
 
 def test_slow_frames_average_and_channels_keep_their_places(pico):
@@ -108,6 +108,7 @@ def test_a_teach_button_makes_the_outputs_safe_soon_at_the_highest_rate(new_pico
     assert pico.run_until(lambda: not pico.level(15), 100)
 
 
+@long_on_rp2040
 def test_three_classes_taught_by_button_survive_a_power_cycle(new_pico):
     colours = {"red": (3000, 500, 400), "green": (600, 2800, 700), "blue": (500, 900, 3100)}
     text = analog("rgb", rate_hz=200) + f"[classifiers.colour]\nclasses = {list(colours)}\n"

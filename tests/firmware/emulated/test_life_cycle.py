@@ -14,7 +14,7 @@ from receptron.conformance import compare
 from receptron.conformance.vectors import vectors
 from receptron.control import deploy
 from receptron.plan.boards import board
-from support import only_on, with_heap
+from support import long_on_rp2040, only_on, with_heap
 
 CAN_FILL_ITS_FLASH = """
 import os, receptron_fw.server
@@ -26,7 +26,7 @@ def fill(server, full):
             file.write(bytes(4000))
 receptron_fw.server.Server.do_fill = fill
 """
-BULK = means(_MEANS := [f"m{n}" for n in range(6)]) + boxes(["y", *_MEANS], 88)
+BULK = means(_MEANS := [f"m{n}" for n in range(6)]) + boxes(["y", *_MEANS], 108)
 
 
 class EmulatedRig:
@@ -85,6 +85,7 @@ def test_a_life_near_the_limits(new_pico, monkeypatch):
     live(new_pico, monkeypatch, Design(bulk=BULK), every_step(0)[:7])
 
 
+@long_on_rp2040
 def test_a_short_life(new_pico, monkeypatch):
     steps = [("move_x", 3800), ("move_z", 3000), ("teach", "red"), ("move_x", 0), ("reset",)]
     steps += [("pull_and_push",), ("cut_power", "undo", 1, 3)]

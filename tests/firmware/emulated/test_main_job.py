@@ -19,6 +19,7 @@ from support import (
     boxes_32,
     cli,
     heard,
+    long_on_rp2040,
     needs_data,
     on_port,
     push,
@@ -44,6 +45,7 @@ def play_occupancy(pico, rows):
 
 
 @needs_data
+@long_on_rp2040
 def test_every_row_of_the_occupancy_data(pico):
     with open(DATA / "occupancy" / "datatest.txt") as file:
         rows = np.array([row[2:] for row in list(csv.reader(file))[1:]], float)
@@ -151,6 +153,7 @@ def test_each_single_frame_at_full_rate_is_decided(new_pico):
     assert np.diff(conversions) == pytest.approx(6)
 
 
+@long_on_rp2040
 def test_mpremote_reaches_a_running_board_and_the_commands_carry_on(new_pico, tmp_path):
     pico = new_pico(threshold())
     pico.codes[0] = 3000
@@ -176,6 +179,7 @@ def test_mpremote_reaches_a_running_board_and_the_commands_carry_on(new_pico, tm
     assert pico.level(15) == 1
 
 
+@long_on_rp2040
 def test_a_refused_config_leaves_the_old_one_running(pico, tmp_path):
     push(pico, threshold())
     pico.codes[0] = 3000
@@ -197,6 +201,7 @@ def test_a_refused_config_leaves_the_old_one_running(pico, tmp_path):
     push(pico, threshold())
 
 
+@long_on_rp2040
 def test_flash_spares_the_users_files_and_keeps_the_config(emulator):
     old = bytearray(stored(threshold()))
     old[-1] ^= 1  # as good as a program that an earlier release built

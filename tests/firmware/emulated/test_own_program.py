@@ -135,8 +135,10 @@ switch = Pin(3, Pin.IN, Pin.PULL_UP)
 def nested(calls):
     if calls > 1:
         return nested(calls - 1)
-    classifier.feed(t=40)
-    time.sleep_ms(20)
+    is_open = switch.value()
+    while switch.value() == is_open:
+        classifier.feed(t=40)
+        time.sleep_ms(20)
 with receptron_fw.start() as classifier:
     while True:
         nested(4 if switch.value() else 8)
