@@ -6,6 +6,7 @@ In each, GPIO 15 is on while x reads 2000 or more, and `red` can be taught.
 from random import Random
 
 from support import analog
+from waveforms import FEATURES, every_measure
 
 _COMMON = """
 [receptrons.high]
@@ -100,3 +101,16 @@ def many_lessons(input_count, classifier_count):
         for _ in range(16):
             text += f"[[classifiers.c{number}.taught]]\nclass = 'a{number}'\nwhere = {_box(random, names)}\n"
     return text
+
+
+def many_spectra(frames):
+    """Every kind of task, and a kept trip."""
+    text = (
+        _start(1000, 3)[0].replace("pin = 26", "pin = 26\nunit = 'mg'")
+        + every_measure(frames)
+        + FEATURES
+    )
+    return (
+        text
+        + "[outputs.trip]\nwhen = 'high'\nlatch = true\n[capture]\nbefore_ms = 300\nafter_ms = 99\n"
+    )

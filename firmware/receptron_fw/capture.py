@@ -101,6 +101,7 @@ def _skip(r: ptr32, i: int, head: int, gap_us: int, rotated: int) -> int:
         scan = r[Sampler.SCAN_256_US]
         i = (i // scan << 8) + (i % scan << 8) // scan
     r[Sampler.LOST] += i
+    ptr32(r[Sampler.WORDS])[Word.GAPS] += 1
     if rotated:
         r[Sampler.REALIGNED] += 1
         _align(r)

@@ -43,10 +43,12 @@ _PULLS = (None, Pin.PULL_UP, Pin.PULL_DOWN)
 
 # The processor's registers, from the one that enables an interrupt.
 _DISABLE = const(0x80)
+_PEND = const(0x100)
 _UNPEND = const(0x180)
 _PRIORITIES = const(0x300)
 _VECTOR_TABLE = const(0xC08)
 _PRIORITY = const(0x40)  # above USB's and the user's, so that they cannot delay a decision
+_JOB_PRIORITY = const(0xC0)  # below them, so that a spectrum cannot delay theirs
 
 
 def _is_quick(sampling: "Sampling") -> bool:
@@ -131,11 +133,19 @@ def start(capture: "Capture", engine: "Engine", board: "Any", is_shared: bool) -
     period_256 = sampling.header[Header.PERIOD_256]
     mem32[adc + 4 * Adc.DIV] = 0 if period_256 < 97 << 8 else period_256 - 256
     _start_dma(capture, sampling, chip)
-    _take_interrupt(capture, chip, entry)
+    capture.to_restore.append((adc + 4 * Adc.INTF, 0))
+    mem32[adc + 4 * Adc.INTF] = 0
+    _take_interrupt(capture, chip, chip["adc_irq"], _PRIORITY, entry)
+    if engine.jobs:
+        number, jobs = chip["spare_irq"], link(capture.memory, engine.jobs, engine.entry)
+        _take_interrupt(capture, chip, number, _JOB_PRIORITY, jobs)
+        engine.words[Word.JOB_REGISTER] = signed(chip["nvic"] + _PEND + 4 * (number >> 5))
+        engine.words[Word.JOB_BIT] = signed(1 << (number & 31))
     machine.WDT(timeout=_WATCHDOG_MS)
     _start_adc(capture.address)
     # Only loading, timing and starting need these, and they take memory.
-    del engine.steps, engine.kernel_names, engine.windows, engine.busiest, engine.pin_bits
+    del engine.steps, engine.jobs, engine.kernel_names, engine.windows, engine.busiest
+    del engine.pin_bits
     del sampling.header, sampling.analog, sampling.channels, sampling.digital, sampling.pulse
 
 
@@ -252,18 +262,15 @@ def _start_dma(capture: "Capture", sampling: "Sampling", chip: "Any") -> None:
     data.active(True)
 
 
-def _take_interrupt(capture: "Capture", chip: "Any", entry: int) -> None:
-    number, nvic = chip["adc_irq"], chip["nvic"]
+def _take_interrupt(
+    capture: "Capture", chip: "Any", number: int, priority: int, entry: int
+) -> None:
+    nvic = chip["nvic"]
     bank, bit = nvic + 4 * (number >> 5), 1 << (number & 31)
     vector = (mem32[nvic + _VECTOR_TABLE] & 0xFFFFFFFF) + 4 * (16 + number)
-    force = chip["adc"] + 4 * Adc.INTF
     handler = interrupt_handler(capture.memory, run_steps, entry)
-    capture.to_restore = [
-        (force, 0),
-        (bank + _UNPEND, bit),
-        (vector, mem32[vector]),
-    ]
+    capture.to_restore += [(bank + _DISABLE, bit), (bank + _UNPEND, bit), (vector, mem32[vector])]
     priorities, shift = nvic + _PRIORITIES + (number & ~3), 8 * (number & 3)
-    mem32[priorities] = mem32[priorities] & ~(0xFF << shift) | _PRIORITY << shift
-    mem32[force], mem32[vector] = 0, handler
+    mem32[priorities] = mem32[priorities] & ~(0xFF << shift) | priority << shift
+    mem32[vector] = handler
     mem32[bank + _UNPEND] = mem32[bank] = bit

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .engine import Engine
     from .recorder import Recorder
     from .replay import Replay
+    from .scoping import Scoping
     from .server import Server
     from .upload import Upload
 
@@ -27,7 +28,7 @@ def _text(data: "Any") -> str:
 
 
 def _numbers(text: str) -> "list[int]":
-    return [int(number) for number in text.split(",")]
+    return [int(number) for number in text.split(",") if text]
 
 
 class Commands:
@@ -36,7 +37,7 @@ class Commands:
         self._hardware = server.control.hardware
         self._upload: Upload | None = None
         self._replay: Replay | None = None
-        self._stream: Recorder | None = None
+        self._stream: Recorder | Scoping | None = None
         self._lease_ms = 0
 
     def is_in_use(self) -> bool:
@@ -51,7 +52,10 @@ class Commands:
 
     def end_stream(self) -> None:
         self._hardware.tap(None, 0)
+        if self._stream:
+            self._stream.close()
         self._stream = None
+        unload("scoping", "scope")
 
     def send_samples(self, elapsed_ms: int) -> None:
         stream = self._stream
@@ -200,6 +204,31 @@ class Commands:
             self._stream = Recorder(engine, _numbers(watch), int(every_frames), zeros(RING_CELLS))
             self._hardware.tap(self._stream, int(every_frames))
             self.do_renew()
+
+    def do_scope(self, checksum: str, frames: str, atoms: str = "") -> None:
+        self.end_stream()
+        from .scoping import Scoping
+
+        engine = self._expect(checksum)
+        self._stream = Scoping(self._hardware, engine, _numbers(frames), _numbers(atoms))
+        self._hardware.tap(self._stream, self._stream.every_frames)
+        self.do_renew()
+
+    def do_scans(self, offset_frames: str) -> "Any":
+        if not (self.do_renew() and self._hardware.tapped() and hasattr(self._stream, "fetch")):
+            raise refusal("interrupted", "the capture was interrupted")
+        facts, data = self._stream.fetch(int(offset_frames))  # type: ignore[union-attr]
+        return [facts, _text(data)]
+
+    def do_trip(self, checksum: str, offset_frames: str) -> "Any":
+        trips = self._expect(checksum).trips
+        if not trips:
+            raise Refused("its config has no [capture] section")
+        count, ring = trips.last()
+        facts, data = ring.facts(), ring.kept(int(offset_frames))
+        # If another trip has ended meanwhile, the count tells the host to start again.
+        facts["count"] = count if trips.last()[0] == count else -1
+        return [facts, _text(data)]
 
     def do_renew(self) -> bool:
         self._lease_ms = _STREAM_LEASE_MS

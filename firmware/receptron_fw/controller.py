@@ -1,5 +1,5 @@
 # Live control: which config runs. Pins are safe whenever none does.
-from .layout import COUNTER_MASK
+from .layout import COUNTER_MASK, Word
 from .program import NO_MEMORY, Refused, refusal
 from .viper import unload
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 # keeps the steps that it uses.
 _TOOLS = (
     "installer launcher loader lookups tables reader linker native stopwatch pace taught store "
-    "pico_workshop capture_setup kernel stages usual quick average digital"
+    "pico_workshop capture_setup kernel stages spectra usual quick average digital"
 )
 
 
@@ -94,5 +94,7 @@ class Controller:
         facts = {"board": self.hardware.name, "problem": self.problem, "checksum": self.checksum()}
         facts["problem_code"] = self._problem_code if self.problem else ""
         facts.update(self.counters())
+        if self.engine:
+            facts["late_spectra"] = self.engine.words[Word.LATE_JOBS]
         facts.update(self.hardware.describe())
         return facts

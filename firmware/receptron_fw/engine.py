@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
     from .linker import Steps
     from .lookups import LoadedLane
+    from .stages.trips import Keeper
     from .viper import Memory
 
 
@@ -38,6 +39,8 @@ class Engine:
     slots: int
     ring: "array[int]"  # for whoever runs it: samples, or a replay's records
     steps: "Steps"  # the stages, then the kernel
+    jobs: "Steps"  # those of them that a lower interrupt may do ahead of time
+    trips: "Keeper | None" = None
     kernel_names: "list[str]"  # the modules of its one or two
     modules: "list[Any]"  # that those are in
     entry: int  # the steps, linked

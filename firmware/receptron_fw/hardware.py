@@ -4,7 +4,13 @@ from collections.abc import Callable
 from typing import Any, BinaryIO, Protocol
 
 from .engine import Engine, Sampling
-from .recorder import Recorder
+
+
+class Tap(Protocol):
+    """A step that is run after every so many frames."""
+
+    address: int
+    step: Callable[[int], int]
 
 
 class Workshop(Protocol):
@@ -61,8 +67,11 @@ class Hardware(Protocol):
     def counters(self) -> dict[str, int]:
         """`frames` decided, frames `lost` and channel `realignments`, each modulo 2**30."""
 
-    def tap(self, recorder: Recorder | None, every_frames: int) -> None:
+    def tap(self, recorder: Tap | None, every_frames: int) -> None:
         """Record every nth frame, until sampling stops."""
+
+    def sampler(self) -> tuple[int, int]:
+        """The address of the interrupt's `Sampler` and the scans in its ring, or two zeros."""
 
     def tapped(self) -> bool: ...
 

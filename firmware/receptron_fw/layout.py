@@ -6,7 +6,7 @@ puts its numbers in place of their names, so viper sees constants and the names 
 
 from .fields import Record, cell, flag, number, slot, source, state, stream, target, word_address
 
-LAYOUT = 4
+LAYOUT = 5
 
 TOP_CODE = 4095
 MISSING = 4096  # the code of an input that has no value
@@ -18,7 +18,7 @@ COUNTER_MASK = (1 << 30) - 1  # counters wrap here, so that MicroPython need not
 
 MAX_STORED_BYTES = 320 * 1024
 SLOTS = 48
-MAX_WORDS = 1024
+MAX_WORDS = 2048
 MAX_FRAMES = 1 << 29  # the longest duration
 MAX_WINDOW_FRAMES = 1 << 17  # keeps every sum within 31 bits
 MAX_SPAN = 1 << 19
@@ -102,6 +102,13 @@ class Word(Record, first=0):
     FAULTS = state()  # a bit for each stage that reports having no value
     ONES = state()
     LEVELS_SET = state()  # stands in for the GPIO register while an engine has no pins
+    TRIGGER = state()  # a chain of `Atom` that a scope waits for, or 0
+    HAS_TRIGGERED = state()  # whether one of them has held, if only for a frame
+    GAPS = state()  # how often frames were lost
+    IN_JOB = state()
+    LATE_JOBS = state()
+    JOB_REGISTER = state()  # writing JOB_BIT there has the waiting jobs done
+    JOB_BIT = state()
 
 
 class Kept(Record, first=0):
@@ -117,6 +124,7 @@ class Header(Record):
     LENGTH = number(3, 0xFFFF)  # in cells; the notes follow
     WORD_COUNT = number(Word.CELLS, MAX_WORDS)
     CYCLES = number(0, 1 << 24, cells=4)  # as the compiler estimates them; pace.py says of what
+    JOB_CYCLES = number(0, 1 << 24)  # a frame's share of the jobs, if all are to be on time
     QUIET_CYCLES = number(0, 1 << 24)  # of a frame that changes nothing
     CHANGES_HZ = number(0, 1 << 24)  # how often at most a stage begins a new run
     ENDS_HZ = number(0, 1 << 24)  # how often the shortest window ends
@@ -188,14 +196,19 @@ class Valid(Reading):
     WATCH = target(size_bytes=4 * Watch.CELLS)
 
 
-class Window(Result):
-    """For every measure. Figures are in 1/256 of the source's codes."""
+class Scaled(Result):
+    """The same, for one whose code stands for a figure."""
 
-    WATCH = target(size_bytes=4 * Watch.CELLS)
-    SIZE = number(2, MAX_WINDOW_FRAMES)
     ORIGIN = number(-1 << 29, 1 << 29)  # the figure that becomes code 0
     SHIFT = number(0, 30)
     SPAN = number(1, MAX_SPAN)  # how far above the origin, shifted, the top code is
+
+
+class Window(Scaled):
+    """For a measure that takes each code as it comes. Figures are in 1/256 of a code."""
+
+    WATCH = target(size_bytes=4 * Watch.CELLS)
+    SIZE = number(2, MAX_WINDOW_FRAMES)
     PARAMETER = number(0, 30)  # for the measure's own use
     BLIND_WINDOWS = number(0, MAX_FRAMES)  # that a measure may take to find its first figure
     LEFT_FRAMES = state()  # of this window; 0 if the next frame begins one
@@ -442,6 +455,41 @@ class Recording(Record, first=0):
     NUMBER = state()
     CHANGES_ONLY = state()
     IS_FULL = state()
+
+
+MAX_SCOPE_BYTES = 120_000
+
+
+class Scope(Record, first=0):
+    """Keeps the latest scans in a ring. Counts are in frames."""
+
+    WORDS = state()
+    SAMPLER = state()  # where it finds the ADC's ring; 0 to take the slots
+    EVERY_FRAMES = state()
+    RING = state()
+    END = state()
+    HEAD = state()
+    SIZE = state()
+    FILLED = state()
+    ROOM = state()  # until it stops; negative while it waits for a trigger
+    BEFORE = state()  # that it gathers before it is armed
+    AFTER = state()
+    IS_ARMED = state()
+    GAPS = state()  # as in the words, when it last looked
+    ENDING = state()
+    CAUSE = state()  # the latches that were set
+
+
+RUNNING, FULL, INTERRUPTED, TOO_BUSY = range(4)  # a scope's endings
+
+
+class Trips(Record, first=0):
+    """Two scopes, so that one can wait for the next trip while the other keeps the last."""
+
+    WAITING = state()
+    KEPT = state()
+    COUNT = state()
+    LATCHED = state()  # as in the words, when it last looked
 
 
 # A pad's input buffer, and the aliases of a register that set and clear bits.

@@ -5,6 +5,7 @@ from .layout import (
     FOR_ALL,
     FOR_STEADY,
     MAX_CHANNELS,
+    MAX_SCOPE_BYTES,
     MAX_TRADEOFFS,
     MISSING,
     SLOTS,
@@ -21,8 +22,8 @@ from .layout import (
     Window,
     Word,
 )
-from .linker import link
-from .program import check, refusal
+from .linker import Modules, link
+from .program import check
 from .reader import Reader
 from .viper import collect, zeros
 
@@ -64,7 +65,7 @@ def load(
         taught = read_taught(file)
     reader = Reader(file)
     try:
-        return _build(reader, _Modules(beside), compact, taught, ring_cells)
+        return _build(reader, Modules(beside), compact, taught, ring_cells)
     except BaseException as error:
         reader.memory.release()
         check(not isinstance(error, _DAMAGE))
@@ -99,30 +100,17 @@ def _tradeoffs(stated: bytes, compact: "bool | None") -> "Iterator[int]":
         yield stated[number] if compact is None else compact
 
 
-class _Modules:
-    # Those that an engine's steps are in.
-    def __init__(self, beside: "Engine | None") -> None:
-        self._lent = beside.modules if beside else []
-        self.used: list[Any] = []
-
-    def get(self, package: str, name: str) -> "Any":
-        check(name.replace("_", "").isalpha())
-        path = "receptron_fw.%s.%s" % (package, name)
-        found = [module for module in self._lent if module.__name__ == path]
-        try:
-            self.used.append(found[0] if found else __import__(path, None, None, ["run"]))
-            return self.used[-1]
-        except ImportError:
-            pass  # MicroPython prints a warning for `raise ... from`
-        raise refusal(
-            "outdated", "the firmware has no %s/%s.py; run `receptron flash`" % (package, name)
-        )
-
-
-def _load_stages(reader: Reader, modules: _Modules, engine: Engine) -> "Steps":
+def _load_stages(reader: Reader, modules: Modules, engine: Engine) -> "Steps":
     steps: Steps = []
     for _ in reader.count(64):
-        stage = modules.get("stages", reader.table(32).decode())
+        name = reader.table(32).decode()
+        if name == "slicer":
+            from .spectra.loading import load_slicer
+
+            steps += (own := load_slicer(reader, modules))
+            engine.jobs += own[1:-1]
+            continue
+        stage = modules.get("stages", name)
         engine.sampling.is_single |= hasattr(stage, "IS_SINGLE")
         if hasattr(stage, "load"):
             address = reader.memory.chain([stage.load(reader) for _ in reader.count(1024)])
@@ -152,7 +140,7 @@ def _load_kernel(reader: Reader, lanes: "lookups.Lanes", tradeoffs: "Iterator[in
 
 def _build(
     reader: Reader,
-    modules: _Modules,
+    modules: Modules,
     compact: "bool | None",
     taught: "Taught | None",
     ring_cells: int,
@@ -171,11 +159,21 @@ def _build(
         lookups.new_map(memory) for _ in range(0 if compact else reader.header[Header.MAP_COUNT])
     ]
 
-    words[Word.SEARCHED] = memory.chain([])
-    sampling.is_single, engine.windows = False, []
+    words[Word.SEARCHED], words[Word.STRIDE] = memory.chain([]), 2 * reader.sampled_slots
+    sampling.is_single, engine.windows, engine.jobs = False, [], []
+    steps: Steps = []
+    before_frames, after_frames = (
+        reader.number(0, MAX_SCOPE_BYTES),
+        reader.number(0, MAX_SCOPE_BYTES),
+    )
+    if after_frames and not ring_cells:  # nobody could ask a replay for it
+        trips = modules.get("stages", "trips")
+        engine.trips = trips.Keeper(engine, before_frames, after_frames)
+        steps.append((trips.run, engine.trips.address))
     stuck = reader.records(Hold.SPEC, MAX_CHANNELS)
     check(all(hold[Hold.CODES + Stream.BASE] == engine.base + 4 * Word.FRAMES for hold in stuck))
-    steps: Steps = [(modules.get("stages", "stuck").run, memory.chain(stuck))] if stuck else []
+    if stuck:
+        steps.append((modules.get("stages", "stuck").run, memory.chain(stuck)))
     stages = _load_stages(reader, modules, engine)
     lanes = lookups.Lanes(reader, taught, tradeoffs, maps)
     engine.teachable_lanes = lanes.teachable
@@ -203,8 +201,8 @@ def _build(
     words[Word.SET] = engine.base + 4 * Word.LEVELS_SET
     words[Word.LEVELS_SET] = sum(level << pin for pin, level in engine.safe_levels.items())
     words[Word.CLEAR] = words[Word.KEPT] = memory.keep(zeros(Kept.CELLS))
+    words[Word.JOB_REGISTER] = engine.base + 4 * Word.JOB_BIT
     words[Word.AGAIN] = STEP_BYTES * (1 - len(engine.steps))
-    words[Word.STRIDE] = 2 * reader.sampled_slots
     words[Word.EACH_FRAME] = FOR_STEADY * lanes.searches_samples
     words[Word.DUE] = 1
     words[Word.DIRTY] = FOR_ALL

@@ -34,8 +34,13 @@ class Load:
         changes_hz: int,
         ends_hz: int,
         quiet_cycles: int,
+        job_cycles: int,
+        block_frames: int,
     ) -> None:
-        # The pins are the digital ones and the pulse ones. A quiet frame changes nothing.
+        # The pins are the digital ones and the pulse ones. A quiet frame changes nothing. Jobs are
+        # never timed, since that would hold up the running config for milliseconds. The blocks of
+        # a config with jobs may be longer than others, and 1 stands for the usual.
+        self.job_ns, self._block_frames = 1000 * job_cycles / clock_mhz, block_frames
         self._times_ns, self._cycle_ns, self._is_single = times_ns, 1000 / clock_mhz, is_single
         self._has_digital = pin_counts[0] > 0
         self._pin_cycles = sum(_READER_CYCLES + _PIN_CYCLES * n for n in pin_counts if n)
@@ -53,7 +58,7 @@ class Load:
 
     def frame_ns(self, period_ns: int) -> int:
         # The engine's time for a frame, with its share of the rest.
-        return int(sum(a * b for a, b in zip(self._times_ns, self.shares(period_ns))))
+        return int(sum(a * b for a, b in zip(self._times_ns, self.shares(period_ns))) + self.job_ns)
 
     def busy_share(self, period_ns: int) -> float:
         _, runs, _, ends = self.shares(period_ns)
@@ -62,7 +67,7 @@ class Load:
         return (self.frame_ns(period_ns) + cycles * self._cycle_ns) / period_ns
 
     def usual_share(self, period_ns: int, block_frames: float) -> float:
-        # Of quiet frames, with an interrupt for each block, and of the windows' ends.
+        # Of quiet frames, with an interrupt for each block, and of the windows' ends. Not of jobs.
         _, run_ns, change_ns, end_ns = self._times_ns
         run_ns += self._pin_cycles * self._cycle_ns
         frame_ns = (self._quiet_cycles + _ENTRY_CYCLES / block_frames) * self._cycle_ns
@@ -71,7 +76,10 @@ class Load:
         return (frame_ns + end_ns * self.shares(period_ns)[3]) / period_ns
 
     def keeps_up(self, period_ns: int) -> bool:
-        usual_share = self.usual_share(period_ns, max(1, LONG_BLOCK_NS / period_ns))
+        usual_share = self.usual_share(
+            period_ns, max(self._block_frames, LONG_BLOCK_NS / period_ns)
+        )
+        usual_share += self.job_ns / period_ns
         return (
             100 * self.busy_share(period_ns) <= _MOST_PERCENT and 100 * usual_share <= USUAL_PERCENT
         )
@@ -119,4 +127,6 @@ def load_of(
         header[Header.CHANGES_HZ],
         header[Header.ENDS_HZ],
         header[Header.QUIET_CYCLES],
+        header[Header.JOB_CYCLES],
+        sampling.scans_per_block if header[Header.JOB_CYCLES] else 1,
     )

@@ -11,6 +11,7 @@ import machine
 from machine import Pin, mem32
 
 from . import adc_guard
+from .layout import Sampler
 from .program import Refused
 from .viper import const
 
@@ -20,8 +21,7 @@ if TYPE_CHECKING:
     from typing import Any, BinaryIO
 
     from .capture import Capture
-    from .hardware import Workshop
-    from .recorder import Recorder
+    from .hardware import Tap, Workshop
 
 _STORE = "/receptron.dat"
 _DRAFT = "/receptron.dat.new"
@@ -51,7 +51,7 @@ class Pico:
         # Copying a UF2 file also ends in a timed reboot, but without the mark.
         self._hung = mem32[watchdog + _REASON] == 1 and mem32[watchdog + _ARMED] == _ARMED_MARK
         self.capture: Capture | None = None
-        self._recorder: Recorder | None = None
+        self._recorder: Tap | None = None
         self._reading: tuple[bool, BinaryIO] | None = None
         self.attended = False
         self.buttons: dict[int, Any] = {}
@@ -87,16 +87,19 @@ class Pico:
     def counters(self) -> "dict[str, int]":
         return self.capture.counters() if self.capture else {}
 
-    def tap(self, recorder: "Recorder | None", every_frames: int) -> None:
+    def tap(self, recorder: "Tap | None", every_frames: int) -> None:
         capture, cells = self.capture, (0, 0, 0)
         if recorder:
             from .native import code_address
-            from .recorder import record
 
-            cells = code_address(record), recorder.address, every_frames
+            cells = code_address(recorder.step), recorder.address, every_frames
         if capture:
             self.atomically(lambda: capture.tap(*cells))
         self._recorder = recorder
+
+    def sampler(self) -> "tuple[int, int]":
+        capture = self.capture
+        return (capture.address, capture.state[Sampler.RING_SCANS]) if capture else (0, 0)
 
     def tapped(self) -> bool:
         return bool(self._recorder)

@@ -30,6 +30,7 @@ class Reader:
         # For timing: [0, address, the value there that leads down the slowest path].
         self.slowest: list[list[int]] = []
         self.sampled_slots = 0
+        self.transforms: list[tuple[int, list[int]]] = []  # each one's address and record
         self._buffers: dict[int, int] = {}
 
     def seek(self, cell: int) -> None:

@@ -53,7 +53,10 @@ class Recorder:
         state[Recording.RING], state[Recording.END] = memory.keep(ring), self._end
         state[Recording.WIDTH], state[Recording.STEP] = width, every_frames or 1
         state[Recording.CHANGES_ONLY] = not every_frames
-        self.address = memory.keep(state)
+        self.step, self.address = record, memory.keep(state)
+
+    def close(self) -> None:
+        pass
 
     def full(self) -> bool:
         return bool(self._state[Recording.IS_FULL])

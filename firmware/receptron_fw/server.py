@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 # Commands. On a board, a tuple of strings would take 32 bytes more for each.
 # What a person may type. The rest need a checksum, since a garbled one could do harm.
 _TYPED = "status, restart, reset, undo, forget, teach"
-_KEEP_TOOLS = "begin, put, play, feed, peek, renew, get, observe"
+_KEEP_TOOLS = "begin, put, play, feed, peek, renew, get, observe, scans, trip"
 _NEED_STACK = "begin, commit, load, time, restart, lesson, teach, undo, forget"
 
 _SUPERVISE_MS = const(10)

@@ -23,6 +23,9 @@ class Framer:
         self.saturated: Counter[str] = Counter()
         """By input: the values that lay outside the range, and read as its end."""
 
+    def start_afresh(self) -> None:
+        self._phases.clear()
+
     def codes(self, input_: Input, values: Floats) -> Frames:
         least, most = input_.scale.limits
         entry = self._plan.config.inputs[input_.name]

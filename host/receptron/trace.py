@@ -9,6 +9,7 @@ A trace has an array for each column, with a value a frame:
     OUTPUT                   0 or 1, before `active_low`
     INPUT                    its code; MISSING while it has a fault
     UNIT.sum                 S, times the unit's `per_unit`
+    FEATURES.NAME            a feature's figure, as the last window or event left it
     NETWORK.NODE.fired       1 in a frame with a spike
     NETWORK.NODE.potential   a neuron's, times the network's `per_unit` and 2**14
     (pins)                   a bit for each GPIO that is driven high

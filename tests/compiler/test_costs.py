@@ -89,6 +89,8 @@ LARGE = {
     "the largest for a Pico 2": large.many_votes(16, 96, 14, board="pico2"),
     "truth tables": large.many_truth_tables(24),
     "synapses": large.many_synapses(),
+    "short spectra": large.many_spectra(32),
+    "long spectra": large.many_spectra(1024),
     "lessons": large.many_lessons(8, 4),
 }
 

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from . import classifying, host, live
+from . import classifying, host, live, spectra
 from .chip import Chip
 from .models import Models
 from .report import Report
@@ -17,6 +17,10 @@ PARTS = {
     "features": live.features,
     "delays": live.delays,
     "costs": live.costs,
+    "transforms": spectra.transforms,
+    "spectra": spectra.live,
+    "waves": spectra.accuracy,
+    "wave-commands": spectra.commands,
     "host": host.commands,
 }
 

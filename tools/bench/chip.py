@@ -11,12 +11,14 @@ from receptron.devices.simulated.emulator import EmulatedPico
 from receptron.image.uf2 import board_files
 from receptron.plan.boards import board
 
-_SAMPLING_EXCEPTION = 16 + board("pico").registers["adc_irq"]
+_FFT = "emlearn_fft.mpy"
+_OUR_EXCEPTIONS = [16 + board("pico").registers[name] for name in ("adc_irq", "spare_irq")]
 
 
 class Chip:
     def __init__(self, emlearn: Path | None) -> None:
         self.emlearn = emlearn
+        self.has_emlearn_fft = bool(emlearn and emlearn.with_name(_FFT).is_file())
         self._device: Device | None = None
 
     @cached_property
@@ -25,6 +27,8 @@ class Chip:
         del files["main.py"]
         if self.emlearn:
             files["emlearn_trees.mpy"] = self.emlearn.read_bytes()
+            if self.has_emlearn_fft:
+                files[_FFT] = self.emlearn.with_name(_FFT).read_bytes()
         pico = EmulatedPico(files)
         pico.boot()
         return pico
@@ -81,9 +85,7 @@ class Chip:
         samples: list[bool] = []
         core = self.pico.mcu.core
         period_us = duration_ms * 1000 / 20_011  # out of step with any block
-        cancel = self.pico.every(
-            period_us, lambda: samples.append(core.ipsr == _SAMPLING_EXCEPTION)
-        )
+        cancel = self.pico.every(period_us, lambda: samples.append(core.ipsr in _OUR_EXCEPTIONS))
         self.pico.run(duration_ms)
         cancel()
         return 100 * sum(samples) / len(samples)

@@ -31,7 +31,7 @@ _THERMOSTAT_BYTES = 55_552
 
 
 @contextmanager
-def _playing(chip: Chip, frames: Frames) -> Iterator[None]:
+def playing(chip: Chip, frames: Frames) -> Iterator[None]:
     """A new row for every frame that the ADC converts."""
     adc, rows = chip.pico.mcu.adc, itertools.cycle(frames.tolist())
     convert = adc.on_adc_read
@@ -67,7 +67,7 @@ def _push(chip: Chip, config: dict[str, Any], rate_hz: float | str = "max") -> P
     return plan
 
 
-def _worst_delay_us(
+def worst_delay_us(
     chip: Chip, rows: list[list[int]], meanwhile: Callable[[], object], off_delay_us: float = 0
 ) -> float:
     """Steps between two rows, each step coming a varying while after the pin answered the last."""
@@ -112,9 +112,9 @@ def _rate_row(
     """Returns the rate, or 0 if it lost a frame, and the usual signal's free CPU."""
     count, free = plan.timing.channel_count, []
     for frames in (usual, busiest_frames(plan)):
-        with _playing(chip, frames[:, :count]):
+        with playing(chip, frames[:, :count]):
             free.append(100 - chip.interrupt_share(plan.timing.duration_ms(_LOAD_FRAMES)))
-    with _playing(chip, usual[:, :count]):
+    with playing(chip, usual[:, :count]):
         status = chip.device.status()  # which collects garbage
     rate_hz = 0 if status["problem"] or status["lost"] else plan.timing.rate_hz
     report.row(title, rate_hz, scans_per_block(compile_plan(plan).cost), *free, status["lost"])
@@ -163,7 +163,7 @@ def delays(chip: Chip, models: Models, report: Report) -> None:
         )
         # Each status request is serial traffic, and a full garbage collection.
         off_us = 1000 * plan.timing.duration_ms(plan.outputs[0].off_delay_frames)
-        delay_us = _worst_delay_us(
+        delay_us = worst_delay_us(
             chip, rows, lambda: [chip.device.status() for _ in range(8)], off_us
         )
         report.row(f"{title}, during garbage collection and serial traffic", delay_us)
@@ -174,7 +174,7 @@ def delays(chip: Chip, models: Models, report: Report) -> None:
     chip.begin(script)
     chip.pico.run_until(lambda: chip.pico.mcu.adc.busy, 1000, 0.0113)
     report.row(
-        "a polling loop that collects a nearly empty heap", _worst_delay_us(chip, rows, chip.result)
+        "a polling loop that collects a nearly empty heap", worst_delay_us(chip, rows, chip.result)
     )
 
 
@@ -204,7 +204,7 @@ def costs(chip: Chip, models: Models, report: Report) -> None:
     network = {"xor": xor | {"inputs": ["u0", "u1"], "logic": "u0 ^ u1"}}
     config["outputs"]["o3"]["when"] = "xor"
     deploy.push(plan := plan_of(config, spiking=network), chip.device)
-    with _playing(chip, models["skin"].frames(plan, models["skin"].timed)):
+    with playing(chip, models["skin"].frames(plan, models["skin"].timed)):
         chip.pico.run(100)
         measured("CPU at 1 kHz, with the XOR network too, %", chip.interrupt_share(200), 6)
 

@@ -85,6 +85,7 @@ def plan_of(config: dict[str, Any], **changes: Any) -> Plan:
 
 class Models(dict[str, DataSet]):
     def __init__(self, folder: Path) -> None:
+        self.folder = folder
         self.paths = {path.stem: path for path in sorted((folder / "sets").glob("*.csv"))}
 
     def __missing__(self, name: str) -> DataSet:

@@ -1,5 +1,16 @@
 # What the stages share. The build copies these functions into them.
-from ..layout import FOR_LOGIC, FOR_STEADY, MISSING, Hold, Reading, Result, Stream, Word
+from ..layout import (
+    FOR_LOGIC,
+    FOR_STEADY,
+    MISSING,
+    TOP_CODE,
+    Hold,
+    Reading,
+    Result,
+    Scaled,
+    Stream,
+    Word,
+)
 from ..viper import inline, ptr16, ptr32
 
 
@@ -23,6 +34,16 @@ def publish(r: ptr32, words: ptr32, i: int) -> None:
             words[Word.FAULTS] = r[Result.FAULT_BIT] ^ words[Word.FAULTS]
             words[Word.DIRTY] = words[Word.DIRTY] | FOR_LOGIC
         words[Word.DIRTY] = words[Word.DIRTY] | FOR_STEADY
+
+
+@inline
+def scaled_code(r: ptr32, i: int) -> int:
+    i = i - r[Scaled.ORIGIN] >> r[Scaled.SHIFT]
+    if i < 0:
+        i = 0
+    if i > r[Scaled.SPAN]:
+        i = r[Scaled.SPAN]
+    return (i * TOP_CODE + (r[Scaled.SPAN] >> 1)) // r[Scaled.SPAN]
 
 
 @inline

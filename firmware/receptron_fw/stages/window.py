@@ -1,7 +1,7 @@
 # What all measures share. The build copies these functions into each of them.
-from ..layout import MISSING, STEP_BYTES, TOP_CODE, Stream, Watch, Window, Word
+from ..layout import MISSING, STEP_BYTES, Stream, Watch, Window, Word
 from ..viper import inline, ptr16, ptr32, uint
-from .parts import end_run_within, first_code_address, publish
+from .parts import end_run_within, first_code_address, publish, scaled_code
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,12 +60,7 @@ def restart(r: ptr32) -> int:
 @inline
 def as_code(r: ptr32, i: int) -> int:
     ptr32(r[Window.WATCH])[Watch.HAS_VALUE] = 1
-    i = i - r[Window.ORIGIN] >> r[Window.SHIFT]
-    if i < 0:
-        i = 0
-    if i > r[Window.SPAN]:
-        i = r[Window.SPAN]
-    return (i * TOP_CODE + (r[Window.SPAN] >> 1)) // r[Window.SPAN]
+    return scaled_code(r, i)
 
 
 @inline

@@ -12,6 +12,7 @@ from ..errors import UserError
 from . import (
     bench,
     board,
+    capture,
     configs,
     demo,
     emulate,
@@ -21,6 +22,7 @@ from . import (
     plot,
     raster,
     replay,
+    score,
     serve,
     teach,
 )
@@ -51,11 +53,13 @@ for command in (
     board.reset,
     board.restart,
     fit.fit,
+    score.score,
     teach.teach,
     teach.forget,
     teach.undo,
     observe.monitor,
     observe.record,
+    capture.capture,
     observe.explain,
     plot.plot,
     raster.raster,
@@ -67,7 +71,7 @@ for command in (
 
 # These do their job elsewhere and only report on stdout. For the others, stdout is the job.
 _REPORTING = {
-    *("emulate", "fit", "flash", "forget", "image", "push"),
+    *("capture", "emulate", "fit", "flash", "forget", "image", "push"),
     *("reset", "restart", "serve", "teach", "undo", "verify"),
 }
 

@@ -14,9 +14,9 @@ def emulate(
         Path | None, typer.Argument(help="A config to store on it, and to name its inputs by.")
     ] = None,
     play: Annotated[
-        Path | None, typer.Option(help="A CSV file to play into its pins, over and over.")
+        Path | None, typer.Option(help="A CSV or WAV file to play into its pins, over and over.")
     ] = None,
-    hold_ms: Annotated[float, typer.Option(min=0.01, help="How long each played row lasts.")] = 10,
+    hold_ms: Annotated[float, typer.Option(min=0.01, help="How long each row of CSV lasts.")] = 10,
     blank: Annotated[
         bool, typer.Option("--blank", help="MicroPython only, to try flash on.")
     ] = False,

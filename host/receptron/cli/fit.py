@@ -12,11 +12,25 @@ from .options import Force, note, say
 
 
 def fit(
-    data: Annotated[list[str], typer.Argument(help="Labelled recordings, or - for stdin.")],
+    data: Annotated[list[str], typer.Argument(help="Labelled CSV or WAV files, or - for stdin.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The config to write.")],
     label: Annotated[
         str | None,
         typer.Option(help="The column of labels. Default: label, class, or the files' names."),
+    ] = None,
+    window_ms: Annotated[
+        float | None,
+        typer.Option(min=0, max=1e9, help="Classify a waveform in windows of this length."),
+    ] = None,
+    events: Annotated[
+        bool, typer.Option("--events", help="Each recording is one knock, word or gesture.")
+    ] = False,
+    normal: Annotated[
+        bool, typer.Option("--normal", help="Learn healthy data alone, to notice what is unusual.")
+    ] = False,
+    rate_hz: Annotated[
+        float | None,
+        typer.Option(min=0.1, max=500_000, help="A waveform's rate. Default: that of the files."),
     ] = None,
     boxes: Annotated[int, typer.Option(help="The most boxes, or rules, to use.")] = 32,
     rules: Annotated[
@@ -35,11 +49,11 @@ def fit(
 ) -> None:
     """Learn a classifier from labelled recordings, and write it as a config."""
     from ..config import load
-    from ..learn import fit_recordings
+    from ..learn import fitting
 
     base = load(config) if config else None
     _check_output(output, data, config, force)
-    result = fit_recordings(
+    result = fitting.fit(
         data,
         label,
         config=base,
@@ -47,19 +61,17 @@ def fit(
         max_boxes=boxes,
         rules=rules,
         spiking=spiking,
-        progress=_show_progress,
+        normal=normal,
+        window_ms=window_ms,
+        events=events,
+        rate_hz=rate_hz,
+        progress=say,
     )
     replace_file(output, result.text.encode())
     print(result.report())
     for text in result.notes:
         note(text)
     say(f"Wrote {output}")
-
-
-def _show_progress(done: int, total: int) -> None:
-    if done < total:
-        what = "all the rows" if done == total - 1 else f"with block {done + 1} held out"
-        say(f"[{done + 1}/{total}] Fitting {what}")
 
 
 def _check_output(output: Path, data: list[str], config: Path | None, force: bool) -> None:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..errors import DeviceError, UserError
+from .capture import record_wave
 from .options import DeviceName, Force, HoldMs, note, say
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ def monitor(
 
 def record(
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="The CSV file. Default: stdout.")
+        Path | None, typer.Option("--output", "-o", help="A CSV or WAV file. Default: stdout.")
     ] = None,
     label: Annotated[
         str | None, typer.Option("--label", "-l", help="The class that the sensors see now.")
@@ -72,13 +73,23 @@ def record(
         float, typer.Option(min=0, help="How many seconds to wait for a board that has gone.")
     ] = 10,
 ) -> None:
-    """Record a board's inputs as CSV, for `fit`, `run` and `plot`."""
+    """Record a board's inputs as CSV, or every sample as WAV, for `fit`, `run` and `plot`."""
     from ..devices.link import Refusal
     from ..observe import record as recorder
     from ..observe.rows import RecordingFile, checked_label
+    from ..readings.waves import is_wave
 
     if append and force:
         raise UserError("--append keeps the file and --force replaces it; choose one")
+    if output and is_wave(output):
+        _check_seconds(seconds)
+        if label is not None or append or every:
+            raise UserError(
+                "a WAV file has every sample of one recording, and its name is its label, as in "
+                "knock.1.wav; remove --label, --append and --every"
+            )
+        record_wave(output, seconds, device, force)
+        return
     label = None if label is None else checked_label(label)
     path = None if output == Path("-") else output
     file = RecordingFile(path, "append" if append else "replace" if force else "new")
@@ -166,6 +177,11 @@ def assignments(words: list[str]) -> dict[str, float]:
     return values
 
 
+def _check_seconds(seconds: float | None) -> None:
+    if seconds is not None and not 0 < seconds <= 1e9:
+        raise UserError("--seconds must be above 0; leave it out to go on until Ctrl-C")
+
+
 @contextmanager
 def _following(
     device: str | None,
@@ -177,8 +193,7 @@ def _following(
     from ..devices import connect
     from ..observe.following import Follower
 
-    if seconds is not None and not 0 < seconds <= 1e9:
-        raise UserError("--seconds must be above 0; leave it out to go on until Ctrl-C")
+    _check_seconds(seconds)
     paced = device == "virtual" and seconds is None
     follower = Follower(
         lambda: connect(device), columns, every, duration_s=seconds or math.inf, paced=paced

@@ -16,11 +16,15 @@ class Kind(StrEnum):
     SOLID = "3d"
     WEIGHTS = "weights"
     SIGNALS = "signals"
+    SPECTRUM = "spectrum"
+    SPECTROGRAM = "spectrogram"
 
 
 def plot(
     config: ConfigFile,
-    data: Annotated[list[str] | None, typer.Argument(help="CSV files, or - for stdin.")] = None,
+    data: Annotated[
+        list[str] | None, typer.Argument(help="CSV or WAV files, or - for stdin.")
+    ] = None,
     kind: Annotated[Kind, typer.Option("--kind", "-k", help="What to draw.")] = Kind.REGIONS,
     output: Annotated[
         Path | None,
@@ -51,7 +55,7 @@ def plot(
     hold_ms: HoldMs = 0,
     force: Force = False,
 ) -> None:
-    """Draw regions over the data, weight functions, or signals and decisions over time."""
+    """Draw regions over the data, weight functions, signals over time, or spectra."""
     from .. import plots
     from ..api import load
     from ..playback.recording import recording
@@ -63,7 +67,8 @@ def plot(
         Kind.SOLID: ["--start", "--end"],
         Kind.WEIGHTS: list(given),
         Kind.SIGNALS: ["--at", "--label", "--turn"],
-    }[kind]
+    }.get(kind, ["--at", "--turn", "--start", "--end", "--unit", "--hold-ms"])
+    given |= {"--unit": unit, "--hold-ms": hold_ms or None}
     for name in (name for name in unused if given[name] is not None):
         raise UserError(f"{name} does not go with --kind {kind}; remove it, or choose another kind")
     plan, units, axes = load(config), _listed(unit), _listed(inputs)
@@ -77,7 +82,12 @@ def plot(
         if not data:
             raise UserError("--kind signals needs a data file; `receptron record` makes one")
         source = recording(plan, data, hold_ms, note)
-        figure = plots.plot_signals(source.plan, source.frames, units, axes, start, end)
+        figure = plots.plot_signals(source.plan, source, units, axes, start, end)
+    elif kind in (Kind.SPECTRUM, Kind.SPECTROGRAM):
+        if not data:
+            raise UserError(f"--kind {kind} needs recordings; `receptron record` makes one")
+        draw = plots.plot_spectrum if kind is Kind.SPECTRUM else plots.plot_spectrogram
+        figure = draw(plan, plots.read_recordings(plan, data, label, note), axes)
     else:
         held = assignments(_listed(at))
         points = plots.read_points(plan, data, label, hold_ms, note) if data else None

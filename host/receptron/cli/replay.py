@@ -11,7 +11,7 @@ from .options import ConfigFile, DeviceName, HoldMs, Seed, note, say
 
 def run(
     config: ConfigFile,
-    data: Annotated[list[str], typer.Argument(help="CSV files, or - for standard input.")],
+    data: Annotated[list[str], typer.Argument(help="CSV or WAV files, or - for standard input.")],
     device: Annotated[
         str, typer.Option("--device", "-d", help="model, virtual, emulator or a port.")
     ] = "model",
@@ -22,40 +22,37 @@ def run(
     trace: Annotated[bool, typer.Option("--trace", help="Add sums and spike rates.")] = False,
 ) -> None:
     """Decide on each row of a file, and print CSV. No pin is driven."""
-    from functools import partial
-
     from ..api import load
-    from ..compiler import compile_plan
     from ..devices import connect
-    from ..model import Model
+    from ..devices.deciding import deciders
     from ..playback.inner import Inner
-    from ..playback.recording import recording
+    from ..playback.recording import Decide, recording
     from ..playback.table import CsvFormat
 
     source = recording(load(config), data, hold_ms, note)
     plan = source.plan
-    inner = Inner(plan) if trace else None
-    needs = plan.decisions + (inner.needs if inner else [])
-    table = CsvFormat(plan, plan.decisions + (inner.columns if inner else []))
+    inner = Inner(plan)
+    needs = plan.decisions + inner.needs * trace
+    table = CsvFormat(plan, plan.decisions + inner.columns * trace)
     step = source.hold_frames if last else 1
     with ExitStack() as stack:
-        decide = partial(Model(plan).run, columns=needs)
-        if device != "model":
-            program = compile_plan(plan, any_input_can_fault=True)
-            replay = stack.enter_context(
-                stack.enter_context(connect(device)).replay(program, needs, "fast")
-            )
-            decide = partial(replay.run)
-        sys.stdout.write(table.header())
-        for frames in source.frames:
-            found = inner.extend(decide(frames)) if inner else decide(frames)
-            sys.stdout.write(table.rows({n: c[step - 1 :: step] for n, c in found.items()}))
+        board = None if device == "model" else stack.enter_context(connect(device))
+        start = stack.enter_context(deciders(plan, needs, board))
+
+        def with_inner() -> Decide:
+            decide, fresh = start(), Inner(plan)
+            return lambda frames: fresh.extend(decide(frames))
+
+        traces = source.traces(with_inner if trace else start)
+        for number, found in enumerate(traces):
+            rows = table.rows({name: column[step - 1 :: step] for name, column in found.items()})
+            sys.stdout.write(table.header() * (number == 0) + rows)
 
 
 def verify(
     config: ConfigFile,
     data: Annotated[
-        list[str] | None, typer.Argument(help="CSV files to replay. Default: test vectors.")
+        list[str] | None, typer.Argument(help="CSV or WAV files to replay. Default: test vectors.")
     ] = None,
     device: DeviceName = None,
     hold_ms: HoldMs = 0,
@@ -78,7 +75,7 @@ def verify(
     with connect(device) as board:
         if source:
             program = compile_plan(source.plan, any_input_can_fault=True)
-            verdict = conformance.compare(program, board, ((f, None) for f in source.frames))
+            verdict = conformance.compare_files(program, board, source.files)
         else:
             verdict = conformance.verify(plan, board, seed, sweep=sweep, most_hold_frames=longest)
         running = board.status()["checksum"]

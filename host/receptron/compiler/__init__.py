@@ -21,14 +21,13 @@ from .cost import Cost, choose_tables
 from .networks import Networks
 from .stages import Stages
 from .stored import pack
-from .tally import Tally, heap_bytes
+from .tally import FRAME, RUN, Tally, heap_bytes
 
 __all__ = ["Program", "WordMap", "compile_plan"]
 
 _MOST_CONFIG_BYTES = 128 * 1024
 """Of the text and the program. What is taught comes on top."""
-
-
+_KEEPER_BYTES = 4500  # its code
 _PULLS = {"none": layout.NO_PULL, "up": layout.PULL_UP, "down": layout.PULL_DOWN}
 
 
@@ -56,7 +55,8 @@ def compile_plan(plan: Plan, any_input_can_fault: bool = False) -> Program:
     places = Allocation(sum(input_.kind == "analog" for input_ in plan.frame_inputs))
     stages = Stages(plan, places, any_input_can_fault)
     networks = Networks(plan, places)
-    cells = stages.section([networks.record(name) for name in plan.networks])
+    cells = _capture(plan, places)
+    cells += stages.section([networks.record(name) for name in plan.networks])
     boxes = Boxes(plan, places, any_input_can_fault)
     cells += boxes.sections()
     cells += logic.gates(plan, places, networks)
@@ -78,12 +78,16 @@ def compile_plan(plan: Plan, any_input_can_fault: bool = False) -> Program:
     cost = choose_tables(plan, tally)
 
     columns = live_columns(plan, places)
+    features = [("features", [name, *found]) for name, found in places.features.items()]
     code = (
         (np.array(_head(plan, places, cost, len(cells)) + cells) & 0xFFFFFFFF)
         .astype("<u4")
         .tobytes()
     )
-    code += notes.as_lines([*(("teach", note) for note in teaching), *notes.names(plan, columns)])
+    code += notes.as_lines(
+        [*(("teach", note) for note in teaching), *notes.names(plan, columns), *features]
+    )
+    columns |= notes.feature_columns([value for _, value in features])
     columns |= network_columns(plan, networks) | output_states(
         [*plan.config.outputs], OUTPUT_STATES
     )
@@ -97,6 +101,19 @@ def compile_plan(plan: Plan, any_input_can_fault: bool = False) -> Program:
             advice = "use fewer inputs, boxes, classes or weight curves"
             raise ConfigError("", f"{problem}; {advice}", plan.config.file)
     return program
+
+
+def _capture(plan: Plan, places: Allocation) -> Cells:
+    if not plan.capture_frames:
+        return Cells([0, 0])
+    # A trip is seen at the start of the next block, so a block more is kept before it.
+    before, after = plan.capture_frames[0] + layout.MAX_RUN_FRAMES, plan.capture_frames[1]
+    tally = places.tally
+    tally.add(FRAME, "kept code", "capture", places.sampled_slots)
+    tally.add(RUN, "keeper", "capture")
+    tally.add(RUN, "call of a stage")
+    tally.live_bytes += 2 * heap_bytes(2 * places.sampled_slots * (before + after)) + _KEEPER_BYTES
+    return Cells([before, after])
 
 
 def _head(plan: Plan, places: Allocation, cost: Cost, other_cells: int) -> list[int]:
@@ -115,6 +132,7 @@ def _head(plan: Plan, places: Allocation, cost: Cost, other_cells: int) -> list[
         length=Header.CELLS - 1 + len(cells) + other_cells,
         word_count=places.word_count,
         cycles=cost.cycles,
+        job_cycles=min(cost.job_cycles, 1 << 24),
         quiet_cycles=cost.quiet_cycles,
         changes_hz=math.ceil(places.tally.changes_hz),
         ends_hz=math.ceil(places.tally.ends_hz),

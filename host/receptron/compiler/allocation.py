@@ -51,6 +51,8 @@ class Allocation:
     """Those of boxes on steady inputs alone."""
     sum_words: dict[str, int] = field(default_factory=dict)
     answer_words: dict[str, int] = field(default_factory=dict)
+    features: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
+    """By section: the first one's word, and their names."""
     signals: dict[str, Atoms] = field(default_factory=dict)
     invalid: dict[str, Atoms] = field(default_factory=dict)
     """For an input or a network. An input that cannot fault has none."""

@@ -19,8 +19,9 @@ def scans_per_block(cost: Cost) -> int:
     plan, scan_ns = cost.plan, cost.plan.timing.scan_ns
     most = min(-(-LONG_BLOCK_NS // scan_ns), _MOST_BLOCK_CODES // plan.timing.channel_count)
     kinds = {input_.kind for input_ in plan.inputs.values()}
-    # Where only windows and fed inputs count, a long block delays nothing much.
-    is_urgent = cost.tally.has_sampled_units or "digital" in kinds
+    is_urgent = cost.is_urgent
+    if cost.sliced_block_frames > most:
+        return cost.sliced_block_frames
     fewest = 1 if is_urgent else max(1, most - bool(LONG_BLOCK_NS % scan_ns))
     has_more = any(what in ("voter", "threshold", "call of a stage") for _, what, _ in cost.work)
     is_plain = is_urgent and kinds == {"analog"} and not (has_more or cost.is_single)
@@ -29,9 +30,9 @@ def scans_per_block(cost: Cost) -> int:
         return 1
     for count in range(fewest, most):
         is_long = (count + 1) * scan_ns > _SHORT_BLOCK_NS
-        if cost.load.usual_share(scan_ns, count) <= (
-            USUAL_PERCENT / 100 if is_long else _AMPLE_SHARE
-        ):
+        share = cost.load.usual_share(scan_ns, count)
+        has_time = share + cost.load.job_ns / scan_ns <= USUAL_PERCENT / 100
+        if has_time and (is_long or share <= _AMPLE_SHARE):
             return count
     return most
 

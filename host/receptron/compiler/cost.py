@@ -10,11 +10,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
+from receptron_fw.layout import MAX_RUN_FRAMES
 from receptron_fw.pace import Load
 
 from ..plan import Plan, boards
-from ..stages import KINDS
-from .tally import CHANGE, END, FRAME, RUN, Tally, Work, heap_bytes
+from ..stages import KINDS, Analysed
+from .tally import BLOCKS_PER_DELAY, CHANGE, END, FRAME, RUN, Tally, Work, heap_bytes
 
 # Processor cycles at worst, for each of these things in a program. Stages have their own.
 CYCLES = {
@@ -26,6 +27,8 @@ CYCLES = {
     "curve": 106,
     "frame": 62,
     "gate": 30,
+    "keeper": 330,
+    "kept code": 30,
     "kernel": 145,
     "latches": 78,
     "list": 110,
@@ -39,12 +42,17 @@ CYCLES = {
     "pair": 87,
     "pair of one input": 44,
     "pulses": 158,
+    "result of a slice": 90,
     "runs": 127,
     "search": 71,
     "search step": 62,
     "searched table": 30,
     "segment of a curve": 15,
     "single frame": 233,
+    "slice": 420,
+    "sliced code": 40,
+    "sliced source": 75,
+    "slicer": 160,
     "spike train": 100,
     "steady check": 69,
     "steady pass": 204,
@@ -59,19 +67,24 @@ CYCLES = {
 } | {
     f"{kind.name()}, each {pace}": cycles
     for kind in KINDS
+    if not issubclass(kind, Analysed)
     for pace, cycles in kind.cycles._asdict().items()
 }
 # What a frame costs even if nothing changes in it.
 _IN_EVERY_FRAME = {"look-up", "look-up of one input", "pair", "pair of one input", "word of votes"}
 _IN_EVERY_FRAME |= {"class of a voter", "voter", "curve", "threshold", "valid code"}
+_IN_EVERY_FRAME |= {"kept code", "sliced code"}
 _IN_EVERY_FRAME |= {f"{kind.name()}, each frame" for kind in KINDS}
 _LOOP_CYCLES = 40
+_SLICED_BLOCK_NS = 500_000
 
 FIRMWARE_BYTES = 96_000
 """All of the firmware's code at once, the ADC's ring, and the buffers of the link and a replay."""
 SAMPLING_FIRMWARE_BYTES = 64_000
 """The least of it that is needed to load a config and run it."""
 
+_TASK_BYTES = 1300  # the code of one kind of task, on average
+_SPECTRA_BYTES = 6000  # the larger ones' beyond that, and the code that loads them
 _MAP_BYTES = heap_bytes(4098)
 _LEISURELY_SHARE = 1 / 3  # of the processor, up to which time is spent on saving memory
 _SLIGHT_SHARE = 0.03  # and above that, what one table may add
@@ -126,6 +139,27 @@ class Cost:
         cycles = sum(CYCLES[what] * n for what, n in work if what in _IN_EVERY_FRAME)
         return math.ceil(cycles) + _LOOP_CYCLES * self.tally.has_sampled_units
 
+    @property
+    def job_cycles(self) -> int:
+        """A frame's share of the jobs, if all of them are to be on time."""
+        return math.ceil(sum(self.tally.job_cycles.values()) / self.tally.job_frames)
+
+    @property
+    def is_urgent(self) -> bool:
+        """Where only windows and fed inputs count, a long block delays nothing much."""
+        return self.tally.has_sampled_units or any(
+            i.kind == "digital" for i in self.plan.frame_inputs
+        )
+
+    @property
+    def sliced_block_frames(self) -> int:
+        """Results wait for their jobs in any case, and the jobs need the time. Otherwise it is 1."""
+        if self.is_urgent or not self.tally.job_cycles:
+            return 1
+        timing = self.plan.timing
+        longest = min(self.tally.job_frames // BLOCKS_PER_DELAY, _SLICED_BLOCK_NS // timing.scan_ns)
+        return max(1, min(int(longest), MAX_RUN_FRAMES // timing.channel_count))
+
     @cached_property
     def load(self) -> Load:
         clock_mhz, kinds = self.plan.board.clock_mhz, [i.kind for i in self.plan.frame_inputs]
@@ -137,6 +171,8 @@ class Cost:
             math.ceil(self.tally.changes_hz),
             math.ceil(self.tally.ends_hz),
             self.quiet_cycles,
+            self.job_cycles,
+            self.sliced_block_frames,
         )
 
     @property
@@ -165,6 +201,8 @@ class Cost:
         found: dict[str, float] = defaultdict(float)
         for (what, key), count in self.each_frame().items():
             found[key] += CYCLES[what] * count
+        for key, cycles in self.tally.job_cycles.items():
+            found[key] += cycles / self.tally.job_frames
         return found
 
     @cached_property
@@ -194,6 +232,8 @@ class Cost:
         tally = self.tally
         loading = tally.bookkeeping_bytes + _BUFFER_COPIES * tally.largest_bytes
         both = self.table_bytes + max(self.smallest.table_bytes, tally.upload_bytes)
+        both += tally.live_bytes + _TASK_BYTES * len(tally.task_modules)
+        loading += _SPECTRA_BYTES * bool(tally.task_modules)
         return both + max(round(both * _GAPS_SHARE), _LEAST_GAPS_BYTES) + loading
 
 

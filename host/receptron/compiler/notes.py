@@ -1,7 +1,7 @@
 """The lines of JSON after a program's cells, in which it describes itself to hosts and programs."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from receptron_fw.store import File
@@ -45,10 +45,20 @@ def input_note(plan: Plan, input_: Input) -> dict[str, Any]:
     }
 
 
+def feature_columns(sections: Iterable[Any]) -> dict[str, Column]:
+    """Each section is its name, its first feature's word, and its features' names."""
+    return {
+        f"{section}.{name}": Whole(word)
+        for section, first, names in sections
+        for word, name in enumerate(names, first)
+    }
+
+
 def read_columns(file: File) -> dict[str, Column]:
     """As `names` describes them."""
     found: dict[str, Column] = {name: Whole(word) for name, word in file.notes("word")}
     found |= {note["name"]: Code(note["slot"], note["valid"]) for note in file.notes("input")}
+    found |= feature_columns(file.notes("features"))
     for kind in ("signal", "decision"):
         found |= {name: FirstTrue(*fields[:3]) for name, *fields in file.notes(kind)}
     return found | output_states(next(file.notes("outputs"), []), next(file.notes("states"), {}))

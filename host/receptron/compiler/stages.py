@@ -7,8 +7,9 @@ from receptron_fw.layout import SLOTS, TOP_CODE, Word
 
 from ..plan import Input, Plan, Train
 from ..plan.stage import Stage, StagePlaces
-from ..stages import Measure
+from ..stages import Analysed, Measure
 from .allocation import Allocation, Cells
+from .slicers import Slicers
 from .tally import END, FRAME, RUN, key_of
 
 _RECORD_BYTES = 4 * layout.Window.CELLS  # the largest
@@ -28,8 +29,11 @@ class Stages:
         self._changes_hz: dict[object, float] = {}
         self._free_slots = iter(range(len(plan.frame_inputs), SLOTS))
 
-        sources = (stage.source for input_ in plan.inputs.values() for stage in input_.stages)
-        as_values = {source.name for source in sources if source}
+        self._slicers = Slicers(plan, places)
+        self._analyses: dict[str, int] = {}
+        """Each one's depth."""
+
+        as_values = {source.name for input_ in plan.inputs.values() for source in input_.sources}
         for network in plan.networks.values():
             trains = (node for node in network.nodes if isinstance(node, Train))
             as_values |= {train.name for train in trains if train.kind == "analog"}
@@ -52,7 +56,9 @@ class Stages:
     def _add(self, input_: Input, stage: Stage, slot: int, fault_bit: int) -> int:
         """The stage reads this slot, unless it has a source. Returns the slot of its result."""
         places, tally, name = self._places, self._places.tally, input_.name
-        key, source = key_of(self._plan, name), stage.source
+        if isinstance(stage, Analysed):
+            return self._add_analysed(input_, stage, fault_bit)
+        key, source = key_of(self._plan, name), next(iter(stage.sources), None)
         tally.add(RUN, f"{stage.name()}, each run", key)
         if slot < places.sampled_slots:
             # It can only find faults, and marks them among the samples.
@@ -76,15 +82,33 @@ class Stages:
         origin = (source or input_).name if can_fault else None
         self._changes_hz[origin, stage.frames] = rate_hz * (1 + can_fault)
 
-        # If having no value is its only fault, its last stage can say so, which spares a look-up.
-        if stage is input_.stages[-1] and input_.valid == (0, TOP_CODE):
-            places.invalid[name] = [(Word.FAULTS, fault_bit)]
-        else:
-            fault_bit = 0
+        fault_bit = self._fault_bit(input_, stage, fault_bit)
         where = StagePlaces(slot, value_slot, next(self._free_slots), fault_bit, 4 * watch)
         self._calls[self._depths[name], stage.name()].append(stage.record(where))
         self._depths[name] += 1
         return where.result_slot
+
+    def _add_analysed(self, input_: Input, stage: Analysed, fault_bit: int) -> int:
+        analysis, tally, slot = stage.analysis, self._places.tally, next(self._free_slots)
+        self._slicers.add_result(input_.name, slot, self._fault_bit(input_, stage, fault_bit))
+        depth = max(self._depths[source.name] for source in analysis.sources)
+        self._analyses[analysis.name], self._depths[input_.name] = depth, depth + 1
+        for source in analysis.sources:
+            self._source_watch(source)
+        rate_hz = self._plan.timing.rate_hz / analysis.step_frames
+        tally.ends_hz = max(tally.ends_hz, rate_hz)
+        self._changes_hz[analysis.name] = 2 * rate_hz  # a slice's end, and its results
+        return slot
+
+    def _source_watch(self, source: Input) -> int:
+        return self._watch(source, source.can_fault or self._any_can_fault)
+
+    def _fault_bit(self, input_: Input, stage: Stage, bit: int) -> int:
+        """If having no value is its only fault, its last stage says so, which spares a look-up."""
+        if stage is not input_.stages[-1] or input_.valid != (0, TOP_CODE):
+            return 0
+        self._places.invalid[input_.name] = [(Word.FAULTS, bit)]
+        return bit
 
     def _watch(self, source: Input, needs_check: bool) -> int:
         """The word of the `Watch` that the source's measures share."""
@@ -109,16 +133,22 @@ class Stages:
             return depth, (*_FIRST, module).index(module), module
 
         tally = self._places.tally
-        in_order = [(call[1], self._calls[call]) for call in sorted(self._calls, key=order)]
         for records in (self._on_blocks, *self._calls.values()):
             tally.charge(len(records) * _RECORD_BYTES)
-        in_order += [("network", list(networks))] if networks else []
+        calls = [*self._calls, *((depth, "slicer") for depth in self._analyses.values())]
+        analyses = iter(sorted(self._analyses, key=self._analyses.__getitem__))
         cells = Cells()
         cells.records(self._on_blocks)
-        cells.add(len(in_order))
-        for module, records in in_order:
-            cells.table(module.encode())
-            cells.records(records)
-        tally.add(RUN, "call of a stage", count=len(in_order) + bool(self._on_blocks))
-        tally.has_stages = bool(in_order)
+        cells.add(count := len(calls) + bool(networks))
+        for call in sorted(calls, key=order):
+            cells.table(call[1].encode())
+            if call[1] == "slicer":
+                cells += self._slicers.record(next(analyses), self._source_watch)
+            else:
+                cells.records(self._calls[call])
+        if networks:
+            cells.table(b"network")
+            cells.records(networks)
+        tally.add(RUN, "call of a stage", count=count + bool(self._on_blocks))
+        tally.has_stages = bool(count)
         return cells

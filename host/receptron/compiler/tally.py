@@ -1,6 +1,7 @@
 """What a program is made of, as far as its time and memory go. The compiler adds to a `Tally` as it
 writes each record, and cost.py works out the totals."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import SupportsFloat
@@ -12,6 +13,9 @@ FRAME, RUN, CHANGE, END = range(4)
 
 Work = dict[tuple[int, str, str], float]
 """How many there are of a thing, by its pace, its name, and the config's key that asks for it."""
+
+BLOCKS_PER_DELAY = 8
+"""No block is longer than this part of the time that a job is given."""
 
 _LARGE_BYTES = 1500
 
@@ -54,7 +58,14 @@ class Tally:
     """How often at most a stage's result changes."""
     ends_hz: float = 0
     """How often the shortest window ends."""
+    job_cycles: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+    """Of all the jobs, which may all come at once, by key."""
+    job_frames: float = math.inf
+    """The least time that any of them is given."""
+    task_modules: set[str] = field(default_factory=set)
     fixed_bytes: int = 0
+    live_bytes: int = 0
+    """What a replay does without."""
     bookkeeping_bytes: int = 0
     """What the loader holds until it has finished."""
     largest_bytes: int = 0
@@ -65,8 +76,11 @@ class Tally:
         if count:
             self.work[pace, what, key] += float(count)
 
-    def charge(self, size_bytes: int) -> None:
+    def charge(self, size_bytes: int, is_copied: bool = True) -> None:
+        """`is_copied` if it is built from copies of itself."""
         self.fixed_bytes += heap_bytes(size_bytes)
+        if not is_copied:
+            return
         self.largest_bytes = max(self.largest_bytes, size_bytes)
         self.upload_bytes += size_bytes * (size_bytes > _LARGE_BYTES)
 

@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr
 
+from receptron_fw.spectra_layout import MAX_SOURCES
+
 MAX_CLASSES = 16
 
 
@@ -30,6 +32,7 @@ Point = Annotated[tuple[Number, Number], BeforeValidator(_pair)]
 Span = Annotated[Point, AfterValidator(_ordered)]
 Interval = Annotated[tuple[float, float], BeforeValidator(_pair), AfterValidator(_ordered)]
 Where = dict[str, Interval]
+Numbers = Annotated[list[Number], Field(min_length=1)]
 Votes = list[Annotated[int, Field(ge=-1_000_000, le=1_000_000)]]
 
 
@@ -53,6 +56,37 @@ class Input(Section):
     source: str | None = Field(None, alias="from")
     measure: str | None = None
     window_ms: Positive | None = None
+    step_ms: Positive | None = None
+    band_hz: Interval | None = None
+    feature: str | None = None
+    weights: Numbers | None = None
+    rows: Annotated[list[Numbers], Field(min_length=1)] | None = None
+
+
+class Events(Section):
+    above: Positive
+    pause_ms: Positive = 100
+    longest_ms: Positive = 1500
+    answer_ms: Positive = 250
+
+
+class Features(Section):
+    sources: Annotated[list[str], Field(alias="from", min_length=1, max_length=MAX_SOURCES)]
+    slice_ms: Positive
+    edges_hz: Annotated[list[Amount], Field(min_length=2, max_length=129)]
+    window_ms: Positive | None = None
+    step_ms: Positive | None = None
+    events: Events | None = None
+    pools: list[Literal["mean", "start", "middle", "end", "deviation", "change"]] = ["mean"]
+    least_rms: list[Amount] = []
+    most_clipped: Annotated[Amount, Field(le=1)] = 0.01
+    centres: list[Number] = []
+    spreads: list[Positive] = []
+
+
+class Capture(Section):
+    before_ms: Amount
+    after_ms: Amount
 
 
 class Receptron(Section):
@@ -88,6 +122,7 @@ class TaughtBox(Rule):
 
 class Classifier(Section):
     classes: Annotated[list[str], Field(min_length=1, max_length=MAX_CLASSES)]
+    labels: dict[str, str] = {}
     known: Where = {}
     bias: Votes | None = None
     boxes: list[VotingBox] | None = None
@@ -148,13 +183,22 @@ class Config(Section):
     board: str = "pico"
     rate_hz: Positive | Literal["max"] = 1000
     inputs: dict[str, Input] = {}
+    features: dict[str, Features] = {}
     receptrons: dict[str, Receptron] = {}
     classifiers: dict[str, Classifier] = {}
     spiking: dict[str, Network] = {}
     outputs: dict[str, Output] = {}
+    capture: Capture | None = None
 
     _text: str = PrivateAttr("")
     _file: str = PrivateAttr("")
+
+    def sources_of(self, name: str) -> list[str]:
+        """The inputs that this input is derived from, straight or through features."""
+        source = self.inputs[name].source
+        if source in self.features:
+            return self.features[source].sources
+        return [] if source is None else [source]
 
     @property
     def text(self) -> str:

@@ -1,7 +1,7 @@
 """Checks that a board decides exactly as the host model does."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,10 +9,11 @@ from receptron_fw.layout import MISSING, UNCHANGED
 
 from .. import trace
 from ..compiler import Program, compile_plan
-from ..devices.client import Device, Tables
+from ..devices.client import MOST_WATCHED_WORDS, Device, Tables
 from ..model import Model
 from ..plan import Plan
 from ..quantise import quantise
+from ..stages.spectra.analysis import feature_columns
 from ..trace import Frames
 from .vectors import MOST_HOLD_FRAMES, vectors
 
@@ -69,7 +70,10 @@ def compare(
     With `every_frames`, the board decides that many at once, and only the last is compared.
     """
     plan = program.plan
-    columns = columns or compared_columns(plan)
+    if not columns:
+        columns = compared_columns(plan)
+        room = MOST_WATCHED_WORDS - len(program.watch(columns))
+        columns = feature_columns(plan)[: max(0, room)] + columns
     model, verdict = Model(plan), Verdict()
     with device.replay(program, columns, tables, every_frames) as replay:
         for frames, resets in chunks:
@@ -85,6 +89,18 @@ def compare(
                 break
             verdict.frame_count += len(frames)
     return verdict
+
+
+def compare_files(program: Program, device: Device, files: Iterable[Iterable[Frames]]) -> Verdict:
+    """Each starts afresh. A difference's frame is counted through them all."""
+    total = Verdict()
+    for file in files:
+        verdict = compare(program, device, ((frames, None) for frames in file))
+        if found := verdict.difference:
+            total.difference = replace(found, frame=total.frame_count + found.frame)
+            break
+        total.frame_count += verdict.frame_count
+    return total
 
 
 def _in_words(plan: Plan, slots: list[int]) -> dict[str, float | str]:

@@ -10,6 +10,8 @@ from receptron_fw.layout import MISSING, TOP_CODE, UNCHANGED
 from ..frames import Framer
 from ..model import Model
 from ..plan import AnyBox, Box, Gate, Input, Ints, Plan, Threshold, Train, Voter
+from ..plan.scale import Floats
+from ..stages import Analysed
 from ..trace import Frames
 
 MOST_HOLD_FRAMES = 20_000
@@ -58,6 +60,7 @@ def vectors(
     still = np.array(maker.ends() + maker.edges() + maker.table_rows() + maker.thresholds())
     still = np.concatenate([still, maker.random_rows(still)])
     parts = [still, *maker.timers(still), *maker.networks(still), *maker.waves()]
+    parts += maker.sounds()
     parts += maker.faults(as_file)
     if sweep:
         parts += maker.sweeps(still)
@@ -248,6 +251,29 @@ class _Maker:
         ramp = np.linspace(self._somewhere(), self._somewhere(), count).astype(np.int64)
         square = np.where(np.arange(count)[:, None] // max(1, count // 24) % 2, high, low)
         return [ramp, square, (ramp * 7 + square) // 8]
+
+    def sounds(self) -> list[Ints]:
+        """For spectra, all synthetic: quiet, a sweep in noise, quiet again, and full scale."""
+        stages = (stage for input_ in self._plan.inputs.values() for stage in input_.stages)
+        lengths = {
+            stage.analysis.slice_frames: stage.settling_frames
+            for stage in stages
+            if isinstance(stage, Analysed) and self._affordable(stage.frames, stage.analysis.key)
+        }
+        if not lengths:
+            return []
+        count, longest_slice = max(lengths.values()), max(lengths)
+        low, high = np.array([input_.valid for input_ in self._inputs]).T
+        middle, reach = (low + high) / 2, (high - low) / 2
+
+        def noise(frames: int, share: float) -> Floats:
+            return np.asarray(share * self.random.uniform(-1, 1, (frames, len(low))))
+
+        steps = np.arange(max(longest_slice, count // 3))[:, None]
+        sweep = 0.7 * np.sin(steps**2 * 1.5 / len(steps)) + noise(len(steps), 0.1)
+        square = np.sign(np.sin(np.arange(2 * longest_slice)[:, None] * 0.4 + np.arange(len(low))))
+        parts = [noise(2 * longest_slice, 0.002), sweep, noise(count, 0.002), square]
+        return [np.rint(middle + reach * part).astype(np.int64) for part in parts]
 
     def faults(self, as_file: bool) -> list[Ints]:
         parts = []

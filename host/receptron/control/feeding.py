@@ -1,6 +1,6 @@
 """Streams rows from a PC into a running board, which drives its pins from them."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,8 +12,11 @@ from ..compiler import WordMap
 from ..devices.client import Device
 from ..errors import DeviceError, UserError
 from ..frames import Framer
+from ..plan import Input, Plan
+from ..playback.waves import WavePlayer, wave_inputs
 from ..readings import Wanted, stream
-from ..trace import Trace
+from ..readings.waves import are_waves
+from ..trace import Frames, Trace
 
 
 def feed(
@@ -27,15 +30,26 @@ def feed(
             "every input of the board's config has a pin, so there is nothing to feed; "
             "to try a file without driving pins, use `receptron run`"
         )
-    framer, hold_frames = Framer(plan), plan.timing.frames(hold_ms)
-    live = not all(source != "-" and Path(source).is_file() for source in sources)
+    hold_frames = plan.timing.frames(hold_ms)
     try:
-        for chunk in stream(sources, [Wanted(i.name, i.column) for i in inputs], live=live):
-            codes = [
-                framer.codes(input_, c) for input_, c in zip(inputs, chunk.values.T, strict=True)
-            ]
-            for row in np.column_stack(codes).tolist():
+        for codes in _codes(plan, inputs, sources):
+            for row in codes.tolist():
                 yield device.feed(program, row, plan.decisions, hold_frames)
     finally:
         with suppress(DeviceError):  # a board that has gone lets them go stale by itself
             device.feed(program, [MISSING] * len(inputs), [])
+
+
+def _codes(plan: Plan, inputs: Sequence[Input], sources: Sequence[str | Path]) -> Iterator[Frames]:
+    if are_waves(sources):
+        if wave_inputs(plan)[0].kind != "fed":
+            raise UserError("a WAV file stands for the analog pins, which cannot be fed")
+        player = WavePlayer(plan, lambda _: None)
+        for source in sources:
+            yield from (frames[:, -len(inputs) :] for frames in player.frames(source))
+        return
+    framer = Framer(plan)
+    live = not all(source != "-" and Path(source).is_file() for source in sources)
+    for chunk in stream(sources, [Wanted(i.name, i.column) for i in inputs], live=live):
+        columns = zip(inputs, chunk.values.T, strict=True)
+        yield np.column_stack([framer.codes(input_, values) for input_, values in columns])

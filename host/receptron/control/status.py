@@ -65,6 +65,8 @@ def in_words(facts: dict[str, Any]) -> Iterator[str]:
         f"  running{rate}: {facts['frames']:,} decided, {facts['lost']:,} lost, "
         f"{facts['realignments']:,} realignments"
     )
+    if facts.get("late_spectra"):
+        yield f"  {facts['late_spectra']:,} spectra were not finished in time, and became faults"
     if facts.get("lesson"):
         yield f"  in a lesson for '{facts['lesson']}', with every output held safe"
     if "note" in facts:

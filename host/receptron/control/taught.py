@@ -129,7 +129,9 @@ def _meaning(config: Config, name: str) -> list[Any]:
     entry = config.inputs.get(name)
     if entry is None:
         return []
-    earlier = _meaning(config, entry.source) if entry.source else []
+    earlier = [fact for source in config.sources_of(name) for fact in _meaning(config, source)]
+    if features := config.features.get(entry.source or ""):
+        earlier.append(features.model_dump(exclude={"least_rms", "most_clipped", "step_ms"}))
     return [entry.model_dump(include=_MEANING, exclude_defaults=True), *earlier]
 
 

@@ -25,6 +25,8 @@ from ..trace import Frames, Trace
 from .greeting import greet
 from .link import Link, Port
 
+MOST_WATCHED_WORDS = 255
+
 _CHUNK_BYTES = 1080
 _SLOW_S = 20.0  # loading or saving a large config while sampling takes most of the processor
 _RENEW_S = 1.0
@@ -73,6 +75,10 @@ class Device:
         with self._turn:
             return self._link.request(*words, timeout_s=timeout_s)
 
+    def wait(self, duration_s: float) -> None:
+        """In the board's own time, which a simulated one needs to be given."""
+        self._link.listen(duration_s)
+
     def status(self) -> dict[str, Any]:
         return dict(self._link.request("status"))
 
@@ -116,7 +122,7 @@ class Device:
         It reports every nth frame, and decides those between in blocks, as the interrupt does.
         """
         watch = program.watch(columns)
-        if len(watch) > 255:
+        if len(watch) > MOST_WATCHED_WORDS:
             raise DeviceError("that is more columns than a board can report; ask for fewer")
         self._upload(program.replay_file())
         self.request("load", _listed(watch), tables, every_frames)

@@ -3,6 +3,7 @@
 from receptron_fw.layout import MISSING
 
 from ..plan import Output
+from .features import broken_limit
 from .moment import Moment
 from .wording import from_to, latched_until, reading
 
@@ -28,8 +29,11 @@ def fault(moment: Moment, name: str) -> str:
         return (
             ", or ".join(checks) if inside else f"it reads {reading(input_, code)}, outside {valid}"
         )
-    if input_.source and moment.values[input_.source.name] == MISSING:
-        return f"its source, {input_.source.name}, has a fault"
+    for source in input_.sources:
+        if moment.values[source.name] == MISSING:
+            return f"its source, {source.name}, has a fault"
+    if broken := broken_limit(moment, name):
+        return broken
     causes = [stage.why_missing(plan.timing) for stage in input_.stages if not stage.only_checks]
     if not causes and not moment.is_live:
         return "its value is missing"

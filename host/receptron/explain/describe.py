@@ -9,6 +9,8 @@ from .. import plan as p
 from ..compiler import Program, limits
 from ..model.stuck import State, output_states, settled_codes
 from ..plan.dependencies import receptron_boxes, thresholds
+from ..stages.spectra.features import feature_sets
+from ..stages.spectra.wording import in_words
 from .wording import box_in_words, from_to, latched_until, under_titles
 
 _MOST_OVERLAPS = 12
@@ -23,11 +25,13 @@ def describe(program: Program) -> Iterator[str]:
     yield f"{plan.config.file}: {plan.board.title}, {timing.rate_hz:,.6g} frames a second{averaged}"
     sections = {
         "Inputs": [line for name in plan.config.inputs for line in _input(plan, plan.inputs[name])],
+        "Features": [line for found in feature_sets(plan) for line in in_words(found)],
         "Receptrons": [line for name in plan.config.receptrons for line in _receptron(plan, name)],
         "Classifiers": [line for name in plan.classifiers for line in _classifier(plan, name)],
         "Spiking networks": [_network(plan, name) for name in plan.config.spiking],
         "Overlaps": _overlaps(plan),
         "Outputs": [_output(plan, output) for output in plan.outputs],
+        "Capture": _capture(plan),
         "With an input stuck at either end": _stuck_lines(plan),
     }
     yield from under_titles(sections)
@@ -53,6 +57,14 @@ def _input(plan: p.Plan, input_: p.Input) -> Iterator[str]:
     if input_.valid != (0, TOP_CODE):
         yield f"  a fault outside {from_to(input_, *input_.valid)}"
     yield from (f"  {text}" for only_checks, text in words if only_checks)
+
+
+def _capture(plan: p.Plan) -> list[str]:
+    if not plan.capture_frames:
+        return []
+    before_ms, after_ms = map(plan.timing.duration_ms, plan.capture_frames)
+    kept = f"{before_ms:.4g} ms before a latch was last set, and {after_ms:.4g} ms after"
+    return [f"keeps the samples of {kept}, for `receptron capture --last`"]
 
 
 def _receptron(plan: p.Plan, name: str) -> Iterator[str]:

@@ -21,6 +21,7 @@ from ..plan.dependencies import (
 )
 from .causes import answer, fault, held_safe_because, invalid_because, overrides, pin_level
 from .distances import box_reasons, distance
+from .features import behind
 from .moment import Moment
 from .wording import indented, reading, under_titles
 
@@ -35,7 +36,12 @@ def explain(moment: Moment, only: Sequence[str] = ()) -> Iterator[str]:
     shown = dependencies(plan, only or [*plan.inputs, *plan.decisions], with_sources=True)
     units = [name for name in plan.decisions if name in shown and name not in plan.config.outputs]
     sections = {
-        "Inputs": [_input(moment, name) for name in plan.config.inputs if name in shown],
+        "Inputs": [
+            line
+            for name in plan.config.inputs
+            if name in shown
+            for line in (_input(moment, name), *indented(behind(moment, name)))
+        ],
         "Units": [line for name in units for line in _unit(moment, name)],
         "Outputs": [line for o in plan.outputs if o.name in shown for line in _output(moment, o)],
     }

@@ -20,6 +20,7 @@ from ..plan import Plan
 from ..plan.dependencies import check_names
 from ..playback.recording import Note, recording
 from ..quantise import quantise
+from ..stages.spectra.analysis import feature_columns
 from ..trace import Frames, Trace, sum_columns
 
 _FRAMES_AT_ONCE = 1 << 18
@@ -97,7 +98,7 @@ def from_trace(plan: Plan, title: str, trace: Trace) -> Moment:
 
 def from_board(device: Device) -> Moment:
     program = with_unchecked_inputs(deploy.running(device))
-    trace = device.peek(program, board_columns(program.plan))
+    trace = device.peek(program, board_columns(program.plan) + feature_columns(program.plan))
     return from_trace(program.plan, f"{device.name}, now", trace)
 
 
@@ -133,7 +134,7 @@ def from_values(
         *(signal.depends_on for signal in plan.signals.values()),
         *(network.depends_on for network in plan.networks.values()),
     )
-    optional = {inputs[name].source for name in given} - used
+    optional = {source for name in given for source in plan.config.sources_of(name)} - used
     needed = [input_.name for input_ in plan.frame_inputs if input_.name in inputs]
     if absent := [name for name in needed if name not in values and name not in optional]:
         example = " ".join(f"{name}=VALUE" for name in absent)
@@ -165,7 +166,10 @@ def _longest_window_frames(plan: Plan) -> int:
 
 def _from_model(model: Model, title: str, frame: Frames) -> Moment:
     plan = model.plan
-    values = {name: int(c[0]) for name, c in model.run(frame, _model_columns(plan)).items()}
+    values = {
+        name: int(c[0])
+        for name, c in model.run(frame, _model_columns(plan) + feature_columns(plan)).items()
+    }
     slots = zip(plan.frame_inputs, frame[0].tolist(), strict=True)
     readings = {input_.name: code for input_, code in slots if input_.kind != "pulse"}
     timers = {}

@@ -14,7 +14,7 @@ from typing import Any
 import receptron_fw
 
 ROOT = Path(receptron_fw.__file__).parent
-NUMBERS_ONLY = ("layout", "fields")
+NUMBERS_ONLY = ("layout", "spectra_layout", "fields")
 
 _CASTS = {"int", "uint", "ptr8", "ptr16", "ptr32"}
 _KNOWN_TO_THE_COMPILER = {*_CASTS, "const", "inline", "micropython", "step"}

@@ -3,8 +3,10 @@
 `receptron.learn.estimator` needs scikit-learn, so it is imported on its own.
 """
 
+from .fitting import fit
 from .recordings import fit_recordings
 from .result import Fit
+from .scoring import score
 from .selection import fit_codes
 
-__all__ = ["Fit", "fit_codes", "fit_recordings"]
+__all__ = ["Fit", "fit", "fit_codes", "fit_recordings", "score"]

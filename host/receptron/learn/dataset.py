@@ -14,13 +14,19 @@ from ..config import Config
 from ..errors import UserError
 from ..frames import Framer
 from ..plan import Plan
-from ..quantise.inputs import MAX_INPUTS, kind_of
-from ..readings import Labelled, Wanted, load_labelled
+from ..plan.stage import Stage
+from ..playback.takes import as_table, load_for, wave_takes
+from ..playback.waves import wave_inputs
+from ..quantise.inputs import MAX_INPUTS
+from ..readings import Labelled, load_labelled
 from ..readings.headers import parse_headers
+from ..readings.waves import are_waves
 from .arrays import Floats, Ints, Mask
 from .export import Feature, features_for
 from .playback import Playback
 from .ranges import scale_for
+
+_LEAST_WINDOWS = 9  # of each class, or else every row is used
 
 
 @dataclass(frozen=True)
@@ -37,54 +43,76 @@ class Dataset:
     notes: list[str]
     playback: Playback  # with the skipped rows too
     usable: Mask  # which rows of the playback these are
+    has_windows: bool = False
 
     @cached_property
     def classes(self) -> list[str]:
         return list(np.unique(self.labels).tolist())
 
 
-def from_columns(sources: Sequence[str | Path], label: str | None) -> Dataset:
-    """Every column of readings becomes an input with no pin."""
-    data = load_labelled(sources, label)
-    usable, skipped = _usable_rows(data, {"a missing value": np.isnan(data.values)}, data.columns)
-    values = data.values[usable]
-    varies = np.ptp(values, axis=0) > 0
-    kept = np.flatnonzero(varies)
+def varying_columns(
+    data: Labelled, usable: Mask | slice = slice(None), spans: float = 0.5
+) -> tuple[Labelled, list[Feature]]:
+    """The columns that change within the usable rows, and an input with no pin for each."""
+    seen = [column[~np.isnan(column)] for column in data.values[usable].T]
+    seen = [column if len(column) else np.zeros(1) for column in seen]
+    kept = [j for j, column in enumerate(seen) if np.ptp(column)]
     if len(kept) > MAX_INPUTS:
         raise UserError(
             f"there are {len(kept)} columns of readings, and a board takes {MAX_INPUTS} inputs; "
             "remove some, or list those to use in a config and pass it with --config"
         )
-    if not len(kept):
+    if not kept:
         raise UserError("no column of readings ever changes, so there is nothing to learn from")
-    headers = parse_headers([*data.columns, *data.ignored, label or "label"])
-    every = features_for(headers, data.names, [scale_for(column) for column in values.T])
+    headers = parse_headers([*data.columns, *data.ignored, data.label_header])
+    every = features_for(headers, data.names, [scale_for(column, spans) for column in seen])
     features = [replace(every[j], unit=data.units[j]) for j in kept]
-    values = values[:, kept]
-    constant = {data.columns[j]: "never changes" for j in np.flatnonzero(~varies)}
+    constant = {text: "never changes" for j, text in enumerate(data.columns) if j not in kept}
+    narrowed = replace(
+        data,
+        columns=tuple(data.columns[j] for j in kept),
+        names=tuple(feature.name for feature in features),
+        units=tuple(feature.unit for feature in features),
+        values=data.values[:, kept],
+        ignored=data.ignored | constant,
+    )
+    return narrowed, features
+
+
+def from_columns(
+    sources: Sequence[str | Path], label: str | None, unlabelled: str = "", spans: float = 0.5
+) -> Dataset:
+    """Every column of readings becomes an input, whose range has `spans` to spare at each end."""
+    if are_waves(sources):
+        raise UserError("WAV files are waveforms, which `receptron.learn.fit` takes")
+    data = load_labelled(sources, label, None, unlabelled)
+    usable, skipped = _usable_rows(data, {"a missing value": np.isnan(data.values)}, data.columns)
+    data, features = varying_columns(data, usable, spans)
+    values = data.values[usable]
     return Dataset(
         features,
-        [data.columns[j] for j in kept],
+        list(data.columns),
         values,
         np.column_stack([f.scale.code(v) for f, v in zip(features, values.T, strict=True)]),
         data.labels[usable],
-        data.ignored | constant,
+        data.ignored,
         skipped,
         [],
-        Playback({f.name: data.values[:, j] for f, j in zip(features, kept, strict=True)}),
+        Playback(dict(zip(data.names, data.values.T, strict=True))),
         usable,
     )
 
 
-def from_config(sources: Sequence[str | Path], label: str | None, config: Config) -> Dataset:
+def from_config(
+    sources: Sequence[str | Path], label: str | None, config: Config, unlabelled: str = ""
+) -> Dataset:
     """The config's inputs, with their scales, fault checks and measures."""
-    kinds = {name: kind_of(entry) for name, entry in config.inputs.items()}
-    wanted = [
-        Wanted(name, entry.column, optional=kinds[name] not in ("analog", "fed"))
-        for name, entry in config.inputs.items()
-    ]
-    Playback({}).plan(config)  # refuses a bad config before a long read
-    data = load_labelled(sources, label, wanted)
+    plan, notes = Playback({}).plan(config), list[str]()  # a bad config is refused before the read
+    if are_waves(sources):
+        takes = wave_takes(plan, sources, label, notes.append)
+        data = as_table(plan, takes, [input_.name for input_ in wave_inputs(plan)])
+    else:
+        data = load_for(config, sources, label, unlabelled)
     recorded = {name: text for name, text in zip(data.names, data.columns, strict=True) if text}
     playback = Playback(
         {name: data.values[:, data.names.index(name)] for name in recorded},
@@ -93,12 +121,17 @@ def from_config(sources: Sequence[str | Path], label: str | None, config: Config
     plan = playback.plan(config)
 
     def origin(name: str) -> str | None:
-        entry = config.inputs[name]
-        if name not in recorded and entry.source and origin(entry.source):
+        entry, sources = config.inputs[name], config.sources_of(name)
+        if name not in recorded and sources and all(map(origin, sources)):
             return f"{entry.measure} of {entry.source}"
         return recorded.get(name)
 
     origins = {name: text for name in config.inputs if (text := origin(name))}
+    absent = [name for name in config.inputs if name not in origins]
+    # A raw sample changes from frame to frame, and the answer would flicker with it.
+    raw = {source for name in origins for source in config.sources_of(name)}
+    raw = {name for name in raw & origins.keys() if not config.sources_of(name)}
+    ignored = data.ignored | {origins.pop(name): "others derive from it" for name in sorted(raw)}
     if not origins:
         raise UserError(f"the data have no column for any input of {config.file}")
     codes = np.column_stack(list(playback.trace(plan, list(origins)).values()))
@@ -111,6 +144,10 @@ def from_config(sources: Sequence[str | Path], label: str | None, config: Config
         "no full window yet": codes >= MISSING,
     }
     usable, skipped = _usable_rows(data, faults, list(origins))
+    derived = [j for j, name in enumerate(origins) if config.sources_of(name)]
+    if derived:
+        stages = [plan.inputs[name].stages[0] for name in origins if plan.inputs[name].sources]
+        usable = _one_row_a_window(data, codes[:, derived], stages, usable)
     features = [Feature(name, plan.inputs[name].scale) for name in origins]
     codes = codes[usable]
     return Dataset(
@@ -119,12 +156,41 @@ def from_config(sources: Sequence[str | Path], label: str | None, config: Config
         np.column_stack([f.scale.value(c) for f, c in zip(features, codes.T, strict=True)]),
         codes,
         data.labels[usable],
-        data.ignored,
+        ignored,
         skipped,
-        _warnings(data, plan, [name for name in config.inputs if name not in origins]),
+        notes + _warnings(data, plan, absent),
         playback,
         usable,
+        bool(derived),
     )
+
+
+def _one_row_a_window(data: Labelled, codes: Ints, stages: Sequence[Stage], usable: Mask) -> Mask:
+    """The first row of each new result, unless its window reaches back to another label.
+
+    `stages` are those that are worked out here. A recorded measure's windows show as its changes.
+    """
+    rows = np.arange(len(codes))
+    changes = np.append(True, np.diff(codes, axis=0).any(axis=1) | (np.diff(data.file_index) != 0))
+    relabelled = np.append(
+        True, (data.labels[1:] != data.labels[:-1]) | (np.diff(data.file_index) != 0)
+    )
+    since_change, since_label = (
+        rows - np.maximum.accumulate(rows * starts) for starts in (changes | relabelled, relabelled)
+    )
+    if not stages:
+        return usable & (since_change == 0) if _has_enough(data, since_change == 0) else usable
+    is_new = since_change % min(stage.step_frames for stage in stages) == 0
+    kept = usable & is_new & (since_label >= max(stage.settling_frames for stage in stages) - 1)
+    if not kept.any():
+        raise UserError(
+            "no label lasts for a whole window; record for longer, or shorten window_ms"
+        )
+    return np.asarray(kept)
+
+
+def _has_enough(data: Labelled, rows: Mask) -> bool:
+    return bool(np.unique(data.labels[rows], return_counts=True)[1].min() >= _LEAST_WINDOWS)
 
 
 def _warnings(data: Labelled, plan: Plan, absent: list[str]) -> list[str]:

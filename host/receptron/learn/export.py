@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from receptron_fw.layout import TOP_CODE
@@ -45,9 +45,9 @@ def features_for(
     return features
 
 
-def inputs_text(features: Sequence[Feature]) -> str:
+def inputs_text(features: Sequence[Feature], rate_hz: float | None = None) -> str:
     """The start of a new config: these inputs, with no pins."""
-    lines = [f"format = {FORMAT}"]
+    lines = pairs({"format": FORMAT} | ({"rate_hz": rate_hz} if rate_hz else {}))
     for feature in features:
         texts = {"unit": feature.unit, "column": feature.column}
         entry = {"range": feature.scale.limits} | {k: text for k, text in texts.items() if text}
@@ -64,11 +64,17 @@ def new_config(
 
 
 def classifier_text(
-    name: str, classes: Sequence[str], features: Sequence[Feature], model: Fitted, seen: Floats
+    name: str,
+    classes: Sequence[str],
+    features: Sequence[Feature],
+    model: Fitted,
+    seen: Floats,
+    also_known: Mapping[str, list[float]] | None = None,
 ) -> str:
     """The classifier's tables. `seen` are the values that it was fitted to, a row per sample."""
     windows = {features[j].name: _known(features[j].scale, seen[:, j]) for j in model.inputs}
     known = {input_name: window for input_name, window in windows.items() if window}
+    known |= also_known or {}
     lines = [f"[{key('classifiers', name)}]", *pairs({"classes": list(classes), "known": known})]
     wheres = [_where(box, features) for box in model.boxes]
     if isinstance(model, Rules):
@@ -99,13 +105,13 @@ def _known(scale: Scale, seen: Floats) -> list[float] | None:
 
 def _where(box: CodeBox, features: Sequence[Feature]) -> dict[str, list[float]]:
     return {
-        feature.name: _open_window(feature.scale, int(box.low[j]), int(box.stop[j]) - 1)
+        feature.name: open_window(feature.scale, int(box.low[j]), int(box.stop[j]) - 1)
         for j, feature in enumerate(features)
         if box.inputs[j]
     }
 
 
-def _open_window(scale: Scale, first: int, last: int) -> list[float]:
+def open_window(scale: Scale, first: int, last: int) -> list[float]:
     low, high = to_values(scale, first, last)
     open_below, open_above = (first == 0, last == TOP_CODE)[:: -1 if scale.falls else 1]
     return [-math.inf if open_below else low, math.inf if open_above else high]
@@ -116,12 +122,12 @@ def _steps(steps: StepFunction, scale: Scale) -> list[str]:
     order = -1 if scale.falls else 1
     above = [(0, e - 1) if scale.falls else (e, TOP_CODE) for e in steps.edges.tolist()[::order]]
     return [
-        *_wrapped("edges", [value(to_values(scale, *codes)[0]) for codes in above]),
-        *_wrapped("votes", [value(row) for row in steps.votes[::order]]),
+        *wrapped("edges", [value(to_values(scale, *codes)[0]) for codes in above]),
+        *wrapped("votes", [value(row) for row in steps.votes[::order]]),
     ]
 
 
-def _wrapped(name: str, items: Sequence[str]) -> list[str]:
+def wrapped(name: str, items: Sequence[str]) -> list[str]:
     if len(line := f"{name} = [{', '.join(items)}]") <= _LINE_CHARS:
         return [line]
     unbroken = " ".join(f"{item},".replace(" ", "~") for item in items)

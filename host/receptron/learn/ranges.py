@@ -6,15 +6,15 @@ from ..plan.scale import Scale
 from .arrays import Floats
 
 
-def widened(values: Floats) -> tuple[float, float]:
-    """The range of the values, with half its span added on each side."""
+def widened(values: Floats, spans: float = 0.5) -> tuple[float, float]:
+    """The range of the values, with this much of its span added on each side."""
     low, high = float(values.min()), float(values.max())
-    return low - (high - low) / 2, high + (high - low) / 2
+    return low - (high - low) * spans, high + (high - low) * spans
 
 
-def scale_for(values: Floats) -> Scale:
+def scale_for(values: Floats, spans: float = 0.5) -> Scale:
     """A scale over the widened range, rounded outward to ends that are easy to read."""
-    low, high = widened(values)
+    low, high = widened(values, spans)
     size = max(abs(low), abs(high), 1e-6)
     if high - low <= 1e-8 * size:
         # A constant, give or take rounding. It falls on a code, not on the line between two.

@@ -20,6 +20,9 @@ from .selection import BLOCK_COUNT, DEFAULT_BOXES, Progress, select
 from .spiking.learner import NetworkLearner
 
 _FEW_CODES = 8
+_GOOD_ACCURACY = 0.95
+_LEAST_WAVE_ROWS = 100
+_MOST_ROWS_PER_CROSSING = 100
 
 
 @checks_types
@@ -39,10 +42,10 @@ def fit_recordings(
         raise UserError("a spiking network has no boxes or rules; remove --boxes and --rules")
     if not int(rules) <= max_boxes <= MAX_BOXES:
         raise UserError(f"the number of boxes is from {int(rules)} to {MAX_BOXES}, not {max_boxes}")
-    name = name or _name_for(label or "label")
+    name = name or name_for(label or "label")
     data = from_config(sources, label, config) if config else from_columns(sources, label)
     _check_classes(data)
-    _check_name(name, data, config)
+    check_name(name, [*config.inputs] if config else [f.name for f in data.features], config)
     learner: Learner
     if spiking:
         learner = NetworkLearner(data, name, config)
@@ -75,16 +78,16 @@ def fit_recordings(
     )
 
 
-def _name_for(label: str) -> str:
+def name_for(label: str) -> str:
     if label.isidentifier() and label.lower() not in KEYWORDS:
         return label
     return identifiers([parse_header(label)])[0]
 
 
-def _check_name(name: str, data: Dataset, config: Config | None) -> None:
+def check_name(name: str, inputs: Sequence[str], config: Config | None) -> None:
     if not name.isidentifier():
         raise UserError(f"{name!r} cannot name a classifier; use letters, digits and _")
-    if name in (config.inputs if config else [feature.name for feature in data.features]):
+    if name in inputs:
         raise UserError(f"an input is called '{name}' too; name the classifier with --name")
     old = config.classifiers.get(name) if config else None
     if config and old and (old.teach or old.taught or old.buttons or old.inputs):
@@ -92,18 +95,25 @@ def _check_name(name: str, data: Dataset, config: Config | None) -> None:
         raise ConfigError(f"classifiers.{name}", problem, config.file)
 
 
+def check_class_count(classes: Sequence[str], noun: str, remark: str = "") -> None:
+    if len(classes) == 1:
+        raise UserError(
+            f"every {noun} has the label {classes[0]!r}{remark}; record at least one other class, "
+            "or add --normal to learn this one alone"
+        )
+    if len(classes) > MAX_CLASSES:
+        advice = "check that --label names the right column"
+        raise UserError(
+            f"there are {len(classes):,} classes ({', '.join(map(repr, classes[:4]))}, ...), and "
+            f"a board takes {MAX_CLASSES}; merge some, or "
+            + (advice if noun == "row" else "name the files CLASS.ID.wav")
+        )
+
+
 def _check_classes(data: Dataset) -> None:
     classes, counts = data.classes, np.unique(data.labels, return_counts=True)[1]
     skipped = f" (rows skipped: {describe_skipped(data.skipped)})" if data.skipped else ""
-    if len(classes) == 1:
-        raise UserError(
-            f"every row has the label {classes[0]!r}{skipped}; record at least one other class"
-        )
-    if len(classes) > MAX_CLASSES:
-        raise UserError(
-            f"there are {len(classes):,} classes ({', '.join(map(repr, classes[:4]))}, ...), and "
-            f"a board takes {MAX_CLASSES}; merge some, or check that --label names the right column"
-        )
+    check_class_count(classes, "row", skipped)
     if np.count_nonzero(counts >= BLOCK_COUNT) < 2:
         raise UserError(
             f"too few rows: {counts.sum()} in {len(classes)} classes{skipped}; "
@@ -128,9 +138,25 @@ def _warnings(data: Dataset, confusion: Ints) -> list[str]:
                 f"most values of '{feature.name}' fall on {high - low + 1:.0f} of the 4,096 codes, "
                 "which hides their detail; remove stray values, or narrow the range"
             )
+    if confusion.trace() < _GOOD_ACCURACY * confusion.sum() and _looks_like_samples(data):
+        notes.append(
+            "these rows look like the samples of a waveform, and one sample says little; add "
+            "--window-ms 100 to learn from their spectra, or --events for knocks, words or gestures"
+        )
     if confusion.trace() <= confusion.sum(axis=1).max():
         notes.append(
             "on held-out rows it does no better than always naming the commonest class; "
             "record more, or other sensors"
         )
     return notes
+
+
+def _looks_like_samples(data: Dataset) -> bool:
+    """Whether long runs have one label, and within them the readings swing to and fro."""
+    runs = np.split(data.values, np.flatnonzero(data.labels[1:] != data.labels[:-1]) + 1)
+    if data.has_windows or np.median([len(run) for run in runs]) < _LEAST_WAVE_ROWS:
+        return False
+    swings = np.concatenate([run - run.mean(axis=0) for run in runs])
+    crossings = np.count_nonzero(np.diff(swings > 0, axis=0), axis=0)
+    is_swinging = swings.var(axis=0) > data.values.var(axis=0) * 0.75
+    return bool(np.mean(is_swinging & (crossings * _MOST_ROWS_PER_CROSSING > len(swings))) > 0.5)

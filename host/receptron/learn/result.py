@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from .arrays import Ints
+from .confusion import as_text
 from .dataset import describe_skipped
 from .selection import BLOCK_COUNT
 
@@ -18,6 +19,8 @@ class Fit:
     skipped: dict[str, int]  # why -> rows
     notes: list[str]
     confusion: Ints  # held-out rows by true class and by answer; the last answer is unknown
+    counted: str = "Rows"
+    method: str = f"{BLOCK_COUNT} contiguous blocks of each class in turn"
 
     @property
     def accuracy(self) -> float:
@@ -29,19 +32,16 @@ class Fit:
 
     def report(self) -> str:
         used = (name if name == text else f"{name} ({text})" for name, text in self.used.items())
-        lines = [f"Columns used: {', '.join(used) or 'none'}"]
+        noun = "Columns" if self.counted == "Rows" else "Signals"
+        lines = [f"{noun} used: {', '.join(used) or 'none'}"]
         if self.ignored:
             ignored = (f"{text or 'unnamed'} ({why})" for text, why in self.ignored.items())
             lines.append(f"Columns ignored: {', '.join(ignored)}")
-        rows = f"Rows: {self.confusion.sum():,} used, {sum(self.skipped.values()):,} skipped"
+        rows = (
+            f"{self.counted}: {self.confusion.sum():,} used, {sum(self.skipped.values()):,} skipped"
+        )
         lines.append(f"{rows} ({describe_skipped(self.skipped)})" if self.skipped else rows)
-        method = f"{BLOCK_COUNT} contiguous blocks of each class in turn; unknown counts as wrong"
+        method = f"{self.method}; unknown counts as wrong"
         lines += [self.summary, "", f"Held-out accuracy: {self.accuracy:.1%} ({method})", ""]
-
-        table = [["true \\ answer", *self.classes, "unknown", "recall"]]
-        for name, counts, recall in zip(self.classes, self.confusion, self.recalls, strict=True):
-            table.append([name, *map(str, counts), f"{recall:.1%}"])
-        first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
-        for name, *cells in table:
-            lines.append("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]))
-        return "\n".join(lines)
+        answers = [*self.classes, "unknown"]
+        return "\n".join(lines + as_text(self.classes, answers, self.confusion, self.recalls))

@@ -197,6 +197,8 @@ class _Chunk:
                     levels += (self._outputs[output.name] ^ output.active_low) * (1 << output.pin)
             return levels
         owner, _, rest = name.partition(".")
+        if analyser := self._model._inputs.analysers.get(owner):
+            return analyser.feature(rest)
         if rest == "sum":
             return self._sums[owner]
         node_name, _, what = rest.rpartition(".")

@@ -4,14 +4,20 @@ import numpy as np
 
 from ..plan import Plan
 from ..plan.stage import Codes
+from ..stages.spectra.analysis import Analysed, Analyser, analyses
 
 
 class Inputs:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._stages = {
-            name: [(stage.source, stage.simulator()) for stage in input_.stages]
+            name: [(stage, stage.simulator()) for stage in input_.stages]
             for name, input_ in plan.inputs.items()
+        }
+        self._readers = analyses(plan)
+        self.analysers = {
+            name: Analyser(next(iter(readers.values())).analysis, [*readers.values()])
+            for name, readers in self._readers.items()
         }
 
     def __call__(self, frames: Codes) -> tuple[dict[str, Codes], dict[str, Codes]]:
@@ -20,6 +26,11 @@ class Inputs:
         raw = {input_.name: row for input_, row in zip(self._plan.frame_inputs, rows, strict=True)}
         codes = dict(raw)
         for name, stages in self._stages.items():
-            for source, simulate in stages:
-                codes[name] = simulate(codes[source.name if source else name])
+            for stage, simulate in stages:
+                sources = [codes[source.name] for source in stage.sources]
+                if not isinstance(stage, Analysed):
+                    codes[name] = simulate(sources[0] if sources else codes[name])
+                elif name not in codes:  # the first reader gets the others' codes too
+                    found = self.analysers[stage.analysis.name](sources)
+                    codes.update(zip(self._readers[stage.analysis.name], found, strict=True))
         return raw, codes

@@ -69,12 +69,15 @@ def settled_codes(plan: p.Plan, name: str, code: int) -> dict[str, int]:
     """The code of a stuck input, and of those derived from it. MISSING is a fault."""
     codes = {name: code}
     for input_ in plan.inputs.values():
-        origin = input_.source.name if input_.source else input_.name
-        if origin in codes:
-            code = codes[origin]
+        origins = [source.name for source in input_.sources] or [input_.name]
+        if stuck := [codes[origin] for origin in origins if origin in codes]:
+            code = max(stuck)
             for stage in input_.stages:
                 code = stage.settled(code, input_)
-            codes[input_.name] = code if input_.valid[0] <= code <= input_.valid[1] else MISSING
+            if not input_.valid[0] <= code <= input_.valid[1]:
+                codes[input_.name] = MISSING
+            elif len(stuck) == len(origins):  # or else it depends on the others
+                codes[input_.name] = code
     return codes
 
 

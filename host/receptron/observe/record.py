@@ -43,7 +43,8 @@ def pace_note(started: Started) -> str:
     if every == least > 1:
         return (
             f"{rate_hz:,.6g} frames a second is more than the link carries, so 1 frame in {every} "
-            f"is taken: {started.rows_hz:,.6g} rows a second"
+            f"is taken: {started.rows_hz:,.6g} rows a second. That spoils a waveform; for every "
+            "sample, record to a .wav file"
         )
     return ""
 

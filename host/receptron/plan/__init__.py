@@ -100,9 +100,9 @@ class Input:
         return self.kind in ("pulse", "derived")
 
     @property
-    def source(self) -> "Input | None":
-        """The input that it is derived from."""
-        return self.stages[0].source if self.stages else None
+    def sources(self) -> "tuple[Input, ...]":
+        """The inputs that it is derived from."""
+        return self.stages[0].sources if self.stages else ()
 
     def linear_codes(self, codes: Codes) -> Ints:
         return self.linear(codes) if self.linear else codes.astype(np.int64) & TOP_CODE
@@ -287,6 +287,8 @@ class Plan:
     classifiers: dict[str, Voter | RuleList] = field(default_factory=dict)
     networks: dict[str, Network] = field(default_factory=dict)
     outputs: list[Output] = field(default_factory=list)
+    capture_frames: tuple[int, int] | None = None
+    """What the board keeps of its last trip: before it, and from it on."""
 
     @property
     def frame_inputs(self) -> list[Input]:

@@ -21,8 +21,8 @@ def dependencies(plan: Plan, names: Iterable[str], *, with_sources: bool) -> set
         if (name := pending.pop()) not in found:
             found.add(name)
             pending += _used_directly(plan, name)
-            if with_sources and (entry := plan.config.inputs.get(name)) and entry.source:
-                pending.append(entry.source)
+            if with_sources and name in plan.config.inputs:
+                pending += plan.config.sources_of(name)
     return found
 
 

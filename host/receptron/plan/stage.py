@@ -28,6 +28,8 @@ class StagePlaces:
     """To set while the result is missing, or 0."""
     watch_offset: int
     """Into the words, in bytes, of the `Watch` on a measure's source."""
+    figure_offset: int = 0
+    """The same, of the figure that a job leaves for it."""
 
 
 class Cycles(NamedTuple):
@@ -52,7 +54,7 @@ class Stage(ABC):
     meaning_keys: ClassVar[frozenset[str]] = frozenset()
     """Those that change what the codes mean, and so make a taught box stale."""
     cycles: ClassVar[Cycles]
-    test_signal: ClassVar[Literal["waves", "steady", "silence"]]
+    test_signal: ClassVar[Literal["waves", "sounds", "steady", "silence"]]
     """What the test vectors give it, for longer than its duration."""
     only_checks: ClassVar[bool] = False
     """Whether it passes each code on as it is, unless it finds a fault."""
@@ -63,14 +65,19 @@ class Stage(ABC):
         return cls.__module__.rpartition(".")[2]
 
     @property
-    def source(self) -> "Input | None":
-        """The other input that it reads, if it does not read its own input's codes so far."""
-        return None
+    def sources(self) -> "tuple[Input, ...]":
+        """The other inputs that it reads, if it does not read its own input's codes so far."""
+        return ()
 
     @property
     def settling_frames(self) -> int:
         """The longest that a steady signal can take to give it a first value."""
         return 0
+
+    @property
+    def step_frames(self) -> int:
+        """Of a measure: from one result to the next."""
+        return self.frames
 
     def settled(self, code: int, owner: "Input") -> int:
         """What it gives once this code has come for long enough."""

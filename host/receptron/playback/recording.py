@@ -1,8 +1,8 @@
 """Plays a data file through the host model or a board, one row a frame."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 
 from ..errors import UserError
@@ -10,9 +10,12 @@ from ..frames import Framer
 from ..plan import Plan, Train
 from ..quantise import quantise
 from ..readings import Chunk, Wanted, stream
-from ..trace import Frames
+from ..readings.waves import are_waves
+from ..trace import Frames, Trace
+from .waves import WavePlayer
 
 Note = Callable[[str], None]
+Decide = Callable[[Frames], Trace]
 
 _MOST_FRAMES_AT_ONCE = 1 << 18
 _MOST_HOLD_FRAMES = 1 << 24
@@ -23,14 +26,31 @@ class Recording:
     plan: Plan
     """The config's, except that measures which the file already holds are taken from it."""
     hold_frames: int
-    frames: Iterator[Frames]
-    """Each has whole rows."""
+    files: Iterable[Iterable[Frames]]
+    """Each file's frames, in parts that have whole rows. Each file is to start afresh."""
+
+    @property
+    def frames(self) -> Iterator[Frames]:
+        """Of all the files, one after another."""
+        return chain.from_iterable(self.files)
+
+    def traces(self, start: Callable[[], Decide]) -> Iterator[Trace]:
+        """`start` gives a model or a board as it is at power-up."""
+        for file in self.files:
+            yield from map(start(), file)
 
 
 def recording(
     plan: Plan, sources: Sequence[str | Path], hold_ms: float = 0, note: Note = lambda _: None
 ) -> Recording:
     """`note` is told what a user should know about how the file was read."""
+    if are_waves(sources):
+        if hold_ms:
+            raise UserError("a WAV file has a rate of its own; remove --hold-ms")
+        player = WavePlayer(plan, note)
+        for source in sources:
+            player.channels(source)  # so that a bad file is refused before any output
+        return Recording(plan, 1, map(player.frames, sources))
     inputs = [plan.inputs[name] for name in plan.config.inputs]
     derived = {input_.name for input_ in inputs if input_.kind == "derived"}
     chunks = stream(sources, [Wanted(i.name, i.column, i.name in derived) for i in inputs])
@@ -51,19 +71,28 @@ def recording(
     hold_frames = max(1, plan.timing.frames(hold_ms))
     _check_period(plan, first, hold_frames, note)
 
-    def frames() -> Iterator[Frames]:
-        framer = Framer(plan)
-        rows_at_once = max(1, _MOST_FRAMES_AT_ONCE // hold_frames)
-        for chunk in chain([first], chunks):
+    framer, rows_at_once, file_count = Framer(plan), max(1, _MOST_FRAMES_AT_ONCE // hold_frames), 0
+
+    def file_number(chunk: Chunk) -> int:
+        nonlocal file_count
+        file_count += not chunk.first_row
+        return file_count
+
+    def frames(own: Iterable[Chunk]) -> Iterator[Frames]:
+        framer.start_afresh()
+        for chunk in own:
             for at in range(0, len(chunk.values), rows_at_once):
                 columns = chunk.values[at : at + rows_at_once].T
                 values = {input_.name: c for input_, c in zip(inputs, columns, strict=True)}
                 yield framer.frames(values, hold_frames)
+
+    def files() -> Iterator[Iterator[Frames]]:
+        yield from (frames(own) for _, own in groupby(chain([first], chunks), file_number))
         for name, count in (+framer.saturated).items():
             least, most = plan.inputs[name].scale.limits
             note(f"{count:,} values of {name} lay outside [{least:g}, {most:g}], and saturated")
 
-    return Recording(plan, hold_frames, frames())
+    return Recording(plan, hold_frames, files())
 
 
 def _check_period(plan: Plan, chunk: Chunk, hold_frames: int, note: Note) -> None:

@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +14,15 @@ from receptron_fw.layout import MISSING
 from ..errors import UserError
 from ..model import Model
 from ..plan import Plan
+from ..plan.scale import Floats
 from ..playback.recording import Note, recording
+from ..playback.results import results_of
+from ..playback.takes import Take, load_for, table_takes, wave_takes
 from ..readings.clock import label_in_name
 from ..readings.labels import USUAL_HEADERS, clean_label, find_label_column
 from ..readings.table import open_table
-from ..trace import concatenate
+from ..readings.waves import are_waves
+from ..trace import Frames, Trace, concatenate
 from .points import Points
 
 _MOST_LABELS = 32
@@ -34,14 +39,13 @@ def read_points(
     if label and "-" in sources:
         raise UserError("labels cannot be read from standard input; save the data to a file")
     source, names = recording(plan, sources, hold_ms, note), list(plan.config.inputs)
-    model = Model(replace(source.plan, signals={}, classifiers={}, networks={}, outputs=[]))
+    bare = replace(source.plan, signals={}, classifiers={}, networks={}, outputs=[])
+    if are_waves(sources):
+        return _wave_points(bare, wave_takes(bare, sources, label, lambda _: None, _classes(plan)))
     last = slice(source.hold_frames - 1, None, source.hold_frames)
-    traces = (model.run(frames, names) for frames in source.frames)
+    traces = source.traces(lambda: partial(Model(bare).run, columns=names))
     codes = concatenate([{n: trace[n][last].copy() for n in names} for trace in traces], names)
-    values = {}
-    for name in names:
-        by_code = np.append(plan.inputs[name].scale.value(np.arange(MISSING)), np.nan)
-        values[name] = by_code[codes[name]]
+    values = _values(plan, codes)
     if "-" in sources:
         return Points(values)
     # The reader makes a list a row, and looking for cycles among them would double the wait.
@@ -52,6 +56,41 @@ def read_points(
     finally:
         if collecting:
             gc.enable()
+
+
+def _values(plan: Plan, codes: Trace) -> dict[str, Floats]:
+    by_code = {n: np.append(plan.inputs[n].scale.value(np.arange(MISSING)), np.nan) for n in codes}
+    return {name: by_code[name][own] for name, own in codes.items()}
+
+
+def _classes(plan: Plan) -> list[str]:
+    return [label for unit in plan.classifiers.values() for label in unit.classes]
+
+
+def _wave_points(plan: Plan, takes: Sequence[Take]) -> Points:
+    """A point for each window or event, where the config has any."""
+    names, parts = list(plan.config.inputs), []
+    stages = [i.stages[0] for i in plan.inputs.values() if i.kind == "derived"]
+    for take in takes:
+        frames, rows = results_of(plan, stages, take.frames)
+        trace = Model(plan).run(frames, names)
+        parts.append({name: column[rows] for name, column in trace.items()})
+    labels = np.repeat([take.label for take in takes], [len(part[names[0]]) for part in parts])
+    return Points(_values(plan, concatenate(parts, names)), labels)
+
+
+def read_recordings(
+    plan: Plan, sources: Sequence[str | Path], label: str | None, note: Note
+) -> dict[str, list[Frames]]:
+    """By class, for spectra."""
+    if are_waves(sources):
+        takes = wave_takes(plan, sources, label, note, _classes(plan))
+    else:
+        takes = table_takes(plan, load_for(plan.config, sources, label, "unlabelled"), sources)
+    found: dict[str, list[Frames]] = {}
+    for take in sorted(takes, key=lambda take: take.label):
+        found.setdefault(take.label, []).append(take.frames)
+    return found
 
 
 def _read_labels(

@@ -1,9 +1,7 @@
 """A network's spikes and membrane potentials over time, as in Fig. 5 of the XOR paper."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -14,10 +12,9 @@ from matplotlib.patches import Patch
 
 from receptron_fw.layout import LEAK_BITS
 
-from ..compiler import compile_plan
 from ..devices.client import Device
+from ..devices.deciding import deciders
 from ..errors import UserError, suggest
-from ..model import Model
 from ..plan import Network, Neuron, Plan
 from ..plan.scale import Floats
 from ..playback.recording import Note, Recording
@@ -59,12 +56,8 @@ def record(
     columns = _columns(name, plan.networks[name], neurons)
     # One frame more than is drawn, to know whether any are left out.
     wanted = frame_range(plan.timing, start_s, end_s)[: MOST_FRAMES + 1]
-    with ExitStack() as stack:
-        decide = partial(Model(plan).run, columns=columns)
-        if board:
-            program = compile_plan(plan, any_input_can_fault=True)
-            decide = partial(stack.enter_context(board.replay(program, columns)).run)
-        parts = list(traces_within(wanted, recording.frames, decide, plan.timing))
+    with deciders(plan, columns, board) as start:
+        parts = list(traces_within(wanted, recording.files, start, plan.timing))
     trace = concatenate(parts, columns)
     done = wanted.start + len(trace[columns[0]])
     if done > wanted.start + MOST_FRAMES:

@@ -1,7 +1,6 @@
 """Signals and decisions over time."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -12,11 +11,12 @@ from numpy.typing import NDArray
 
 from receptron_fw.layout import MISSING
 
+from ..devices.deciding import deciders
 from ..errors import UserError
-from ..model import Model
 from ..plan import Plan
 from ..plan.dependencies import receptron_boxes
 from ..plan.scale import Floats
+from ..playback.recording import Recording
 from ..trace import Frames, Trace
 from .arguments import checked_plan
 from .style import GREY, UNKNOWN_GREY, add_legend, axis_label, colour, plain
@@ -59,7 +59,7 @@ class _Summary:
 
 def plot_signals(
     plan: Plan,
-    frames: Iterable[Frames],
+    frames: Iterable[Frames] | Recording,
     units: Sequence[str] = (),
     inputs: Sequence[str] = (),
     start_s: float = 0,
@@ -67,15 +67,17 @@ def plot_signals(
 ) -> Figure:
     """Inputs above, and below a lane for each unit and output.
 
-    `playback.recording` gives the frames. Those before `start_s` still give the state.
+    Each file of a `playback.recording` starts afresh. Frames before `start_s` give the state.
     """
     plan = checked_plan(plan, units, inputs)
     names = list(inputs or plan.config.inputs)
     lanes = list(dict.fromkeys(units or plan.decisions[-_MOST_LANES:]))
     wanted, summary = frame_range(plan.timing, start_s, end_s), _Summary(names, lanes)
-    first, decide = wanted.start, partial(Model(plan).run, columns=names + lanes)
-    for trace in traces_within(wanted, _checked_frames(plan, frames), decide, plan.timing):
-        summary.add(trace)
+    first = wanted.start
+    files = frames.files if isinstance(frames, Recording) else [_checked_frames(plan, frames)]
+    with deciders(plan, names + lanes) as start:
+        for trace in traces_within(wanted, files, start, plan.timing):
+            summary.add(trace)
     bounds = np.minimum(np.arange(summary.seen.shape[1] + 1) * summary.bin_frames, summary.count)
     last_s = (first + summary.count) / plan.timing.rate_hz
     unit, unit_s = ("h", 3600) if last_s > 4 * 3600 else ("s", 1) if last_s >= 1 else ("ms", 1e-3)

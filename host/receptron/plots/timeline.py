@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from ..errors import UserError, check_type
 from ..plan import Timing
 from ..plan.scale import Floats
+from ..playback.recording import Decide
 from ..trace import Frames, Trace
 from .cells import Mask, runs
 from .style import new_figure, tidy
@@ -25,18 +26,20 @@ def frame_range(timing: Timing, start_s: float, end_s: float | None) -> range:
 
 
 def traces_within(
-    wanted: range, frames: Iterable[Frames], decide: Callable[[Frames], Trace], timing: Timing
+    wanted: range, files: Iterable[Iterable[Frames]], start: Callable[[], Decide], timing: Timing
 ) -> Iterator[Trace]:
-    """The frames before those wanted are decided too, since they set the state."""
+    """The frames before those wanted are decided too, since they set the state of their file."""
     done = 0
-    for part in frames:
-        used, skipped = part[: wanted.stop - done], max(0, wanted.start - done)
-        trace = decide(used)
-        if skipped < len(used):
-            yield {name: column[skipped:] for name, column in trace.items()}
-        done += len(used)
-        if done == wanted.stop:
-            break
+    for file in files:
+        decide = start()
+        for part in file:
+            used, skipped = part[: wanted.stop - done], max(0, wanted.start - done)
+            trace = decide(used)
+            if skipped < len(used):
+                yield {name: column[skipped:] for name, column in trace.items()}
+            done += len(used)
+            if done == wanted.stop:
+                return
     if done <= wanted.start:
         raise UserError(f"the data lasts {done / timing.rate_hz:g} s; give --start an earlier time")
 

@@ -15,7 +15,7 @@ from ..plan import Plan, RuleList
 from ..plan.boards import board
 from .classifiers import classifier
 from .inputs import analog_count, quantise_inputs, wait_for_slow_pulses
-from .outputs import output
+from .outputs import capture_frames, output
 from .pins import Pins
 from .signals import Signals
 from .timing import timing
@@ -46,7 +46,7 @@ def _quantise(config: Config, given: Collection[str]) -> Plan:
     pace = timing(config.rate_hz, analog_count(config))
     plan = Plan(config, board(config.board), pace, quantise_inputs(config, pace, pins, given))
 
-    sources = {entry.source for entry in config.inputs.values()}
+    sources = {source for name in config.inputs for source in config.sources_of(name)}
     usual = [n for n, e in config.inputs.items() if n not in sources and e.kind != "digital"]
     for name, entry in config.classifiers.items():
         plan.classifiers[name] = classifier(
@@ -70,6 +70,7 @@ def _quantise(config: Config, given: Collection[str]) -> Plan:
     )
     _check_limit("neurons", neurons, MAX_NEURONS, "spiking")
     wait_for_slow_pulses(plan)
+    plan.capture_frames = capture_frames(plan)
     return plan
 
 
@@ -97,7 +98,7 @@ def _check_limit(what: str, count: int, most: int, key: str = "receptrons") -> N
 
 def _check_names(config: Config) -> None:
     owners: dict[str, str] = {}
-    for section in ("inputs", "receptrons", "classifiers", "spiking", "outputs"):
+    for section in ("inputs", "features", "receptrons", "classifiers", "spiking", "outputs"):
         for name in getattr(config, section):
             key = f"{section}.{name}"
             if not re.fullmatch(r"[^\W\d]\w{0,63}", name) or name.lower() in KEYWORDS:

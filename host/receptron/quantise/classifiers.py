@@ -25,6 +25,10 @@ def classifier(
     key = f"classifiers.{name}"
     if len(set(entry.classes)) < len(entry.classes) or {"", "unknown"} & set(entry.classes):
         raise ConfigError(f"{key}.classes", 'each must be different, and not "" or "unknown"')
+    for label, meant in entry.labels.items():
+        if meant not in entry.classes:
+            hint = suggest(meant, entry.classes)
+            raise ConfigError(f"{key}.labels.{label}", f"'{meant}' is not in classes; {hint}")
     voting = entry.model_fields_set & {"bias", "boxes", "weights"}
     if not voting:
         return _rule_list(key, entry, inputs, usual, pins)

@@ -16,9 +16,11 @@ from ..plan.boards import FULL_SCALE_VOLTS
 from ..plan.edges import Interval, to_codes
 from ..plan.scale import Scale
 from ..plan.stage import Stage
-from ..stages import MEASURES, Frequency, Hold, Measure, Stuck
+from ..stages import MEASURES, Analysed, Frequency, Hold, Measure, Stuck
 from ..stages.hold import DEFAULT_STALE_MS
+from ..stages.spectra.features import FeatureSet, FromFeatures
 from .curves import fit_curve
+from .features import feature_set
 from .pins import Pins
 
 MAX_INPUTS = 16
@@ -57,19 +59,32 @@ def quantise_inputs(
 ) -> dict[str, Input]:
     done: dict[str, Input] = {}
 
+    feature_sets: dict[str, FeatureSet] = {}
+
+    def source_named(source: str, key: str, path: tuple[str, ...]) -> Input:
+        if source not in config.inputs:
+            hint = suggest(source, [*config.inputs, *(n for n in config.features if n not in path)])
+            raise ConfigError(key, f"'{source}' is not an input; {hint}")
+        if source in path:
+            cycle = " -> ".join((*path, source))
+            raise ConfigError(key, f"{cycle} is a cycle; derive it from another input")
+        return visit(source, path)
+
+    def visit_features(name: str, path: tuple[str, ...]) -> FeatureSet:
+        if name not in feature_sets:
+            entry, key = config.features[name], f"features.{name}.from"
+            sources = tuple(source_named(source, key, (*path, name)) for source in entry.sources)
+            feature_sets[name] = feature_set(name, entry, sources, timing)
+        return feature_sets[name]
+
     def visit(name: str, path: tuple[str, ...]) -> Input:
         if name not in done:
-            entry = config.inputs[name]
-            source = None
-            if entry.source is not None:
-                key = f"inputs.{name}.from"
-                if entry.source not in config.inputs:
-                    hint = suggest(entry.source, config.inputs)
-                    raise ConfigError(key, f"'{entry.source}' is not an input; {hint}")
-                if entry.source in (*path, name):
-                    cycle = " -> ".join((*path, name, entry.source))
-                    raise ConfigError(key, f"{cycle} is a cycle; derive it from another input")
-                source = visit(entry.source, (*path, name))
+            origin = config.inputs[name].source
+            source: Input | FeatureSet | None = None
+            if origin in config.features:
+                source = visit_features(origin, (*path, name))
+            elif origin is not None:
+                source = source_named(origin, f"inputs.{name}.from", (*path, name))
             done[name] = _input(name, config, source, timing, pins)
         return done[name]
 
@@ -84,6 +99,8 @@ def quantise_inputs(
         raise ConfigError("inputs", f"{problem}; the limit is {MAX_INPUTS}, so remove some")
     for name in config.inputs:
         visit(name, ())
+    for name in config.features:
+        visit_features(name, ())
     for pin, output in buttons.items():
         assert pin is not None
         pins.digital(pin, f"outputs.{output}.reset_pin")
@@ -123,7 +140,9 @@ def analog_count(config: Config) -> int:
     return sum(kind_of(entry) == "analog" for entry in config.inputs.values())
 
 
-def _input(name: str, config: Config, source: Input | None, timing: Timing, pins: Pins) -> Input:
+def _input(
+    name: str, config: Config, source: Input | FeatureSet | None, timing: Timing, pins: Pins
+) -> Input:
     key, entry = f"inputs.{name}", config.inputs[name]
     kind = kind_of(entry)
     _check_keys(key, entry, kind)
@@ -139,9 +158,8 @@ def _input(name: str, config: Config, source: Input | None, timing: Timing, pins
         stale_ms = entry.stale_ms or DEFAULT_STALE_MS
         stages.append(Hold(timing.checked_frames(stale_ms, f"{key}.stale_ms")))
     elif source or kind == "pulse":
-        window_ms = entry.window_ms or DEFAULT_PULSE_WINDOW_MS
-        measure = _measure_of(key, entry).build(key, window_ms, source, scale, timing)
-        reach = measure.reach(*_true_range(source, config), timing)
+        measure = _measure(key, entry, source, scale, timing)
+        reach = measure.reach(*_true_range(next(iter(measure.sources), None), config), timing)
         lowest, highest = scale.nearest(reach).tolist()
         scale = replace(scale, saturates_below=lowest < 0, saturates_above=highest > TOP_CODE)
         stages.append(measure)
@@ -180,7 +198,21 @@ def _input(name: str, config: Config, source: Input | None, timing: Timing, pins
     )
 
 
-def _measure_of(key: str, entry: schema.Input) -> type[Measure]:
+def _measure(
+    key: str, entry: schema.Input, source: Input | FeatureSet | None, scale: Scale, timing: Timing
+) -> Measure | Analysed:
+    kind = _measure_of(key, entry)
+    if issubclass(kind, FromFeatures) != isinstance(source, FeatureSet):
+        wanted = "a [features] section" if issubclass(kind, FromFeatures) else "an input"
+        raise ConfigError(f"{key}.from", f"the measure '{entry.measure}' is of {wanted}; name one")
+    if issubclass(kind, Analysed):
+        assert source
+        return kind.build(key, entry, source, scale, timing)
+    assert not isinstance(source, FeatureSet)
+    return kind.build(key, entry.window_ms or DEFAULT_PULSE_WINDOW_MS, source, scale, timing)
+
+
+def _measure_of(key: str, entry: schema.Input) -> type[Measure] | type[Analysed]:
     if entry.measure is not None and entry.measure not in MEASURES:
         problem = f"'{entry.measure}' is not a measure; {suggest(entry.measure, MEASURES)}"
         raise ConfigError(f"{key}.measure", problem)
@@ -208,13 +240,18 @@ def _check_keys(key: str, entry: schema.Input, kind: Kind) -> None:
         "derived": "a derived input",
     }[kind]
     allowed = _KEYS[what]
+    measure = _measure_of(key, entry) if kind == "derived" and entry.measure else Measure
     if kind == "derived":
-        allowed = allowed | (_measure_of(key, entry) if entry.measure else Measure).keys
+        if not entry.measure:
+            raise ConfigError(f"{key}.measure", f"{what} needs it; add it")
+        allowed = allowed | measure.keys
         allowed -= {"kind"} if entry.kind != "analog" else set()
     for extra in sorted(entry.model_fields_set - allowed):
-        raise ConfigError(f"{key}.{extra}", f"it does not apply to {what}; remove it")
+        is_for_others = kind == "derived" and any(extra in m.keys for m in MEASURES.values())
+        whom = f"the measure '{entry.measure}'" if is_for_others else what
+        raise ConfigError(f"{key}.{extra}", f"it does not apply to {whom}; remove it")
     needed = {
-        "a derived input": ["source", "measure", "window_ms", "range"],
+        "a derived input": ["source", *measure.needed_keys, "range"],
         "an input with no pin": ["range"],
         "a pulse input": ["pin"],
     }.get(what, []) + (["stuck_ms"] if entry.stuck_within is not None else [])
@@ -230,6 +267,8 @@ def _default_unit(entry: schema.Input, kind: Kind) -> str:
         return "°C"
     if kind == "analog" and not (entry.range or entry.calibration):
         return "V"
+    if issubclass(measure := MEASURES.get(entry.measure or "", Measure), Analysed):
+        return measure.unit
     return "Hz" if kind == "pulse" else ""
 
 

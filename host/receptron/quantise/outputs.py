@@ -1,8 +1,10 @@
 """Outputs: their pins, logic and durations."""
 
+from receptron_fw.layout import MAX_SCOPE_BYTES
+
 from ..config import schema
 from ..errors import ConfigError
-from ..plan import Output, Timing
+from ..plan import Output, Plan, Timing
 from .inputs import reset_button
 from .pins import Pins
 from .receptrons import Resolve, dependencies, truth_table
@@ -43,3 +45,19 @@ def output(name: str, entry: schema.Output, timing: Timing, pins: Pins, resolve:
         safe=entry.safe in ("on", True),
         active_low=entry.active_low,
     )
+
+
+def capture_frames(plan: Plan) -> tuple[int, int] | None:
+    """Before a trip and from it on."""
+    entry = plan.config.capture
+    if not entry:
+        return None
+    count = sum(input_.kind == "analog" for input_ in plan.inputs.values())
+    if not count or not any(output.latch for output in plan.outputs):
+        problem = "it keeps the analog pins' samples around the moment when a latch is set"
+        raise ConfigError("capture", f"{problem}, so it needs an analog pin and `latch = true`")
+    before, after = plan.timing.frames(entry.before_ms), max(1, plan.timing.frames(entry.after_ms))
+    if before + after > (most := MAX_SCOPE_BYTES // 4 // count):
+        problem = f"at this rate the two come to at most {plan.timing.duration_ms(most):.4g} ms"
+        raise ConfigError("capture", f"{problem}; shorten before_ms or after_ms")
+    return before, after

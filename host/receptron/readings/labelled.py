@@ -29,6 +29,7 @@ class Labelled:
     file_index: NDArray[np.intp]  # each row's place in `sources`
     ignored: dict[str, str]  # header -> why it is not a feature
     period_s: float | None
+    label_header: str = USUAL_HEADERS[0]
 
 
 @dataclass
@@ -44,17 +45,21 @@ class _Recording:
 
 @checks_types
 def load_labelled(
-    sources: Sequence[str | Path], label: str | None, wanted: Sequence[Wanted] | None = None
+    sources: Sequence[str | Path],
+    label: str | None,
+    wanted: Sequence[Wanted] | None = None,
+    unlabelled: str = "",
 ) -> Labelled:
     """Reads all the sources. Without `wanted`, every column that holds readings is a feature.
 
     Labels come from the column `label` ("label" or "class" if None), or else from file names.
+    A file with neither is refused, unless `unlabelled` is the label for it.
     """
     if not sources:
         raise UserError("no data files were given")
-    files = [_read(source, label, wanted) for source in sources]
+    files = [_read(source, label, wanted, unlabelled) for source in sources]
     by_name = [file.source for file in files if file.label_column is None]
-    if 0 < len(by_name) < len(files):
+    if 0 < len(by_name) < len(files) and not unlabelled:
         raise UserError(f"{by_name[0]} has no column of labels, though other files have one")
     check_spellings(seen for file in files for seen in file.first_seen.items())
     if wanted is None:
@@ -73,12 +78,18 @@ def load_labelled(
         file_index=np.repeat(np.arange(len(files)), [len(file.labels) for file in files]),
         ignored=ignored,
         period_s=float(np.median(periods_s)) if periods_s else None,
+        label_header=label or USUAL_HEADERS[0],
     )
 
 
-def _read(source: str | Path, label: str | None, wanted: Sequence[Wanted] | None) -> _Recording:
+def _read(
+    source: str | Path, label: str | None, wanted: Sequence[Wanted] | None, unlabelled: str
+) -> _Recording:
     with open_table(source, [label or USUAL_HEADERS[0], *hints(wanted or [])]) as table:
-        at, named = find_label_column(table, label), table.layout.named
+        at, named = (
+            find_label_column(table, label, bool(unlabelled and not label)),
+            table.layout.named,
+        )
         chosen = [] if wanted is None else find_columns(table, wanted, at)
         if at is not None and at in chosen:
             both = f"column {table.headers[at].text!r} cannot be both the label and an input"
@@ -97,7 +108,7 @@ def _read(source: str | Path, label: str | None, wanted: Sequence[Wanted] | None
             cells = table.cells(lines)
             for c in used:
                 _add_cells(columns[c], c, cells[c], lines, table, reader)
-            from_name = [label_in_name(table.source) or ""] * len(lines.texts)
+            from_name = [label_in_name(table.source) or unlabelled] * len(lines.texts)
             _add_labels(file, from_name if at is None else cells[at], lines)
     if not file.labels:
         raise UserError(f"{file.source} has a header but no rows of data")

@@ -15,7 +15,7 @@ _DECIMAL = re.compile(r"[+-]?[0-9]+(?:[.,][0-9]+(?:[eE][+-]?[0-9]+)?|[eE][+-][0-
 _UNPRINTED = re.compile(r"\x1b\[[0-9;]*m|[\0\u200b\ufeff]")
 
 
-def find_label_column(table: DataFile, label: str | None) -> int | None:
+def find_label_column(table: DataFile, label: str | None, is_optional: bool = False) -> int | None:
     """The column of labels, or None if the file's name is the label."""
     for name in USUAL_HEADERS if label is None else [label]:
         found = best_matches(Wanted(name), table.headers)[1]
@@ -24,7 +24,7 @@ def find_label_column(table: DataFile, label: str | None) -> int | None:
             raise UserError(f"{table.source}: the label '{name}' matches {both}; rename one")
         if found:
             return found[0]
-    if label_in_name(table.source):
+    if label_in_name(table.source) or is_optional:
         return None
     raise UserError(
         f"{table.source} has no column '{label or USUAL_HEADERS[0]}' of labels. Its columns are "

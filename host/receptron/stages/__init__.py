@@ -10,12 +10,13 @@ from ..plan.stage import Stage
 from . import measures
 from .frequency import Frequency
 from .hold import Hold
+from .spectra.analysis import Analysed
 from .stuck import Stuck
 from .window import Measure
 
-__all__ = ["KINDS", "MEASURES", "Frequency", "Hold", "Measure", "Stuck"]
+__all__ = ["KINDS", "MEASURES", "Analysed", "Frequency", "Hold", "Measure", "Stuck"]
 
-MEASURES: dict[str, type[Measure]] = {
+MEASURES: dict[str, type[Measure] | type[Analysed]] = {
     module.name: import_module(f"{measures.__name__}.{module.name}").MEASURE
     for module in iter_modules(measures.__path__)
 }

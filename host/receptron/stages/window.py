@@ -6,13 +6,14 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from receptron_fw.layout import MAX_SPAN, MAX_WINDOW_FRAMES, MISSING, TOP_CODE, Window
+from receptron_fw.layout import MAX_WINDOW_FRAMES, MISSING, TOP_CODE, Window
 
 from ..errors import ConfigError
 from ..plan import Input, Ints, Timing
 from ..plan.edges import Interval
 from ..plan.scale import Scale
 from ..plan.stage import Codes, Simulator, Stage, StagePlaces
+from .scaling import FigureScale
 
 Memory = dict[str, int]
 """What a measure carries from one window to the next. A fault in its source empties it."""
@@ -22,15 +23,14 @@ Memory = dict[str, int]
 class Measure(Stage):
     of: Input | None
     """None for a pulse input, which measures its own edges."""
-    origin: int
-    shift: int
-    span: int
+    figure_scale: FigureScale
     parameter: int
     blind_windows: int = 0
     """How many windows may pass without a value while its figures are all 0."""
 
     duration_key = "window_ms"
     keys = meaning_keys = frozenset({"source", "measure", "window_ms"})
+    needed_keys: ClassVar[tuple[str, ...]] = ("window_ms",)
     test_signal = "waves"
     is_level: ClassVar[bool] = False
     """Whether its figure is a reading of the source, as a mean is, and not a difference."""
@@ -62,22 +62,11 @@ class Measure(Stage):
             raise ConfigError(f"{key}.window_ms", problem)
         frames, per_unit, parameter = cls.scaling(key, frames, of, scale, timing)
         zero = of.scale.limits[0] if of and cls.is_level else 0
-        low, high = (limit - zero for limit in scale.limits)
-        origin, span = round(low * per_unit), round((high - low) * per_unit)
-        if span < 256:
-            raise ConfigError(
-                f"{key}.range", "it is narrower than its source can resolve; widen it"
-            )
-        if max(abs(origin), span) > 1 << 29:
-            raise ConfigError(
-                f"{key}.range", "it is far wider than its source can reach; narrow it"
-            )
-        shift = (span // MAX_SPAN).bit_length()
-        return cls(frames, of, origin, shift, span >> shift, parameter)
+        return cls(frames, of, FigureScale.of(key, scale, per_unit, zero), parameter)
 
     @property
-    def source(self) -> Input | None:
-        return self.of
+    def sources(self) -> tuple[Input, ...]:
+        return (self.of,) if self.of else ()
 
     @property
     def _valid(self) -> tuple[int, int]:
@@ -102,11 +91,9 @@ class Measure(Stage):
             fault_bit=places.fault_bit,
             watch=places.watch_offset,
             size=self.frames,
-            origin=self.origin,
-            shift=self.shift,
-            span=self.span,
             parameter=self.parameter,
             blind_windows=self.blind_windows,
+            **self.figure_scale._asdict(),
         )
 
     def in_words(self, owner: Input, timing: Timing) -> str:
@@ -155,8 +142,7 @@ class _Windows:
         codes = np.array([self._code])
         if count:
             figures = measure.figures(values[: count * size].reshape(count, size), self._memory)
-            scaled = np.clip((figures - measure.origin) >> measure.shift, 0, measure.span)
-            codes = np.append(codes, (scaled * TOP_CODE + measure.span // 2) // measure.span)
+            codes = np.append(codes, measure.figure_scale.codes(figures))
             blind = min(self._blind_windows, int(np.append(figures, 1).astype(bool).argmax()))
             codes[1 : 1 + blind] = MISSING
             self._blind_windows = self._blind_windows - count if blind == count else 0

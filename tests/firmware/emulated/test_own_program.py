@@ -135,8 +135,9 @@ switch = Pin(3, Pin.IN, Pin.PULL_UP)
 def nested(calls):
     if calls > 1:
         return nested(calls - 1)
-    is_open = switch.value()
-    while switch.value() == is_open:
+    classifier.feed(t=40)
+    time.sleep_ms(20)
+    while not switch.value():  # or a request could get its turn between two calls
         classifier.feed(t=40)
         time.sleep_ms(20)
 with receptron_fw.start() as classifier:

@@ -13,7 +13,9 @@ from ...errors import UserError, suggest
 from ...frames import Framer
 from ...plan import Plan
 from ...plan.boards import FULL_SCALE_VOLTS, board
+from ...playback.waves import WavePlayer, wave_inputs
 from ...readings import Wanted, stream
+from ...readings.waves import is_wave
 from ..wire import Wire
 from .emulator import EmulatedPico
 
@@ -73,6 +75,9 @@ class BenchTop:
         """A file's rows, over and over."""
         if not self._inputs:
             raise UserError("to play a file, give `emulate` a config whose inputs have pins")
+        if is_wave(path) and self._plan:
+            self._play_wave(self._plan, path)
+            return
         wanted = [Wanted(input_.name, input_.column) for input_ in self._inputs.values()]
         values = np.concatenate([chunk.values for chunk in stream([path], wanted)])
         rows: Iterator[list[float]] = itertools.cycle(values.tolist())
@@ -84,6 +89,16 @@ class BenchTop:
         self._cancel_play()
         next_row()
         self._cancel_play = self._pico.every(1000 * hold_ms, next_row)
+
+    def _play_wave(self, plan: Plan, path: Path) -> None:
+        """At its own speed."""
+        inputs = [input_ for input_ in wave_inputs(plan) if input_.channel is not None]
+        if not inputs:
+            raise UserError("to play a WAV file, give `emulate` a config that has analog pins")
+        frames = np.concatenate([*WavePlayer(plan, lambda _: None).frames(path)])
+        channels = [input_.channel or 0 for input_ in inputs]
+        self._cancel_play()
+        self._cancel_play = self._pico.play(channels, frames[:, : len(inputs)], plan.timing.rate_hz)
 
     def obey(self, line: str, hold_ms: float) -> None:
         """`play FILE`, `power`, or `NAME VALUE`."""

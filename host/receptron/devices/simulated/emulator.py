@@ -3,9 +3,10 @@
 It runs only when told to, and its time is the chip's own, so every run is the same.
 """
 
+import itertools
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from ...image.firmware import STORE
 from ...image.uf2 import BLOCK_BYTES, FLASH_ADDRESS, board_files, filesystem_image, read_file
 from ...plan.boards import Board, board
 from ...resources import cache
+from ...trace import Frames
 
 try:
     from rp2040py.boards import BoardSpec
@@ -133,6 +135,17 @@ class Emulator(ABC):
         while not condition() and self.now_us < end_us:
             self.run(step_ms)
         return bool(condition())
+
+    def play(self, channels: Sequence[int], rows: Frames, rate_hz: float) -> Callable[[], None]:
+        """Applies rows of codes to these ADC channels, over and over. Returns what cancels it."""
+        numbers = itertools.cycle(range(len(rows)))
+
+        def next_row() -> None:
+            for channel, code in zip(channels, rows[next(numbers)].tolist(), strict=True):
+                self.codes[channel] = code
+
+        next_row()
+        return self.every(1e6 / rate_hz, next_row)
 
     def boot(self) -> None:
         """Run until MicroPython has nothing left to do but wait."""

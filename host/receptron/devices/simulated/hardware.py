@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, BinaryIO, Self
 
 from receptron_fw.engine import Engine, Sampling
+from receptron_fw.hardware import Tap
 from receptron_fw.layout import COUNTER_MASK, Kept, Word
-from receptron_fw.recorder import Recorder, record
 from receptron_fw.viper import Memory, run_steps, zeros
 
 from ...files import replace_file
@@ -34,7 +34,7 @@ class SoftHardware:
         self._store_path = store
         self._stored: bytes | None = None
         self._problem = ""
-        self._tap: Recorder | None = None
+        self._tap: Tap | None = None
         self._tap_frames = self._tap_left = 0
         self._draft = _Draft()
         self._memory = Memory()
@@ -65,7 +65,7 @@ class SoftHardware:
             self._tap_left -= 1
             if not self._tap_left:
                 self._tap_left = self._tap_frames
-                record(self._tap.address)
+                self._tap.step(self._tap.address)
 
     def fail(self, problem: str) -> None:
         """Stop sampling, as the interrupt does when it cannot go on."""
@@ -103,8 +103,11 @@ class SoftHardware:
         counts = {"frames": self.frame_count, "lost": self.lost_count, "realignments": 0}
         return {name: n & COUNTER_MASK for name, n in counts.items()} if self.engine else {}
 
-    def tap(self, recorder: Recorder | None, every_frames: int) -> None:
+    def tap(self, recorder: Tap | None, every_frames: int) -> None:
         self._tap, self._tap_frames, self._tap_left = recorder, every_frames, every_frames
+
+    def sampler(self) -> tuple[int, int]:
+        return 0, 0
 
     def tapped(self) -> bool:
         return bool(self._tap)
