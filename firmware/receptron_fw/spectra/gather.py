@@ -10,34 +10,42 @@ if TYPE_CHECKING:
 
 @step
 def run(i: int) -> int:
-    code = 0  # the second local, which has a register
-    task = ptr32(i)
-    slicer = ptr32(task[Gather.SLICER])
-    transform = ptr32(task[Gather.TRANSFORM])
-    left = transform[Transform.FRAMES]
+    r = ptr32(i)[Gather.SLICER]
+    slicer = ptr32(r)
+    transform = ptr32(ptr32(i)[Gather.TRANSFORM])
+    ring = ptr32(i)[Gather.RING]
+    left_bytes = 2 * transform[Transform.FRAMES]
     target = transform[Transform.WORK]
-    source = task[Gather.RING] + slicer[Slicer.START]
-    i = slicer[Slicer.RING_BYTES] - slicer[Slicer.START] >> 1
-    least = most = ptr16(source)[0]
+    r = ring + slicer[Slicer.START]
+    i = slicer[Slicer.RING_BYTES] - slicer[Slicer.START]
+    least = most = ptr16(r)[0]
+    both = 2 * least
+    product = least * least
     total = 0
-    while left:  # up to the ring's end, and then from its start
-        if i > left:
-            i = left
-        left -= i
-        following = target + 4 * i
-        while i:
-            i -= 1
-            code = ptr16(source)[i]
-            ptr32(target)[i] = code
-            total += code
-            if (code - least | most - code) >> 31:
-                if code < least:
-                    least = code
+    while left_bytes:  # up to the ring's end, and then from its start
+        if i > left_bytes:
+            i = left_bytes
+        left_bytes -= i
+        end = r + i
+        target -= r << 1
+        while end ^ r:
+            i = ptr16(r)[0]
+            ptr32((r << 1) + target)[0] = i
+            total += i
+            r += 2
+            if (both - i) * i - product >> 31:  # (most - i) * (i - least), at less cost
+                if i - least >> 31:
+                    least = i
+                    i = most
+                    both = least + i
+                    product = least * i
                 else:
-                    most = code
-        target = following
-        source = task[Gather.RING]
-        i = left
+                    most = i
+                    both = least + i
+                    product = least * i
+        target += r << 1
+        r = ring
+        i = left_bytes
     i = transform[Transform.FRAMES]
     transform[Transform.TOTAL] = total
     transform[Transform.MEAN] = (total + (i >> 1)) // i

@@ -126,6 +126,8 @@ def _is_free(argument: ast.expr) -> bool:
         return _is_free(argument.args[0])
     if isinstance(argument, ast.Name):
         return argument.id not in _REGISTERS
+    if isinstance(argument, ast.BinOp):  # the compiler folds constants
+        return not any(isinstance(node, ast.Name) for node in ast.walk(argument))
     return isinstance(argument, ast.Constant)
 
 
