@@ -45,6 +45,16 @@ def test_vibration():
     assert alarm[3999::4000].tolist() == [0, 0, 1, 1]
 
 
+def test_bearing():
+    times_s = np.arange(8000) / 8000
+    hum, whine = (2**0.5 * np.sin(2 * np.pi * hz * times_s) for hz in (50, 2500))
+    g_per_mm_s = 2 * np.pi * 50 / 9806.65
+    seconds = [6.5 * g_per_mm_s * hum, 0.2 * whine, 7.5 * g_per_mm_s * hum]
+    found = decide(example("bearing"), {"acceleration": 1 + np.concatenate(seconds)})
+    assert found["stop"][7999::8000].tolist() == [0, 0, 1]
+    assert found["warning"][7999::8000].tolist() == [0, 1, 0]
+
+
 def test_ring():
     found = decide(example("ring"), {"x": [0, 4.9, 0, -5, 6], "y": [0, 0, -5.1, 6, 6]})
     assert found["led"].tolist() == [0, 0, 1, 1, 0]
