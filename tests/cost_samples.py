@@ -15,8 +15,8 @@ from receptron.compiler import compile_plan
 from receptron.compiler.notes import practice_boxes
 from receptron.conformance.benchmark import synthetic_config
 from receptron.quantise import at_rate
-from receptron.stages import MEASURES
-from support import EXAMPLES, analog, boxes_32, threshold
+from support import EXAMPLES, WINDOW_MEASURES, analog, boxes_32, threshold
+from waveforms import measure
 
 # Importing the loader afresh for each config would take most of the emulator's time.
 KEEPS_ITS_CODE = """
@@ -81,9 +81,9 @@ def plain_plans():
         (4, 1000, 500, {"valid": [9, 4000]}),
         (4, _FAST_HZ, 50, {}),
     )
-    for measure, (count, rate_hz, window_ms, keys) in itertools.product(MEASURES, shapes):
+    for kind, (count, rate_hz, window_ms, keys) in itertools.product(WINDOW_MEASURES, shapes):
         text = analog(rate_hz=rate_hz, **keys) + "[receptrons.r]\nboxes = [{ m0 = [900, inf] }]\n"
-        keys = f"from = 'x'\nmeasure = '{measure}'\nwindow_ms = {window_ms}\nrange = [0, 4000]\n"
+        keys = f"from = 'x'\nmeasure = '{kind}'\nwindow_ms = {window_ms}\nrange = [0, 4000]\n"
         text += "".join(f"[inputs.m{n}]\n{keys}" for n in range(count))
         texts.append(text + "[outputs.o]\nwhen = 'r'")
     for count, rate_hz in itertools.product((1, 4), (1000, _FAST_HZ)):
@@ -96,6 +96,10 @@ def plain_plans():
             threshold(rate_hz=rate_hz) + pulses,
             analog("xy", rate_hz) + sums + "[outputs.o]\nwhen = 's0'",
         ]
+    for names, rate_hz in itertools.product(("x", "xyz"), (1000, 20_000)):
+        text = threshold(output="latch = true", names=names, rate_hz=rate_hz)
+        crests = (measure(f"{n}c", "crest", 1024e3 / rate_hz, [0, 9], n) for n in names)
+        texts.append(text + "".join(crests))
     calibrated = {"calibration": [[0.1, 0], [1, 3000], [3.2, 4000]]}
     for keys, rate_hz in itertools.product(({"valid": [9, 4000]}, calibrated), (1000, _FAST_HZ)):
         text = analog(rate_hz=rate_hz, **keys).replace("range = [0, 4095]\ncal", "cal")

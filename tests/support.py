@@ -13,6 +13,7 @@ import pytest
 from receptron import loads
 from receptron.compiler import compile_plan
 from receptron.plan.boards import board
+from receptron.stages import MEASURES, Measure
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
@@ -43,6 +44,9 @@ def only_on(chip):
     """Marks a test that takes `pico`, `new_pico` or `emulator`, and is for one chip alone."""
     return pytest.mark.parametrize("chip", [chip])
 
+
+# Those that take each code as it comes. The test_spectra.py files have the others.
+WINDOW_MEASURES = [name for name, kind in MEASURES.items() if issubclass(kind, Measure)]
 
 # The RP2040's emulator is the slower by far, so its run of such a test waits for `make test-long`.
 long_on_rp2040 = pytest.mark.parametrize(

@@ -12,9 +12,8 @@ from receptron.conformance import compare, compared_columns
 from receptron.conformance.vectors import vectors
 from receptron.frames import Framer
 from receptron.model import Model
-from receptron.stages import MEASURES
 from receptron.trace import potential_columns
-from support import EXAMPLES, analog
+from support import EXAMPLES, WINDOW_MEASURES, analog
 
 EVERY_STAGE = (
     analog("xy", hysteresis=40, valid=[20, 4080], stuck_ms=50)
@@ -34,7 +33,7 @@ boxes = [{ votes = [0, 2], where = { y = [9, 1999] } }]
 EVERY_STAGE += "".join(
     f"[inputs.{kind}]\nfrom = '{'xyt'[n % 3]}'\nmeasure = '{kind}'\nwindow_ms = {6 + 2 * n}\n"
     f"range = {[-4e5, 4e5] if kind == 'rate' else [0, 4000]}\n"
-    for n, kind in enumerate(MEASURES)
+    for n, kind in enumerate(WINDOW_MEASURES)
 )
 
 
@@ -109,7 +108,7 @@ def test_every_measure_on_an_untidy_signal(device):
         + "[inputs.slow]\nkind = 'pulse'\npin = 2\nwindow_ms = 10\nrange = [0, 200]\n"
     )
     text += "[receptrons.fast]\nboxes = [{ slow = [50, inf] }]\n"
-    for kind in MEASURES:
+    for kind in WINDOW_MEASURES:
         low = -4000 if kind == "rate" else 0
         text += f"[inputs.{kind}]\nfrom = 'x'\nmeasure = '{kind}'\nwindow_ms = 14\nrange = [{low}, 4000]\n"
     random = np.random.default_rng(0)

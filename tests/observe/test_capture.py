@@ -148,7 +148,8 @@ def test_above_the_links_rate_a_recording_comes_in_bursts_without_gaps(new_pico,
     with pytest.raises(DeviceError, match="room for"):
         scope.capture(device, deploy.running(device), "high", 900, 100)
     Ramp().play_into(pico)
-    names = record(device, tmp_path / "a.wav", 0.62)
+    names = record(device, tmp_path / "a.wav", 1.2)
     parts = [np.concatenate([*read_wave(name, 40_000)]) for name in names]
-    assert [name.name for name in names] == ["a.wav", "a.2.wav"] and sum(map(len, parts)) == 24_800
+    assert [name.name for name in names][:2] == ["a.wav", "a.2.wav"]
+    assert sum(map(len, parts)) == 48_000
     assert all(map(is_unbroken, parts)) and device.status()["lost"] == 0

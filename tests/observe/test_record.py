@@ -129,7 +129,7 @@ def test_above_the_links_speed_it_takes_every_nth_frame(cable, path):
     cable.push((EXAMPLES / "cube.toml").read_text().replace("= 1000", "= 10000"))
     assert take(cable, path, 0.02) == [
         "10,000 frames a second is more than the link carries, so 1 frame in 4 is taken: "
-        "2,500 rows a second"
+        "2,500 rows a second. That spoils a waveform; for every sample, record to a .wav file"
     ]
     assert len(lines(path)) == 51
     assert load_labelled([path], None).period_s == 0.0004

@@ -36,7 +36,10 @@ def test_registers_are_the_sdks(name):
     }
     chip_file = (BOARDS / "chips" / f"{board.chip}.toml").read_text()
     cited = dict(re.findall(r"^(\w+) = \w+ +# ([A-Z0-9_ +]+)$", chip_file, re.M))
-    assert board.registers.keys() - cited.keys() == {"temperature_channel", "watchdog_ticks_per_ms"}
+    uncited = {"temperature_channel", "watchdog_ticks_per_ms", "spare_irq"}
+    assert board.registers.keys() - cited.keys() == uncited
+    last_peripheral = "RTC_IRQ" if board.chip == "rp2040" else "POWMAN_IRQ_TIMER"
+    assert board.registers["spare_irq"] == sdk[last_peripheral] + 1
     for key, names in cited.items():
         assert board.registers[key] == sum(sdk[each] for each in names.split(" + ")), key
 

@@ -25,7 +25,7 @@ CYCLES = {
     "class of a voter": 20,
     "compact votes": 700,
     "curve": 106,
-    "frame": 62,
+    "frame": 71,
     "gate": 30,
     "keeper": 330,
     "kept code": 30,
@@ -153,7 +153,7 @@ class Cost:
 
     @property
     def sliced_block_frames(self) -> int:
-        """Results wait for their jobs in any case, and the jobs need the time. Otherwise it is 1."""
+        """Results wait for their jobs in any case, and the jobs need the time. Without, it is 1."""
         if self.is_urgent or not self.tally.job_cycles:
             return 1
         timing = self.plan.timing

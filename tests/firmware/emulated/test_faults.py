@@ -10,10 +10,18 @@ from receptron import DeviceError
 from receptron.compiler import compile_plan
 from receptron.devices.client import Device
 from receptron.image.uf2 import read_file
-from receptron.stages import MEASURES
 from receptron_fw.layout import Sampler, Word
 from receptron_fw.link import seal
-from support import analog, boxes_32, heard, long_on_rp2040, push, stored, threshold
+from support import (
+    WINDOW_MEASURES,
+    analog,
+    boxes_32,
+    heard,
+    long_on_rp2040,
+    push,
+    stored,
+    threshold,
+)
 
 ACTIVE_LOW = threshold(output="active_low = true")
 # Its pin is on only while each channel has its own value, so rotated channels would turn it off.
@@ -345,7 +353,7 @@ main()
 def test_every_stage_runs_with_the_heap_locked(new_pico):
     text = analog("xy", hysteresis=5, stuck_ms=9) + "".join(
         f"[inputs.{kind}]\nfrom = 'x'\nmeasure = '{kind}'\nwindow_ms = 60\nrange = [0, 4000]\n"
-        for kind in MEASURES
+        for kind in WINDOW_MEASURES
     )
     text += """
         [inputs.f]\nrange = [0, 1]\n[inputs.p]\nkind = 'pulse'\npin = 2\nwindow_ms = 9

@@ -132,17 +132,19 @@ NESTED = """
 import time, receptron_fw
 from machine import Pin
 switch = Pin(3, Pin.IN, Pin.PULL_UP)
+is_deep = Pin(4, Pin.OUT)
 def nested(calls):
     if calls > 1:
         return nested(calls - 1)
     classifier.feed(t=40)
     time.sleep_ms(20)
-    while not switch.value():  # or a request could get its turn between two calls
+    while is_deep.value() and not switch.value():  # or a request could come between two calls
         classifier.feed(t=40)
         time.sleep_ms(20)
 with receptron_fw.start() as classifier:
     while True:
-        nested(4 if switch.value() else 8)
+        is_deep.value(not switch.value())
+        nested(8 if is_deep.value() else 4)
 """
 
 
@@ -155,7 +157,7 @@ def test_requests_leave_the_interrupt_its_share_of_the_stack(new_pico):
     assert pico.run_until(lambda: pico.level(15), 50)
     assert deploy.push(loads(text.replace("fan", "blower")), device).taught_count == 1
     pico.apply(3, False)
-    pico.run(50)
+    assert pico.run_until(lambda: pico.level(4), 200)
     with pytest.raises(DeviceError, match="too many calls deep"):
         device.request("undo")
     pico.release(3)

@@ -46,7 +46,7 @@ class Recipe:
     discriminant: Discriminant | None
     has_boxes: bool = False
     share: float = 1
-    """Of the usual number of steps in a line."""
+    """Of the usual number of inputs, and of steps in a line."""
 
     def fit(
         self,
@@ -57,7 +57,7 @@ class Recipe:
         most_inputs: int,
         max_boxes: int,
     ) -> "WaveModel":
-        standard = Standard.of(rows)
+        standard, most_inputs = Standard.of(rows), math.ceil(self.share * most_inputs)
         weights: Floats = np.zeros((rows.shape[1], 0))
         scaled, plain = standard(rows), []
         if self.discriminant:
