@@ -42,7 +42,7 @@ def test_examples(device, name):
     assert verify(load(EXAMPLES / f"{name}.toml"), device).difference is None
 
 
-@pytest.mark.parametrize("seed", range(2, 6))
+@pytest.mark.parametrize("seed", [*(pytest.param(n, marks=pytest.mark.long) for n in (2, 4)), 3, 5])
 def test_random_configs(device, seed):
     assert verify(random_plan(seed, 5, 4), device, seed, most_hold_frames=130).difference is None
 

@@ -204,7 +204,7 @@ def flash_on_port(pico, meanwhile=lambda process, sent: None):
 
 @pytest.mark.parametrize(
     ("chip", "number"),
-    [("rp2040", signal.SIGINT), pytest.param("rp2350", signal.SIGKILL, marks=pytest.mark.long)],
+    [("rp2350", signal.SIGINT), pytest.param("rp2040", signal.SIGKILL, marks=pytest.mark.long)],
 )
 def test_the_commands_after_an_interrupted_flash(new_pico, number):
     crlf_main = {"main.py": MAIN_PY.read_bytes().replace(b"\n", b"\r\n")}

@@ -6,7 +6,7 @@ import pytest
 
 from emulators.instruments import FILLER
 from receptron.plan.boards import board
-from support import heard, only_on, threshold
+from support import heard, long_on_rp2040, only_on, threshold
 
 # pico-sdk, hardware/regs/pads_bank0.h and addressmap.h
 PADS = {"rp2040": 0x4001C000, "rp2350": 0x40038000}
@@ -140,6 +140,7 @@ def test_a_stand_in_for_the_board_with_a_radio(new_pico, chip):
     assert pico.file("log.csv") == b"1,2"
 
 
+@long_on_rp2040
 def test_every_run_is_the_same(new_pico):
     def edges():
         pico = new_pico(threshold())

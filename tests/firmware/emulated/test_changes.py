@@ -255,7 +255,7 @@ def test_a_users_own_adc_reading_raises_while_the_classifier_samples(new_pico, r
 
 
 @only_on("rp2040")
-@pytest.mark.parametrize("rate_hz", [70_000, 80_000])
+@pytest.mark.parametrize("rate_hz", [pytest.param(70_000, marks=pytest.mark.long), 80_000])
 def test_blocks_of_one_frame_leave_time_for_the_link(pico, rate_hz):
     push(pico, analog("xyz", rate_hz) + IN_ORDER)
     in_interrupt = [pico.run(0.0071) or bool(pico.mcu.core.ipsr) for _ in range(1000)]

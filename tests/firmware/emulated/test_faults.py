@@ -51,6 +51,7 @@ def counters(pico):
     return eval(heard(pico, b";").split("counters")[1].split(";")[0])
 
 
+@long_on_rp2040
 def test_no_glitch_at_boot_on_a_push_or_on_ctrl_c(new_pico):
     pico = new_pico(ACTIVE_LOW)
     changes = pico.watch(15)
@@ -137,6 +138,7 @@ machine.soft_reset()
 """
 
 
+@long_on_rp2040
 def test_a_users_file_write_and_soft_reset(running):
     pico = running(analog("xyz", "max") + IN_ORDER, [1000, 2000, 3000], main=WRITES_FILES)
     changes = pico.watch(15)
@@ -172,6 +174,7 @@ with receptron_fw.start() as classifier:
 """
 
 
+@long_on_rp2040
 def test_someone_writes_to_the_adcs_registers_and_then_raises(running, pico):
     main = UPSETS_THE_ADC % pico.board.registers["adc"]
     pico = running(analog("xyz") + IN_ORDER, [1000, 2000, 3000], main=main)
@@ -200,6 +203,7 @@ def test_a_fifo_overflow_is_counted_and_realigned(pico):
     push(pico, threshold())
 
 
+@long_on_rp2040
 def test_a_host_that_stops_reading_delays_no_decision(running):
     pico = running(threshold(), [3000])
     checksum = Device(pico).status()["checksum"]
@@ -232,6 +236,7 @@ while True:
 """
 
 
+@long_on_rp2040
 def test_clocks_and_counters_wrap(new_pico):
     pico = new_pico(threshold(output="off_delay_ms = 400"), main=NEAR_THE_WRAP)
     wrap_us = 1000 << 30  # where ticks_ms wraps, and the microsecond timer for the 250th time
@@ -274,6 +279,7 @@ def restart_from(disk, emulator):
     return {(1, None): "old", (None, 1): "new"}[found]
 
 
+@long_on_rp2040
 def test_a_power_cut_leaves_the_old_config_or_the_new(pico, emulator):
     disks = disks_during_a_save(pico)
     names = {stored(threshold(1000)): "old", stored(boxes_32(1000)): "new"}
@@ -305,6 +311,7 @@ def test_a_damaged_file_leaves_the_pins_undriven(new_pico):
 @pytest.mark.parametrize(
     "seeds", [range(6), pytest.param(range(6, 100), marks=pytest.mark.long)], ids=str
 )
+@long_on_rp2040
 def test_corruptions_where_nothing_checks_bounds(pico, seeds):
     """Forged programs are replayed beside a live one, whose pin shows any stray write."""
     push(pico, threshold())

@@ -45,6 +45,7 @@ def test_digital_pins_and_a_reset_button(pico):
 
 
 @pytest.mark.parametrize("level", [0, 1])
+@long_on_rp2040
 def test_a_digital_pin_counts_from_the_first_frame_after_a_push(pico, level):
     pico.apply(4, level)
     door = f"[inputs.door]\nkind = 'digital'\npin = 4\n[outputs.o{level}]\npin = 15\n"
@@ -74,6 +75,7 @@ def test_delays_and_pulses_last_as_written(pico):
     assert off_us - on_us == pytest.approx(15_000, abs=30)
 
 
+@long_on_rp2040
 def test_fed_pins_go_safe_when_the_stream_stalls(pico):
     program = push(pico, threshold().replace("pin = 26", "stale_ms = 100"))
     assert pico.device.feed(program, [3000], ["out"])["out"][0] == 1
@@ -83,6 +85,7 @@ def test_fed_pins_go_safe_when_the_stream_stalls(pico):
     assert pico.level(15) == 0
 
 
+@long_on_rp2040
 def test_a_stream_has_every_nth_frame(pico):
     program = push(pico, threshold(rate_hz=2000))
     ramp = itertools.count(100)

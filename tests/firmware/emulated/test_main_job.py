@@ -70,6 +70,7 @@ def test_table_2_from_analog_pins(pico):
         assert began_us < changes[-1][0] <= began_us + 200_000
 
 
+@long_on_rp2040
 def test_xor_of_pulses_on_two_pins(pico):
     inputs = "".join(
         f"[inputs.{n}]\nkind = 'pulse'\npin = {pin}\nwindow_ms = 200\nrange = [0, 100]\n"

@@ -9,7 +9,7 @@ from receptron.control import deploy, lessons
 from receptron.control.status import survey
 from receptron.devices.client import Device
 from receptron_fw.link import seal
-from support import heard, only_on, threshold
+from support import heard, long_on_rp2040, only_on, threshold
 
 CONFIG = """
 rate_hz = 200
@@ -68,6 +68,7 @@ with receptron_fw.start():
 """
 
 
+@long_on_rp2040
 def test_the_program_keeps_its_own_input_and_its_ctrl_c(new_pico):
     pico = new_pico(CONFIG.replace('"c.warm"', '"t.fault"'), main=READS_THE_TERMINAL)
     heard(pico, b"ready", 3)
