@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+import soundfile
 
 from receptron import UserError, decide, load, loads
 from receptron.compiler.limits import checked
@@ -115,8 +116,36 @@ def test_normal_alone_names_the_unusual_band(machines, tmp_path):
     assert float(low_hz) < 2500 < float(high_hz)
     dead = save(tmp_path / "normal.dead.wav", np.zeros(16_000))
     assert "may be dead" in "\n".join(explanation.explain(moment.from_row(plan, dead, None)))
-    with pytest.raises(UserError, match="is flat"):
+    with pytest.raises(UserError, match="falls silent"):
         fit([dead], normal=True)
+
+
+@pytest.mark.parametrize(("seconds", "hiss"), [(0.1, 0), (0.7, 0), (0.25, 0.0005)])
+def test_a_drop_out_in_a_healthy_recording_blinds_nothing(tmp_path, seconds, hiss):
+    files = save_machines(tmp_path, 0, ["normal"], seconds=4)
+    samples, _ = soundfile.read(files[0])
+    silence = np.random.default_rng(0).normal(0, hiss, round(8000 * seconds))
+    samples[9000 : 9000 + len(silence)] = silence
+    save(files[0], samples)
+    found = fit(files, normal=True)
+    assert "falls silent" in found.notes[0]
+    others = [*save_machines(tmp_path / "new", 1), save(tmp_path / "dead.1.wav", np.zeros(9000))]
+    alarms = score(loads(found.text), others).alarms
+    assert alarms["caught"] == 1 and alarms["false_alarms"] < 0.05
+
+
+def test_a_refit_does_not_change_what_another_unit_means(tmp_path):
+    files = save_machines(tmp_path, 0)
+    text = fit(files).text + "[outputs.trip]\nwhen = 'label.worn or mix1.fault'\nlatch = true\n"
+    text += "[capture]\nbefore_ms = 10\nafter_ms = 10\n"
+    assert fit(files, config=parse(text)).accuracy == 1
+    with pytest.raises(UserError, match=r"receptrons.big: it uses 'mix1'"):
+        fit(files, config=parse(text + "[receptrons.big]\nboxes = [{ mix1 = [1, inf] }]"))
+
+
+def test_one_event_of_each_class_is_not_called_a_test(tmp_path):
+    with pytest.raises(UserError, match="only one recording"):
+        fit(save_keys(tmp_path, 1, 0), events=True)
 
 
 def test_normal_alone_on_plain_rows_with_no_labels(tmp_path):

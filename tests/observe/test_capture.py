@@ -102,6 +102,17 @@ def test_a_recording_that_is_stopped_keeps_what_it_has(virtual, tmp_path):
     assert is_unbroken(codes) and (codes[:, 1] == codes[:, 0] + 1).all()
 
 
+def test_a_recording_is_whole_at_every_moment(virtual, tmp_path):
+    push(virtual, threshold())
+    path, lengths = tmp_path / "idle.1.wav", []
+
+    def look():
+        lengths.append(soundfile.info(path).frames if path.exists() else 0)
+
+    record(virtual.device, path, 0.2, look)
+    assert lengths == sorted(lengths) and len(set(lengths)) > 5 and lengths[-1] == 200
+
+
 def test_the_commands(tmp_path):
     (config := tmp_path / "c.toml").write_text(threshold(rate_hz=12_000))
     cli("push", config, "-d", "virtual")

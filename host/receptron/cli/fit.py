@@ -30,7 +30,9 @@ def fit(
     ] = False,
     rate_hz: Annotated[
         float | None,
-        typer.Option(min=0.1, max=500_000, help="A waveform's rate. Default: that of the files."),
+        typer.Option(
+            min=0.1, max=500_000, help="A waveform's rate. Default: the files', if it can."
+        ),
     ] = None,
     boxes: Annotated[int, typer.Option(help="The most boxes, or rules, to use.")] = 32,
     rules: Annotated[

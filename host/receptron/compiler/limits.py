@@ -64,11 +64,13 @@ def require_memory(program: Program, board: Board) -> None:
     cost, room = program.cost, room_bytes(board)
     if cost.needed_bytes > room:
         slower = "lower rate_hz, which allows smaller tables, or "
+        shorter = "shorten the spectra's windows, or " * bool(cost.tally.task_modules)
+        shorter += "shorten [capture], or " * bool(cost.tally.live_bytes)
         raise ConfigError(
             "",
             f"too large: it needs {cost.needed_bytes:,} bytes of a {board.title}'s memory, and the "
-            f"limit is {room:,}; {slower * (cost.smallest.needed_bytes <= room)}use fewer inputs, "
-            "boxes, classes or weight curves",
+            f"limit is {room:,}; {slower * (cost.smallest.needed_bytes <= room)}{shorter}use fewer "
+            "inputs, boxes, classes or weight curves",
             program.plan.config.file,
         )
 

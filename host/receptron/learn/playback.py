@@ -24,7 +24,7 @@ class Playback:
     def plan(self, config: Config, classifier: str | None = None) -> Plan:
         """The inputs and at most one classifier. The rest may name classes yet to be fitted."""
         kept = {name: entry for name, entry in config.classifiers.items() if name == classifier}
-        rest: dict[str, object] = {"receptrons": {}, "spiking": {}, "outputs": {}}
+        rest: dict[str, object] = {"receptrons": {}, "spiking": {}, "outputs": {}, "capture": None}
         measured = (n for n, e in config.inputs.items() if kind_of(e) in ("derived", "pulse"))
         given = [name for name in measured if name in self.values]
         return quantise(config.model_copy(update=rest | {"classifiers": kept}), given)

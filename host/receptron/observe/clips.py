@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -11,15 +12,14 @@ from receptron_fw.layout import MISSING
 from ..compiler import WordMap
 from ..devices.client import Device
 from ..errors import DeviceError, UserError
-from ..files import write_new
 from ..plan import Plan
 from ..playback.table import CsvFormat
-from ..readings.waves import is_same_rate, wave_bytes
+from ..readings.waves import is_same_rate, wave_bytes, wave_writer
 from ..trace import Frames
 from .rows import TIME_HEADER
 from .scope import Shot, burst, duration_frames, sampled_inputs
 
-_MOST_CLIP_FRAMES = 1 << 26  # a file is held in memory until it is whole
+_MOST_CLIP_FRAMES = 1 << 29  # a WAV file holds 4 GB
 _MOST_EMPTY_BURSTS = 3
 
 
@@ -42,13 +42,15 @@ def wave_channels(plan: Plan) -> list[int]:
     return channels
 
 
+def _without_blanks(codes: Frames) -> Frames:
+    """A stuck input has stayed near its last valid code, and a WAV file has no blanks."""
+    is_valid = codes < MISSING
+    latest = np.maximum.accumulate(np.arange(len(codes))[:, None] * is_valid)
+    return np.take_along_axis(codes * is_valid, latest, axis=0)
+
+
 def as_wave(plan: Plan, codes: Frames) -> bytes:
-    codes = codes[:, wave_channels(plan)]
-    if (is_missing := codes >= MISSING).any():
-        # A stuck input has stayed near its last valid code, and a WAV file has no blanks.
-        latest = np.maximum.accumulate(np.arange(len(codes))[:, None] * ~is_missing)
-        codes = np.take_along_axis(codes * ~is_missing, latest, axis=0)
-    return wave_bytes(codes, plan.timing.rate_hz)
+    return wave_bytes(_without_blanks(codes[:, wave_channels(plan)]), plan.timing.rate_hz)
 
 
 def _free_names(path: Path) -> Iterator[Path]:
@@ -66,19 +68,23 @@ def record_waves(
 ) -> None:
     """A file has no gap. When the link falls behind, the rest goes to `NAME.2.wav` and so on."""
     plan, names, empty_bursts = program.plan, _free_names(path), 0
-    wave_channels(plan)
-    left = duration_frames(plan, seconds)
+    channels, left = wave_channels(plan), duration_frames(plan, seconds)
     while left > 0 and not is_stopping():
-        parts = []
-        try:
+        count, last = 0, np.zeros((1, len(channels)), np.uint16)
+        with ExitStack() as stack:
             for frames in burst(device, program, int(min(left, _MOST_CLIP_FRAMES))):
-                parts.append(frames)
+                if len(frames):
+                    if not count:
+                        file = stack.enter_context((name := next(names)).open("wb", buffering=0))
+                        add = stack.enter_context(
+                            wave_writer(file, len(channels), plan.timing.rate_hz)
+                        )
+                        stack.callback(lambda: saved(name, count))  # noqa: B023
+                    last = _without_blanks(np.vstack([last[-1], frames[:, channels]]))[1:]
+                    add(last)
+                    count += len(frames)
                 if is_stopping():
                     break
-        finally:
-            if count := sum(map(len, parts)):
-                write_new(name := next(names), as_wave(plan, np.concatenate(parts)), overwrite=True)
-                saved(name, count)
         left, empty_bursts = left - count, 0 if count else empty_bursts + 1
         if empty_bursts > _MOST_EMPTY_BURSTS:
             raise DeviceError("the board keeps losing frames, so nothing can be recorded whole")

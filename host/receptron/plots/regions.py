@@ -106,4 +106,4 @@ def _draw_line(axes: Axes, scene: Scene, view: Sequence[str]) -> None:
     for _, colour, rows in scene.groups():
         counts, walls = np.histogram(column[rows & np.isfinite(column)], 100, limits)
         axes.stairs(counts, walls, fill=True, color=colour, alpha=0.7)
-    axes.set_ylabel("rows")
+    axes.set_ylabel("count")

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -126,10 +126,15 @@ def plot_spectrum(plan: Plan, recordings: Recordings, inputs: Sequence[str] = ()
                 legend[label or "unlabelled"] = line
         for edge_hz in bands.edges_hz:
             legend["edge of a band"] = axes.axvline(edge_hz, color=GREY, linewidth=0.4, zorder=0)
-        for name, (low_hz, high_hz) in bands.named.items():
-            axes.axvspan(low_hz, high_hz, color=_BAND, alpha=0.6, linewidth=0, zorder=-1)
-            place = {"transform": axes.get_xaxis_transform(), "ha": "center", "va": "top"}
-            axes.text((low_hz + high_hz) / 2, 1, plain(name), fontsize=7, rotation=90, **place)  # type: ignore[arg-type]
+        place: dict[str, Any] = {"transform": axes.get_xaxis_transform()}
+        for number, (name, ends_hz) in enumerate(bands.named.items()):
+            # Bands may overlap, so each has a bar at a height of its own.
+            height = 0.97 - 0.055 * number
+            axes.axvspan(*ends_hz, color=_BAND, alpha=0.5, linewidth=0, zorder=-1)
+            axes.plot(ends_hz, [height] * 2, "|-", color=INK, linewidth=0.7, markersize=4, **place)
+            is_left = sum(ends_hz) < rate_hz / 2
+            side = {"ha": "left" if is_left else "right", "va": "top", **place}
+            axes.text(ends_hz[not is_left], height - 0.008, f" {plain(name)} ", fontsize=7, **side)
             legend["band of an input"] = Patch(color=_BAND)
         axes.set_ylabel(_level_label(source), fontsize=9)
     panels[-1].set(xlim=(0, rate_hz / 2), xlabel="frequency (Hz)")

@@ -2,10 +2,11 @@
 
 import io
 import re
-from collections.abc import Iterator, Sequence
+import wave
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,7 +48,7 @@ def _opened(path: str | Path) -> Iterator[Any]:
     try:
         with open(path, "rb") as file, soundfile.SoundFile(file) as sound:
             if not sound.frames:
-                raise UserError(f"{path} has no samples")
+                raise UserError(f"{path} has no samples, or its recorder never finished its header")
             yield sound
     except soundfile.LibsndfileError as error:
         raise UserError(f"{path} cannot be read as a WAV file: {error.error_string}") from None
@@ -109,12 +110,21 @@ def _resampled(
     yield resampler.resample_chunk(run_out, last=True)[: max(0, left)] + offset
 
 
-def wave_bytes(codes: Codes, rate_hz: float) -> bytes:
-    import soundfile
+@contextmanager
+def wave_writer(
+    file: BinaryIO, channel_count: int, rate_hz: float
+) -> Iterator[Callable[[Codes], None]]:
+    """Gives what adds frames. The header is put right each time, so the file is always whole."""
+    with wave.open(file, "wb") as sound:
+        sound.setparams((channel_count, 2, round(rate_hz), 0, "NONE", ""))
+        yield lambda codes: sound.writeframes(
+            (codes.astype(np.int16) - _MIDDLE_CODE << 4).tobytes()
+        )
 
-    file = io.BytesIO()
-    samples = (codes.astype(np.int16) - _MIDDLE_CODE) << 4
-    soundfile.write(file, samples, round(rate_hz), "PCM_16", format="WAV")
+
+def wave_bytes(codes: Codes, rate_hz: float) -> bytes:
+    with wave_writer(file := io.BytesIO(), codes.shape[1], rate_hz) as add:
+        add(codes)
     return file.getvalue()
 
 

@@ -9,8 +9,12 @@ import numpy as np
 
 from receptron_fw.layout import MISSING, TOP_CODE
 
+from ...compiler.fastest import plan_for
+from ...compiler.stored import Stored
+from ...config import parse
 from ...errors import UserError, suggest
 from ...frames import Framer
+from ...image.firmware import STORE
 from ...plan import Plan
 from ...plan.boards import FULL_SCALE_VOLTS, board
 from ...playback.waves import WavePlayer, wave_inputs
@@ -91,7 +95,9 @@ class BenchTop:
         self._cancel_play = self._pico.every(1000 * hold_ms, next_row)
 
     def _play_wave(self, plan: Plan, path: Path) -> None:
-        """At its own speed."""
+        """At its own speed, and resampled for the config that the board has now."""
+        if file := self._pico.file(STORE):
+            plan = plan_for(parse(Stored(file).text, "the board's config"))
         inputs = [input_ for input_ in wave_inputs(plan) if input_.channel is not None]
         if not inputs:
             raise UserError("to play a WAV file, give `emulate` a config that has analog pins")

@@ -1,6 +1,7 @@
 """Chooses features and a model for labelled waveforms, by how they do on held-out recordings."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -115,6 +116,12 @@ def fit_classes(
     search = _Search(clips, classes, has_events, max_boxes)
     first, *recipes = _FOR_EVENTS if has_events else _FOR_WINDOWS
     noun = "event" if has_events else "window"
+    for label, count in Counter(take.label for take in clips.takes).items():
+        if has_events and count < 2:
+            raise UserError(
+                f"'{label}' has only one recording, and --events takes one event from each; "
+                "save each knock, word or gesture as a file of its own, ten or more to a class"
+            )
 
     def tried(examples: Examples) -> _Trial:
         if not (counts := search.counts(examples)).all():

@@ -1,6 +1,7 @@
 """Reads the recordings of a waveform fit, and gives the config that the fit will add to."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -96,10 +97,23 @@ def _without_last_fit(config: Config, name: str) -> Config:
     """Its features and their inputs go. The classifier keeps its place until it is replaced."""
     text, own = config.text, features_name(name)
     for input_name in (n for n, entry in config.inputs.items() if entry.source == own):
+        if config.inputs[input_name].weights and (user := _user_of(config, input_name, name)):
+            problem = f"it uses '{input_name}', which a new fit would give another meaning"
+            raise ConfigError(user, f"{problem}; remove that use first", config.file)
         text = remove_entry(text, ("inputs", input_name))
     if own in config.features:
         text = remove_entry(text, ("features", own))
     return parse(text, config.file)
+
+
+def _user_of(config: Config, input_name: str, classifier: str) -> str | None:
+    """A section other than the classifier's that reads this input's value."""
+    for section in ("inputs", "receptrons", "classifiers", "spiking"):
+        for name, entry in getattr(config, section).items():
+            uses = re.search(rf"\b{input_name}\b(?!\.fault)", entry.model_dump_json())
+            if uses and name != classifier:
+                return f"{section}.{name}"
+    return None
 
 
 def _wave_config(files: Sequence[str | Path], rate_hz: float | None, note: Note) -> str:

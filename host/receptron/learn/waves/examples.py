@@ -26,6 +26,8 @@ class Examples:
     rows: Ints
     takes: Ints
     """The number of the recording that each row is from."""
+    quietest: Ints | None = None
+    """For each window and source, the level of its quietest slice."""
 
 
 def build(clips: Clips, keys: dict[str, Any]) -> FeatureSet:

@@ -25,7 +25,7 @@ Extra = TypeVar("Extra")
 SHARES = (1, 0.7, 0.5, 0.35, 0.25)
 """Of the usual size, to try in turn."""
 
-_DEAD_SHARE = 1 / 4  # of the weakest recording's RMS
+_DEAD_LEVELS = 4 * OCTAVE  # below the weakest recording: a quarter of its RMS
 _LEAST_CLIPPED = 0.01
 
 
@@ -33,7 +33,7 @@ def _digits(numbers: Sequence[float] | Floats, count: int = 6) -> list[float]:
     return [float(f"{number:.{count}g}") for number in numbers]
 
 
-def guard_keys(examples: Examples) -> dict[str, Any]:
+def guard_keys(examples: Examples, least_level: float = 0) -> dict[str, Any]:
     """What is far quieter or clips far more than any recording is a fault."""
     features = examples.features
     means = examples.rows[:, : features.width * (3 if isinstance(features.stretch, Events) else 1)]
@@ -41,9 +41,9 @@ def guard_keys(examples: Examples) -> dict[str, Any]:
     keys: dict[str, Any] = {"most_clipped": min(1, *_digits([max(_LEAST_CLIPPED, 2 * clipped)], 2))}
     if not isinstance(features.stretch, Events):
         weakest = means[:, features.shape_columns(Shape.RMS)].min(axis=0)
-        pairs_ = zip(weakest, features.sources, strict=True)
-        rms = [2 ** ((level - level_of(1, source)) / (2 * OCTAVE)) for level, source in pairs_]
-        keys["least_rms"] = _digits([_DEAD_SHARE * own for own in rms], 2)
+        dead = zip(np.maximum(weakest - _DEAD_LEVELS, least_level), features.sources, strict=True)
+        rms = [2 ** ((level - level_of(1, source)) / (2 * OCTAVE)) for level, source in dead]
+        keys["least_rms"] = _digits(rms, 2)
     return keys
 
 
@@ -95,6 +95,8 @@ def first_that_runs(
         try:
             require_runnable(config)
         except ConfigError as error:
+            if error.key not in ("", "rate_hz"):  # neither memory nor time
+                raise
             refusal = error
         else:
             smaller = (
@@ -102,7 +104,10 @@ def first_that_runs(
             )
             notes += [smaller] * bool(number)
             return config, extra
-    refusal.problem += ". Nothing was written; a lower --rate-hz or rate_hz also costs less"
+    what = "slow" if refusal.key else "large"
+    refusal.problem = (
+        f"even the smallest fit is too {what} for the board; lower --rate-hz or rate_hz"
+    )
     raise refusal
 
 

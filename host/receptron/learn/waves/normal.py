@@ -1,5 +1,6 @@
 """Learns a healthy waveform's features, and how far from them it may stray."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,8 @@ from receptron_fw.spectra_layout import LEVEL_ZERO, OCTAVE, Shape
 from ...config import Config
 from ...errors import UserError
 from ...stages.measures.distance import MOST_ROW_WEIGHT
+from ...stages.spectra.features import FeatureSet
+from ...stages.spectra.levels import LEVELS_PER_DB
 from ...stages.spectra.wording import summary
 from .. import normal
 from ..arrays import Floats, Ints, Mask
@@ -24,7 +27,9 @@ _SHRINKAGE = 0.1
 _LEAST_SPREAD = 16  # a fifth of a decibel, or one code
 _ENOUGH_WINDOWS = 200
 _LONGEST_FRAMES = 4096
-_FLAT_LEVEL = LEVEL_ZERO - 5 * OCTAVE  # a sixth of a code RMS
+_FAINT_DB = 20
+_MOST_FAINT_SHARE = 0.25
+_MOST_THRESHOLD_MEDIANS = 3
 _MOST_CLIPPED = 0.025 * 4096
 _RANGE_THRESHOLDS = 8
 
@@ -35,10 +40,28 @@ def _weights(standard: Standard, rows: Ints, usable: Mask) -> Floats:
     return np.asarray(weights / max(1, np.abs(weights).sum(axis=1).max() / (MOST_ROW_WEIGHT - 1)))
 
 
+def _flat_level(features: FeatureSet) -> float:
+    """A sixth of a code RMS, or a little above what a constant reads if that is more."""
+    return LEVEL_ZERO - OCTAVE * min(5, math.log2(features.slice_frames) - 1)
+
+
+def _drop_outs(examples: Examples) -> Mask:
+    """For each source, the windows that have a silence in them, and those next to such a one."""
+    levels, takes = examples.quietest, examples.takes[:, None]
+    assert levels is not None
+    is_faint = levels < np.median(levels, axis=0) - _FAINT_DB * LEVELS_PER_DB
+    is_faint &= is_faint.mean(axis=0) < _MOST_FAINT_SHARE  # or that is how the machine runs
+    found, is_joined = is_faint | (levels < _flat_level(examples.features)), takes[1:] == takes[:-1]
+    for _ in range(2):  # slices overlap by half, so two more can hold a silence's edge
+        found[1:] |= found[:-1] & is_joined
+        found[:-1] |= found[1:] & is_joined
+    return np.asarray(found)
+
+
 def _of_working_sensors(examples: Examples, notes: list[str]) -> Examples:
     features, rows = examples.features, examples.rows
     faults = {
-        "is flat, as a dead sensor is": rows[:, features.shape_columns(Shape.RMS)] < _FLAT_LEVEL,
+        "falls silent, as a dead sensor does": _drop_outs(examples),
         "clips": rows[:, features.shape_columns(Shape.CLIPPED)] > _MOST_CLIPPED,
     }
     kept = np.ones(len(rows), bool)
@@ -92,14 +115,22 @@ def _fit(
         return np.asarray(np.sqrt((sums**2).mean(axis=1)))
 
     blocks, method = folds(np.zeros(len(rows), int), examples.takes, normal.BLOCK_COUNT)
-    threshold = normal.threshold(normal.held_out_scores(blocks, distances), least=1)
+    scores = normal.held_out_scores(blocks, distances)
+    threshold = normal.threshold(scores, least=1)
+    if threshold.value > _MOST_THRESHOLD_MEDIANS * max(1.0, float(np.median(scores))):
+        worst = examples.takes[np.argsort(blocks, kind="stable")[scores.argmax()]]
+        notes.append(
+            f"some windows, most of all in {clips.takes[worst].source}, are far from the rest, so "
+            "only a large change will be unusual; cut them out if they are not normal"
+        )
     limit, standard = float(f"{threshold.value:.3g}"), Standard.of(rows, _LEAST_SPREAD)
     triangle = [
         np.trim_zeros(row, "b").tolist() for row in _weights(standard, rows, usable).round(3)
     ]
     distance = input_name(name, "distance")
     entry = {"measure": "distance", "range": (0, _RANGE_THRESHOLDS * limit), "rows": triangle}
-    keys = examples.keys | guard_keys(examples) | standard_keys(examples, standard)
+    keys = examples.keys | guard_keys(examples, _flat_level(examples.features))
+    keys |= standard_keys(examples, standard)
     classifier = normal.classifier_text(name, labels, [{distance: [-np.inf, limit]}])
     config = config_with(clips, name, keys, {distance: entry}, classifier)
     return config, normal.NormalFit(

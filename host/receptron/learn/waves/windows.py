@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from receptron_fw.spectra_layout import MAX_SLICE_FRAMES, MIN_SLICE_FRAMES
+from receptron_fw.spectra_layout import MAX_SLICE_FRAMES, MIN_SLICE_FRAMES, Shape
 
 from ...errors import UserError
 from ...plan import Ints
@@ -78,8 +78,8 @@ class WindowFeatures:
         if identity not in self._rows:
             self._rows[identity] = slice_rows(features, [take.frames for take in self._clips.takes])
         assert isinstance(features.stretch, Windows)
-        rows = [
-            pooled(features.stretch.within(own), features.pools) for own in self._rows[identity]
-        ]
-        takes = np.repeat(np.arange(len(rows)), [len(own) for own in rows])
-        return Examples(keys, features, np.concatenate(rows), takes)
+        windows = [features.stretch.within(own) for own in self._rows[identity]]
+        rows = np.concatenate([pooled(own, features.pools) for own in windows])
+        levels = [own[:, :, features.shape_columns(Shape.RMS)].min(axis=1) for own in windows]
+        takes = np.repeat(np.arange(len(windows)), [len(own) for own in windows])
+        return Examples(keys, features, rows, takes, np.concatenate(levels))

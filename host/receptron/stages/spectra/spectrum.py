@@ -108,7 +108,12 @@ class Spectral(Analysed):
             words += f" from {low_hz:.5g} to {high_hz:.5g} Hz"
             words += f" (resolution {resolution_hz:.4g} Hz"
             is_narrow = high_hz - low_hz < (_LOBE_BINS - 1) * resolution_hz
-            words += ", so even a tone at its centre reads low)" if is_narrow else ")"
+            whole_hz = low_hz + _LOBE_BINS / 2 * resolution_hz
+            if is_narrow:
+                words += ", so even a tone at its centre reads low"
+            elif whole_hz > 1.5 * low_hz:
+                words += f", so a tone under {whole_hz:.3g} Hz reads wrong"
+            words += ")"
         window, step, delay = (
             f"{timing.duration_ms(frames):.4g} ms"
             for frames in (self.frames, analysis.step_frames, analysis.delay_frames)
