@@ -1,6 +1,5 @@
 # Keeps scans in memory, for a host to fetch: as they come, or those around a trigger.
-from .kernel.logic import any_holds
-from .layout import FULL, INTERRUPTED, STEP_BYTES, TOO_BUSY, Sampler, Scope, Word
+from .layout import FULL, INTERRUPTED, STEP_BYTES, TOO_BUSY, Atom, Sampler, Scope, Word
 from .viper import Memory, const, inline, ptr16, ptr32, step, zeros
 
 TYPE_CHECKING = False
@@ -54,7 +53,6 @@ def run(i: int) -> int:
     # It takes the recorder's place, and is called after every so many frames.
     r = ptr32(i)
     scope = r
-    words = ptr32(r[Scope.WORDS])
     source = r[Scope.WORDS] + 4 * Word.FRAME
     count = r[Scope.EVERY_FRAMES]
     at_start = is_overwritten = 0
@@ -77,12 +75,16 @@ def run(i: int) -> int:
             source = ptr32(r[Scope.SAMPLER])[Sampler.RING]
             at_start = 0
 
-    if r[Scope.ROOM] < 0 and words[Word.TRIGGER]:
-        if r[Scope.IS_ARMED] and words[Word.HAS_TRIGGERED]:
-            r[Scope.ROOM] = r[Scope.AFTER]
-        words[Word.HAS_TRIGGERED] = 0
-        i = any_holds(ptr32(words[Word.TRIGGER]))
+    if r[Scope.ROOM] < 0 and r[Scope.TRIGGER]:
+        i = 0
+        r = ptr32(r[Scope.TRIGGER])
+        while r[0]:
+            i |= ptr32(r[Atom.SOURCE])[0] & r[Atom.MASK]
+            r = ptr32(r[0])
         r = scope
+        if r[Scope.IS_ARMED] and r[Scope.HAS_TRIGGERED] | i:
+            r[Scope.ROOM] = r[Scope.AFTER]
+        r[Scope.HAS_TRIGGERED] = 0
         r[Scope.IS_ARMED] = 0 if i or r[Scope.FILLED] < r[Scope.BEFORE] else 1
     return STEP_BYTES
 

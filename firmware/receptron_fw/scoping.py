@@ -1,5 +1,5 @@
 # The `scope` and `scans` commands of docs/protocol.md.
-from .layout import MAX_SCOPE_BYTES, Atom, Scope, Word
+from .layout import MAX_SCOPE_BYTES, Atom, Chains, Gate, Scope, Word
 from .program import Refused, refusal
 from .scope import Ring, run
 from .upload import require_spare_memory
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .engine import Engine
     from .hardware import Hardware
 
+_GATES = const(Word.SAMPLED + Chains.GATES)
 _SLOW_NS = const(200_000)  # frames this long are taken one at a time
 
 
@@ -57,10 +58,18 @@ class Scoping:
                 raise Refused("those words cannot be watched")
             records.append(record := [0] * Atom.CELLS)
             record[Atom.SOURCE], record[Atom.MASK] = engine.base + 4 * atoms[at], atoms[at + 1]
-        engine.words[Word.TRIGGER] = ring.memory.chain(records) if records else 0
+            record[Atom.BITS] = 1
+        # A gate ahead of the config's own sees any signal before it can turn off again, so none is
+        # too brief. A board that is not being watched pays nothing for this.
+        gate = [0] * Gate.CELLS
+        gate[Gate.SOURCE] = gate[Gate.TARGET] = ring.address + 4 * Scope.HAS_TRIGGERED
+        gate[Gate.HAS_MORE] = 1
+        gate[Gate.NEXT_GATE] = self._own_gates = engine.words[_GATES]
+        if records:
+            engine.words[_GATES] = ring.state[Scope.TRIGGER] = ring.memory.chain(records, gate)
 
     def close(self) -> None:
-        self._engine.words[Word.TRIGGER] = 0
+        self._engine.words[_GATES] = self._own_gates
 
     def take(self, most_cells: int) -> bytes:
         # Nothing is sent unasked.

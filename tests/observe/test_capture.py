@@ -132,19 +132,22 @@ def test_the_commands(tmp_path):
 @long_on_rp2040
 def test_a_spike_of_one_frame_is_caught_at_a_high_rate(new_pico):
     text = (
-        threshold(4000, names="xy", rate_hz=150_000)
+        threshold(4000, names="xy", rate_hz=100_000)
         + "[outputs.trip]\nwhen = 'high'\nlatch = true\n"
     )
-    pico = new_pico(text + KEEPS.format(1, 0.5))
+    text += "[outputs.blip]\nwhen = 'high'\npulse_ms = 0.005\n"
+    pico = new_pico(text + KEEPS.format(1.5, 0.75))
     device, ramp = Device(pico), Ramp()
     program = deploy.running(device)
 
+    ramp.play_into(pico)
+
     def soon():
-        ramp.play_into(pico)
         ramp.spikes.add(ramp.count + 2500)
 
     for shot in (
-        scope.capture(device, program, "high", 4, 2, soon),
+        scope.capture(device, program, "high", 6, 3, soon),
+        scope.capture(device, program, "blip", 6, 3, soon),
         scope.last_trip(device, program),
     ):
         assert is_unbroken(shot.codes) and shot.codes[shot.trigger_frame, 0] == 4090

@@ -27,15 +27,6 @@ def first_boxes(r: ptr32, changed: int) -> int:
 
 
 @inline
-def any_holds(r: ptr32) -> int:
-    i = 0
-    while r[0]:
-        i |= ptr32(r[Atom.SOURCE])[0] & r[Atom.MASK]
-        r = ptr32(r[0])
-    return i
-
-
-@inline
 def run_gates(i: int, changed: int) -> int:
     # Each gathers bits, and looks them up if it has a truth table.
     while i:

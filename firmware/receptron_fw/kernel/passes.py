@@ -11,7 +11,7 @@ from ..layout import (
 )
 from ..viper import inline, ptr16, ptr32
 from .boxes import look_up
-from .logic import any_holds, first_boxes, run_gates
+from .logic import first_boxes, run_gates
 from .outputs import switch
 from .search import search
 from .votes import add_boxes, elect
@@ -44,9 +44,6 @@ def _respond(words: ptr32, i: int, wait: int) -> int:
     is_due = run_gates(i, is_due)
     if is_due or not wait:
         wait = switch(words, wait)
-    if words[Word.TRIGGER]:
-        i = any_holds(ptr32(words[Word.TRIGGER]))
-        words[Word.HAS_TRIGGERED] |= i
     return wait
 
 

@@ -25,7 +25,7 @@ CYCLES = {
     "class of a voter": 20,
     "compact votes": 700,
     "curve": 106,
-    "frame": 71,
+    "frame": 62,
     "gate": 30,
     "keeper": 330,
     "kept code": 30,

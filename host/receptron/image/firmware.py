@@ -10,13 +10,15 @@ from pathlib import Path
 from ..plan.boards import Board
 from ..resources import MAIN_PY, require_extra
 from .inlining import NUMBERS_ONLY, ROOT, inlined
-from .shortening import keyword_names, shorten
+from .shortening import keyword_names, shorten, shorten_shared
 
 DIRECTORY = "lib/receptron_fw"
 STAGING = "receptron_fw.new"  # where `flash` gathers the new modules; it is gone when that is done
 STORE = "receptron.dat"
 
 _FOR_CPYTHON = ("hardware", "shim")
+# MicroPython's own name, and those that the tests' and the benchmark's scripts call on a board.
+_KNOWN_OUTSIDE = ("read_u16", "check_speed", "read_store", "run_steps", "set_slot")
 _FOR_USERS = ("__init__", "adc_guard", "background")  # their programs call these
 # littlefs keeps a file of up to 512 bytes inside its folder's own record, which each import then
 # reads four times over. MicroPython ignores what follows a module's code.
@@ -44,6 +46,7 @@ def _modules() -> dict[str, bytes]:
     for source, module in modules.items():
         if source.stem not in _FOR_USERS:
             shorten(module, keywords)
+    shorten_shared(modules.values(), _KNOWN_OUTSIDE)
     files = {}
     for source, module in modules.items():
         if module.body or source.stem == "__init__":

@@ -1,9 +1,10 @@
-"""The build's second pass: shortens the names that nothing outside a module uses.
+"""The build's second pass: shortens the names that nothing outside the firmware uses.
 
-MicroPython keeps every name that it has ever loaded, so long ones take about 3 KB for good.
+MicroPython keeps every name that it has ever loaded, so long ones take about 4 KB for good.
 """
 
 import ast
+import re
 from collections.abc import Collection, Iterable
 from itertools import count
 from string import ascii_letters
@@ -28,6 +29,27 @@ def shorten(module: ast.Module, keywords: Collection[str]) -> None:
     private = dict.fromkeys(name for name in names if name[:1] == "_" and name[1:2].isalpha())
     short = dict(zip(private, (f"_{number}" for number in count()), strict=False))
     _rename(module, short, (ast.Name, ast.Attribute, ast.FunctionDef, ast.ClassDef))
+
+
+def shorten_shared(modules: Collection[ast.Module], kept: Collection[str]) -> None:
+    """Renames the functions and attributes that have two words or more, in all the modules."""
+    nodes = [node for module in modules for node in ast.walk(module)]
+    defined = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+    defined |= {
+        n.attr for n in nodes if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Store)
+    }
+    # A name in a string may be looked up by it, as commands and modules are.
+    texts = (n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str))
+    defined -= {*kept, *keyword_names(modules), *re.findall(r"\w+", " ".join(texts))}
+    defined -= {part for n in nodes if isinstance(n, ast.ImportFrom) for part in _modules_in(n)}
+    names = sorted(name for name in defined if re.fullmatch(r"(?!do_)[a-z]+(_[a-z0-9]+)+", name))
+    short = {name: f"Z{number}" for number, name in enumerate(names)}
+    for module in modules:
+        _rename(module, short, (ast.Name, ast.arg, ast.Attribute, ast.FunctionDef, ast.alias))
+
+
+def _modules_in(node: ast.ImportFrom) -> list[str]:
+    return node.module.split(".") if node.module else [alias.name for alias in node.names]
 
 
 def _field(node: ast.AST) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from receptron_fw.layout import FULL, MISSING, TOO_BUSY
+from receptron_fw.layout import FULL, MISSING, TOO_BUSY, Word
 
 from ..compiler import WordMap
 from ..compiler.columns import FirstTrue
@@ -90,7 +90,10 @@ def _trigger_atoms(program: WordMap, name: str) -> str:
         raise UserError(
             f"'{name}' is not an output, a receptron or a class; {suggest(name, options)}"
         )
-    words = np.array(options[name], np.int64).astype(np.int32)
+    # The board looks when its logic runs, which the end of a pulse does not make it do.
+    pulses = [n for n, own in enumerate(plan.outputs) if own.name == name and own.pulse_frames]
+    atoms = [*options[name], *((Word.DELAYED, 1 << number) for number in pulses)]
+    words = np.array(atoms, np.int64).astype(np.int32)
     return ",".join(map(str, words.ravel().tolist()))
 
 
