@@ -32,15 +32,20 @@ def hand_over(r: ptr32, i: int, is_usual: bool) -> None:
     ptr32(r[Sampler.WORDS])[Word.FRAMES] = r[Sampler.TAIL]
     i += r[Sampler.TAIL]
     if not i ^ r[Sampler.RING_END]:
-        _feed_watchdog(r)
-        if is_usual:  # or interrupts that are very late would never count up to a rest
-            r[Sampler.LATE] = 0
-        if r[Sampler.CHANNELS] or not ptr32(r[Sampler.DMA_ENABLES])[0] & r[Sampler.DMA_BIT]:
-            r[Sampler.IS_CHECK_DUE] = 1
-        if not r[Sampler.TAP_FRAMES]:
-            r[Sampler.TAP_AT] = r[Sampler.FRAMES] + _FAR_FRAMES
+        end_lap(r, is_usual)
         i = r[Sampler.RING]
     r[Sampler.TAIL] = i
+
+
+@inline
+def end_lap(r: ptr32, is_usual: bool) -> None:
+    _feed_watchdog(r)
+    if is_usual:  # or interrupts that are very late would never count up to a rest
+        r[Sampler.LATE] = 0
+    if r[Sampler.CHANNELS] or not ptr32(r[Sampler.DMA_ENABLES])[0] & r[Sampler.DMA_BIT]:
+        r[Sampler.IS_CHECK_DUE] = 1
+    if not r[Sampler.TAP_FRAMES]:
+        r[Sampler.TAP_AT] = r[Sampler.FRAMES] + _FAR_FRAMES
 
 
 @inline
