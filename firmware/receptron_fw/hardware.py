@@ -47,6 +47,9 @@ class Workshop(Protocol):
 
     def drop_draft(self) -> None: ...
 
+    def sampler(self) -> tuple[int, int]:
+        """The address of the interrupt's `Sampler` and the scans in its ring, or two zeros."""
+
 
 class Hardware(Protocol):
     name: str
@@ -69,9 +72,6 @@ class Hardware(Protocol):
 
     def tap(self, recorder: Tap | None, every_frames: int) -> None:
         """Record every nth frame, until sampling stops."""
-
-    def sampler(self) -> tuple[int, int]:
-        """The address of the interrupt's `Sampler` and the scans in its ring, or two zeros."""
 
     def tapped(self) -> bool: ...
 

@@ -11,7 +11,6 @@ import machine
 from machine import Pin, mem32
 
 from . import adc_guard
-from .layout import Sampler
 from .program import Refused
 from .viper import const
 
@@ -96,10 +95,6 @@ class Pico:
         if capture:
             self.atomically(lambda: capture.tap(*cells))
         self._recorder = recorder
-
-    def sampler(self) -> "tuple[int, int]":
-        capture = self.capture
-        return (capture.address, capture.state[Sampler.RING_SCANS]) if capture else (0, 0)
 
     def tapped(self) -> bool:
         return bool(self._recorder)

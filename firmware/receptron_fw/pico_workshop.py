@@ -5,6 +5,7 @@ import machine
 from machine import Pin
 
 from . import adc_guard
+from .layout import Sampler
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -79,3 +80,7 @@ class PicoWorkshop:
             os.remove(self._draft_path)
         except OSError:
             pass
+
+    def sampler(self) -> "tuple[int, int]":
+        capture = self._pico.capture
+        return (capture.address, capture.state[Sampler.RING_SCANS]) if capture else (0, 0)

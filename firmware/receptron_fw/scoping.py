@@ -3,7 +3,7 @@ from .layout import MAX_SCOPE_BYTES, Atom, Chains, Gate, Scope, Word
 from .program import Refused, refusal
 from .scope import Ring, run
 from .upload import require_spare_memory
-from .viper import collect, const
+from .viper import collect, const, unload
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,7 +27,8 @@ class Scoping:
         scan_bytes = engine.words[Word.STRIDE]
         if not scan_bytes or min(frames) < 0 or bool(atoms) != bool(after):
             raise ValueError
-        sampler, ring_scans = hardware.sampler()
+        sampler, ring_scans = hardware.workshop().sampler()
+        unload("pico_workshop")  # to leave more for the ring
         if engine.sampling.frame_ns >= _SLOW_NS:
             sampler = 0
         self.every_frames = ring_scans // 4 if sampler else 1

@@ -8,7 +8,7 @@ import numpy as np
 from receptron_fw.layout import MISSING, TOP_CODE
 
 from .arguments import checks_types
-from .plan import Input, Plan
+from .plan import Input, Ints, Plan
 from .plan.scale import Floats
 from .trace import Frames
 
@@ -42,20 +42,18 @@ class Framer:
         )
         return np.where(np.isnan(inside), MISSING, inside).astype(np.uint16)
 
-    def frames(self, values: Mapping[str, Floats], hold_frames: int = 1) -> Frames:
-        """`values` are by input, and each of their rows lasts `hold_frames`."""
-        count = len(next(iter(values.values())))
+    def frames(self, values: Mapping[str, Floats], hold_frames: int | Ints = 1) -> Frames:
+        """`values` are by input. Their rows last `hold_frames`: one number, or one for each."""
+        rows = np.arange(len(next(iter(values.values())))).repeat(hold_frames)
         inputs = self._plan.frame_inputs
-        frames = np.empty((len(inputs), count * hold_frames), np.uint16)
+        frames = np.empty((len(inputs), len(rows)), np.uint16)
         for row, input_ in zip(frames, inputs, strict=True):
             if input_.name not in values:
                 row[:] = TOP_CODE  # a reset button that nobody presses
             elif input_.kind == "pulse":
-                row[:] = self._edges(input_, np.repeat(values[input_.name], hold_frames))
+                row[:] = self._edges(input_, values[input_.name][rows])
             else:
-                row.reshape(count, hold_frames)[:] = self.codes(input_, values[input_.name])[
-                    :, None
-                ]
+                row[:] = self.codes(input_, values[input_.name])[rows]
         return frames.T
 
     def _edges(self, input_: Input, rates_hz: Floats) -> Frames:

@@ -49,6 +49,36 @@ def test_labels_from_file_names_and_columns_in_any_order(save):
     assert (data.file_index.tolist(), data.period_s) == ([0, 0, 1], 0.016)
 
 
+@pytest.mark.parametrize("names", [["nod.csv", "wave.csv"], ["nod/1.csv", "wave/1.csv"]])
+def test_labels_from_plain_names_and_from_folders(save, tmp_path, names):
+    for name in ("nod", "wave"):
+        (tmp_path / name).mkdir()
+    data = load_labelled([save("0.10,1\n0.11,2\n0.12,1\n0.13,1\n", name) for name in names], None)
+    assert data.labels.tolist() == ["nod"] * 4 + ["wave"] * 4 and data.values.shape == (8, 2)
+
+
+def test_labels_that_look_like_comments_or_formulas(save):
+    text = "label,x\n#1,10\n# gap\n#2,11\nred,12\n'-ve,13\n"
+    assert load_labelled([save(text)], None).labels.tolist() == ["#1", "#2", "red", "-ve"]
+    text = "label,x\n#1,10\n#2,11\n"
+    assert load_labelled([save(text)], None).labels.tolist() == ["#1", "#2"]
+
+
+def test_columns_override_every_guess(save):
+    name = save(
+        "id,second,lux,time,label\n" + "".join(f"{n},{n % 3},{n},{n},a\n" for n in range(30))
+    )
+    assert load_labelled([name], None).names == ("second", "lux")
+    assert load_labelled([name], None, columns=["Time", "1"]).names == ("time", "id")
+    with pytest.raises(UserError, match=r"no column 'nope'. Its columns are .* correct --columns"):
+        load_labelled([name], None, columns=["nope"])
+
+
+def test_later_files_are_converted_to_the_units_of_the_first(save):
+    files = [save("x\nV\n1\n", "a.1.csv"), save("x\nmV\n500\n", "b.1.csv")]
+    assert load_labelled(files, None).values.tolist() == [[1], [0.5]]
+
+
 def test_one_spelling_per_label(save):
     labels = ["1", "1.0", "1.000e+00", " caf\u00e9 ", "cafe\u0301", "none", "NA", "on"]
     data = load_labelled([save("x,label\n" + "".join(f"5,{text}\n" for text in labels))], None)
@@ -81,8 +111,12 @@ def test_wanted_inputs_are_taken_as_asked(save):
         (["x,label\n1,dark\n2,Dark\n"], "line 3: the label 'Dark' is nearly 'dark'"),
         (["x,label\n1,café\n".encode("cp1252")], "is not UTF-8"),
         (["x,label\n1,occupied\n2,occ"], "line 3: .* looks cut off"),
-        (["x,x,label\n1,2,a\n"], "two columns named 'x'"),
-        (["x,y,label\n1,2,a\n", "x,label\n1,b\n"], "1.csv has no column 'y', which 0.csv has"),
+        (["x,label\n1," + "a" * 20_000 + "\n"], "line 2: a label has 20,000 characters"),
+        (["x,x,label\n1,2,a\n"], "'x' .column 1. and 'x' .column 2."),
+        (
+            ["x,y,label\n1,2,a\n", "x,label\n1,b\n"],
+            "1.csv has no column 'y'. Its columns are 'x', 'label'",
+        ),
         (["id,label\n1,a\n"], r"no column of readings: 'id' \(row counter\)"),
     ],
 )

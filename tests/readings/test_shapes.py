@@ -10,6 +10,12 @@ from receptron.readings import lines
 ROWS = [[21.5, 300], [-3.25, 1200], [22, 7]]
 BODY = "21.5,300\n-3.25,1200\n22,7\n"
 CLEAN = "temp,light\n" + BODY
+
+
+def each(line):
+    return "".join(line.format(n=n, t=t, l=light) + "\n" for n, (t, light) in enumerate(ROWS, 1))
+
+
 SHAPES = {
     "clean": CLEAN,
     "no header": BODY,
@@ -52,6 +58,38 @@ SHAPES = {
     "units row": "temp,light\n°C,lx\n" + BODY,
     "code fence": f"```csv\n{CLEAN}```\n",
     "typographic minus": CLEAN.replace("-", "\u2212"),
+    "UTF-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
+    "Arduino's monitor": each("14:02:0{n}.113 -> {t},{l}"),
+    "the same with a header": "14:02:00.000 -> Ready\n14:02:00.001 -> temp,light\n"
+    + each("14:02:0{n}.113 -> {t},{l}"),
+    "a terminal's stamps": "temp,light\n"
+    + each("[2025-03-01 14:02:0{n}] {t}\t{l}").replace("\t", ","),
+    "a time and a space": each("14:02:0{n} {t},{l}"),
+    "a tag": each("DATA: {t},{l}"),
+    "a plotter's names": each("temp:{t},light:{l}"),
+    "names in any order": "temp=21.5 light=300\nlight=1200 temp=-3.25\ntemp=22 light=7\n",
+    "names and units": "Version: 2\n" + each("Light: {l} lx  Temp: {t} °C  Mode: auto"),
+    "names, units and stamps": each("14:02:0{n}.113 -> Temp = {t}C | Light = {l}"),
+    "a name on each line": each("temp: {t}\nlight: {l}"),
+    "a message among names": "temp:21.5 light:300\nRetrying\ntemp:-3.25 light:1200\ntemp:22 light:7\n",
+    "JSON lines": each('{{"at": "2025-03-01T14:02:0{n}Z", "temp": {t}, "light": {l}, "ok": true}}'),
+    "a printed dict": each("{{'temp': {t}, 'light': {l}}}"),
+    "printed tuples": each("({t}, {l})"),
+    "printed lists": each("[{t}, {l}]"),
+    "NumPy's rows": each("[ {t}  {l}]"),
+    "printed bytes": each("b'{t},{l}\\r\\n'"),
+    "a tuple after a time": each("14:02:0{n},({t}, {l})"),
+    "units in cells": "temp,light\n" + each("{t} °C,{l}lx"),
+    "units in cells, among spaces": "temp light\n" + each("{t} °C {l} lx"),
+    "units in names, among spaces": "Temp (°C) Light (lx)\n" + each("{t} {l}"),
+    "two rows of units": '"TOA5","Hut","1"\n"RECORD","temp","light"\n"RN","Deg C","lx"\n"","Max","Avg"\n'
+    + each("{n},{t},{l}"),
+    "a header with more names": "X,temp,light,Start,Increment,\nSequence,Volt,Volt,-2e-03,1e-03\n"
+    + each("{n},{t},{l},"),
+    "a header with fewer names": "temp,light\n" + each("{t},{l},0.5,ok"),
+    "a time that has no name": "temp,light\n" + each("2025-03-01 14:02:0{n},{t},{l}"),
+    "a date and a time under one name": "time temp light\n" + each("2025-03-01 14:02:0{n} {t} {l}"),
+    "a note on some rows": "temp,light,note\n21.5,300\n-3.25,1200,door open\n22,7\n",
     "Windows-1252 unit": ("Temp (°C),light\n" + BODY).encode("cp1252"),
 }
 
@@ -62,7 +100,9 @@ def test_shape_reads_as_the_clean_file(read, shape, live):
     assert read(SHAPES[shape], "temp", "light", live=live) == ROWS
 
 
-@pytest.mark.parametrize("word", ["", "NA", "n/a", "NaN", "unavailable", "Unknown", "#N/A", "inf"])
+@pytest.mark.parametrize(
+    "word", ["", "NA", "n/a", "NaN", "unavailable", "Unknown", "#N/A", "inf", "∞"]
+)
 def test_missing_values(read, word):
     text = f"a,b\n{word},1\n2,{word}\n{word},{word}\n3,4\n"
     assert read(text, "a", "b") == [[None, 1], [2, None], [None, None], [3, 4]]
@@ -74,6 +114,11 @@ def test_unquoted_row_names_of_an_excerpt(read):
 
 def test_padding_in_a_note_does_not_hide_the_delimiter(read):
     assert read("a;note\n1,5;ok\0\0\n2,5;ok\0\0\n", "a") == [[1.5], [2.5]]
+
+
+def test_settings_that_look_like_a_row(read):
+    text = "Interval,10,1\ndate,temp,light\n" + each("2025-03-0{n},{t},{l}")
+    assert read(text, "temp", "light") == ROWS
 
 
 def test_switch_words(read):
@@ -101,18 +146,31 @@ def test_three_decimals_are_not_thousands(read):
         ("a;b\n1,5;1.200\n", "'1.200' in column 'b' may have a thousands separator"),
         ("a;b\n1.200,5;2\n", "has a thousands separator"),
         ("a;b\n1,5;2,5\n2.5;3\n", "line 3: '2.5' in column 'a' has a decimal point"),
-        ("a,b\n1,5,2,5\n3,5,4,5\n", "line 2: 4 cells where 2 are expected"),
-        ("a,b\n1,5,2\n7,5,4\n", "line 2: 3 cells where 2 are expected"),
-        ("a,b,\n1,2,\n3,4,5\n", "line 3: 3 cells where 2 are expected"),
-        ("a,b,c\n1,2\n3,4,5\n6,7,8\n", "line 2: 2 cells where 3 are expected"),
+        ("a,b\n1,5,2,5\n3,5,4,5\n", "4 cells and the header 2, so numbers may have decimal commas"),
+        ("a,b\n1,5,2\n7,5,4\n", "3 cells and the header 2"),
+        ("a,b\n1,2\n1,2\n3,4,5\n", r"line 4: 3 cell\(s\) where 2 are expected"),
+        ("a\tb\n1000\t1.5\t2\n2000\t1.5\t2\n3000\t1.5\t2\n", "a clock may come first"),
+        ("x,a,b\n1,2\n3,4\n", "the rows end before the column of 'b'"),
+        (
+            "I (10) app: 5,6,7\nI (20) app: 8,9,1\n",
+            "seems to end in a reading|no column|not a number",
+        ),
+        ("a:1,5,2 b:3\na:1,5,2 b:3\n", "'1,5,2' in column 'a'"),
+        ("a,b\n1 V,2\n2 V,2\n3 kg,2\n", "line 4: '3 kg' in column 'a' cannot be converted"),
+        ("a,b\n1,2\n2,2\n3 errors,2\n", "line 4: '3 errors' in column 'a' is not a number"),
+        ("a;b\n(1,5);2\n(2,5);3\n", "is not a number"),
+        (
+            "sensor_id,a,b\n1,5,6\n2,7,8\n",
+            "line 3: the rows mix the sensors '1' and '2'",
+        ),
+        ("a,b,c\n1,2\n3,4,5\n6,7,8\n", r"line 2: 2 cell\(s\) where 3 are expected"),
         ('a,b,note\n1,2,"x\n3,4,y\n5,6,"z\n', "line 2: a quote is never closed"),
         ("day,a,b\nMon,1,2\nTue,3,4\nTotal,4,6\n", "line 4: the row 'Total' is a summary"),
-        ("entity_id,state,a,b\nx,1,1,1\ny,2,2,2\n", "line 3: column 'state' mixes x and y"),
+        ("entity_id,state,a,b\nx,1,1,1\ny,2,2,2\n", "line 3: the rows mix the sensors 'x' and 'y'"),
         ("a,b\n", "has a header but no rows"),
         ("", "log.csv is empty"),
-        ("a,b\n1,2\n".encode("utf-16"), "not UTF-8 text; save it as CSV UTF-8"),
-        pytest.param("a,b\n" + "1" * 5_000_000, "line 2: longer than 65,536", id="long line"),
-        pytest.param("1," * 2000 + "\n", "line 1: more than 1,024 columns", id="wide"),
+        pytest.param("a,b\n" + "1" * 5_000_000, "line 2: longer than 262,144", id="long line"),
+        pytest.param("1," * 20_000 + "\n", "more than 16,384 columns", id="wide"),
     ],
 )
 def test_refusal_names_the_cause(read, text, message):

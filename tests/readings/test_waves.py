@@ -5,7 +5,9 @@ import pytest
 
 from receptron import UserError, loads
 from receptron.playback.recording import recording
-from receptron.readings.waves import read_wave, wave_bytes, wave_labels
+from receptron.playback.wave_files import wave_bytes
+from receptron.readings.labels import file_labels
+from receptron.readings.waves import read_wave
 from support import cli, threshold
 from waveforms import measure, pins, save
 
@@ -67,7 +69,7 @@ def test_resampling_keeps_a_tone_and_an_offset_and_drops_what_would_alias(tmp_pa
     ],
 )
 def test_labels_come_from_names_or_folders(names, classes, labels):
-    assert wave_labels(names.split(), classes) == labels.split()
+    assert file_labels(names.split(), classes) == labels.split()
 
 
 def test_channels_are_the_pins_from_26_up(tmp_path):
@@ -76,7 +78,10 @@ def test_channels_are_the_pins_from_26_up(tmp_path):
     on_27 = loads(
         pins().replace("26", "27") + "[inputs.door]\nkind = 'digital'\npin = 2\npull = 'up'"
     )
-    assert next(recording(on_27, [stereo], note=notes.append).frames)[0].tolist() == [3072, 4095]
+    assert next(next(recording(on_27, [stereo], note=notes.append).files))[0].tolist() == [
+        3072,
+        4095,
+    ]
     assert "door" in notes[0] and "only 2 played into x" in notes[1]
     with pytest.raises(UserError, match=r"has 2 channel\(s\), and the config needs 3"):
         recording(loads(pins("xyz")), [stereo])

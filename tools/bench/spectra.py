@@ -15,7 +15,8 @@ from receptron.compiler import compile_plan
 from receptron.control import deploy
 from receptron.learn import fit, score
 from receptron.plan import Plan
-from receptron.readings.waves import read_wave, wave_bytes, wave_facts
+from receptron.playback.wave_files import wave_bytes
+from receptron.readings.waves import read_wave, wave_facts
 from receptron_fw.layout import Word
 
 from .chip import Chip

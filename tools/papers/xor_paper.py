@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from receptron.frames import Framer
 from receptron.model import Model
 from receptron.plan import Plan
-from receptron.playback.recording import Recording
+from receptron.playback.recording import Part, Recording
 from receptron.plots import style
 from receptron.plots.raster import plot_raster, record
 from receptron.quantise.networks import written_out
@@ -31,11 +31,11 @@ def exhibits() -> Iterator[Exhibit]:
     caption = "examples/and.toml, with its failure on (0, 1). Spikes in the second second."
     yield Exhibit("xor-table1", "Table I", caption, _table_1(gate))
     caption = "The rows of Table I in turn, a second each."
-    rows = Recording(gate, 1, [[_frames(gate, row, 1) for row in _ROWS]])
+    rows = Recording(gate, [[Part.of(_frames(gate, row, 1)) for row in _ROWS]])
     yield Exhibit("xor-table1-spikes", "Table I as spikes", caption, plot_raster(record(rows)))
     caption = "examples/xor.toml. Spikes in the second second."
     yield Exhibit("xor-table2", "Table II", caption, _table_2(xor))
-    ones = Recording(xor, 1, [[_frames(xor, (1, 1), 1)]])
+    ones = Recording(xor, [[Part.of(_frames(xor, (1, 1), 1))]])
     figure = plot_raster(record(ones, end_s=0.5), "XOR of (1, 1): neuron 11 wins the hidden layer")
     yield Exhibit("xor-fig5", "Fig. 5", "51 Hz on both inputs.", figure)
 

@@ -1,5 +1,6 @@
 """The files that describe a Linux board and a converter: those in boards/blinka, or a user's."""
 
+import json
 import tomllib
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
@@ -82,7 +83,8 @@ def _find(what: str, name: str, folder: Path) -> Path:
 
 def _read(shape: TypeAdapter[Described], path: Path) -> Described:
     try:
-        return shape.validate_python(tomllib.loads(path.read_text("utf-8-sig")))
+        data = path.read_bytes()
+        return shape.validate_python(tomllib.loads(data.decode(json.detect_encoding(data))))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise ConfigError("", f"is not valid TOML: {error}", str(path)) from None
     except ValidationError as error:

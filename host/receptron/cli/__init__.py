@@ -98,6 +98,9 @@ def _options(
 def main() -> None:
     guard_streams()
     logging.basicConfig(format="note: %(message)s")
+    # What holds for many files is said once.
+    said: dict[str, object] = {}
+    logging.getLogger("receptron").addFilter(lambda r: said.setdefault(r.getMessage(), r) is r)
     try:
         _run()
     except UserError as error:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ..errors import DeviceError
-from .options import ConfigFile, DeviceName, Force, HoldMs, note, say
+from .options import ConfigFile, DeviceName, Force, HoldMs, Timed, hold, note, say
 
 
 def push(
@@ -93,6 +93,7 @@ def feed(
     ] = None,
     device: DeviceName = None,
     hold_ms: HoldMs = 0,
+    timed: Timed = False,
 ) -> None:
     """Stream rows to a running board, which drives its pins. Prints a decision a row."""
     from contextlib import closing
@@ -105,7 +106,9 @@ def feed(
         program = deploy.running(board)
         table = CsvFormat(program.plan, program.plan.decisions)
         header = table.header()
-        with closing(feeding.feed(board, program, data or ["-"], hold_ms)) as rows:
+        with closing(
+            feeding.feed(board, program, data or ["-"], hold(hold_ms, timed), note)
+        ) as rows:
             for decisions in rows:
                 print(header + table.rows(decisions), end="", flush=True)
                 header = ""

@@ -13,7 +13,7 @@ import typer
 
 from ..errors import DeviceError, UserError
 from .capture import record_wave
-from .options import DeviceName, Force, HoldMs, note, say
+from .options import DeviceName, Force, HoldMs, Timed, hold, note, say
 
 if TYPE_CHECKING:
     from ..observe.following import Follower
@@ -135,6 +135,7 @@ def explain(
         typer.Option("--unit", "-u", help="Only this unit or output, and what it uses."),
     ] = None,
     hold_ms: HoldMs = 0,
+    timed: Timed = False,
     device: DeviceName = None,
 ) -> None:
     """Say why each unit and output is on or off: on a board, for given values, or in a row."""
@@ -149,15 +150,15 @@ def explain(
             "give a config and then a data file or values, as in `explain cube.toml x=5 y=3`; "
             "with neither, it explains the live board"
         )
-    if row and not is_file:
-        raise UserError("--row is a row of a data file; give a config and the file")
+    if (row or timed) and not is_file:
+        raise UserError("--row and --timed are for a data file; give a config and the file")
     if not config:
         if hold_ms:
             raise UserError("--hold-ms is for values or a data file, not for a live board")
         with connect(device) as board:
             now = moment.from_board(board)
     elif is_file:
-        now = moment.from_row(load(config), rest[0], row, hold_ms, note)
+        now = moment.from_row(load(config), rest[0], row, hold(hold_ms, timed), note)
     else:
         now = moment.from_values(load(config), assignments(rest), hold_ms, note)
     print("\n".join(explanation.explain(now, unit or ())))

@@ -2,9 +2,11 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
+
+from ..errors import UserError
 
 ConfigFile = Annotated[Path, typer.Argument(metavar="CONFIG", help="A config file.")]
 DeviceName = Annotated[
@@ -19,8 +21,15 @@ DeviceName = Annotated[
 HoldMs = Annotated[
     float, typer.Option(min=0, max=1e9, help="How long each row lasts. Default: one frame.")
 ]
+Timed = Annotated[bool, typer.Option("--timed", help="Each row lasts until the next one's time.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace the output file if it exists.")]
 Seed = Annotated[int, typer.Option(min=0, help="Another seed gives other random rows.")]
+
+
+def hold(hold_ms: float, timed: bool) -> float | Literal["timed"]:
+    if timed and hold_ms:
+        raise UserError("--timed takes each row's length from the file; remove --hold-ms")
+    return "timed" if timed else hold_ms
 
 
 def say(message: str) -> None:

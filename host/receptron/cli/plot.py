@@ -8,7 +8,7 @@ import typer
 
 from ..errors import UserError
 from .observe import assignments
-from .options import ConfigFile, Force, HoldMs, note, say
+from .options import ConfigFile, Force, HoldMs, Timed, hold, note, say
 
 
 class Kind(StrEnum):
@@ -53,6 +53,7 @@ def plot(
         float | None, typer.Option(min=0, max=1e9, help="Signals up to this second.")
     ] = None,
     hold_ms: HoldMs = 0,
+    timed: Timed = False,
     force: Force = False,
 ) -> None:
     """Draw regions over the data, weight functions, signals over time, or spectra."""
@@ -81,7 +82,7 @@ def plot(
     elif kind is Kind.SIGNALS:
         if not data:
             raise UserError("--kind signals needs a data file; `receptron record` makes one")
-        source = recording(plan, data, hold_ms, note)
+        source = recording(plan, data, hold(hold_ms, timed), note)
         figure = plots.plot_signals(source.plan, source, units, axes, start, end)
     elif kind in (Kind.SPECTRUM, Kind.SPECTROGRAM):
         if not data:
@@ -90,7 +91,7 @@ def plot(
         figure = draw(plan, plots.read_recordings(plan, data, label, note), axes)
     else:
         held = assignments(_listed(at))
-        points = plots.read_points(plan, data, label, hold_ms, note) if data else None
+        points = plots.read_points(plan, data, label, hold(hold_ms, timed), note) if data else None
         if kind is Kind.REGIONS:
             figure = plots.plot_regions(plan, units, points, axes, held)
         else:

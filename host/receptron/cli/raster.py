@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from .options import ConfigFile, Force, HoldMs, note, say
+from .options import ConfigFile, Force, HoldMs, Timed, hold, note, say
 
 
 def raster(
@@ -20,6 +20,7 @@ def raster(
         str, typer.Option("--device", "-d", help="model, virtual, emulator or a port.")
     ] = "model",
     hold_ms: HoldMs = 0,
+    timed: Timed = False,
     network: Annotated[str | None, typer.Option(help="Which network. Default: the first.")] = None,
     neuron: Annotated[
         list[str] | None,
@@ -38,7 +39,7 @@ def raster(
 
     path = output or Path(f"{config.stem}-raster.png")
     plots.check_path(path, force)
-    source = recording(load(config), data, hold_ms, note)
+    source = recording(load(config), data, hold(hold_ms, timed), note)
     with nullcontext() if device == "model" else connect(device) as board:
         found = record(
             source, network, board, neurons=neuron or (), start_s=start, end_s=end, note=note

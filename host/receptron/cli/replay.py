@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from .options import ConfigFile, DeviceName, HoldMs, Seed, note, say
+from .options import ConfigFile, DeviceName, HoldMs, Seed, Timed, hold, note, say
 
 
 def run(
@@ -16,6 +16,7 @@ def run(
         str, typer.Option("--device", "-d", help="model, virtual, emulator or a port.")
     ] = "model",
     hold_ms: HoldMs = 0,
+    timed: Timed = False,
     last: Annotated[
         bool, typer.Option("--last", help="With --hold-ms, print only each row's last frame.")
     ] = False,
@@ -29,12 +30,11 @@ def run(
     from ..playback.recording import Decide, recording
     from ..playback.table import CsvFormat
 
-    source = recording(load(config), data, hold_ms, note)
+    source = recording(load(config), data, hold(hold_ms, timed), note)
     plan = source.plan
     inner = Inner(plan)
     needs = plan.decisions + inner.needs * trace
     table = CsvFormat(plan, plan.decisions + inner.columns * trace)
-    step = source.hold_frames if last else 1
     with ExitStack() as stack:
         board = None if device == "model" else stack.enter_context(connect(device))
         start = stack.enter_context(deciders(plan, needs, board))
@@ -43,10 +43,8 @@ def run(
             decide, fresh = start(), Inner(plan)
             return lambda frames: fresh.extend(decide(frames))
 
-        traces = source.traces(with_inner if trace else start)
-        for number, found in enumerate(traces):
-            rows = table.rows({name: column[step - 1 :: step] for name, column in found.items()})
-            sys.stdout.write(table.header() * (number == 0) + rows)
+        for number, found in enumerate(source.traces(with_inner if trace else start, last)):
+            sys.stdout.write(table.header() * (number == 0) + table.rows(found))
 
 
 def verify(
@@ -56,6 +54,7 @@ def verify(
     ] = None,
     device: DeviceName = None,
     hold_ms: HoldMs = 0,
+    timed: Timed = False,
     seed: Seed = 0,
     sweep: Annotated[bool, typer.Option("--sweep", help="Add every code of every input.")] = False,
     longest: Annotated[
@@ -71,7 +70,7 @@ def verify(
 
     plan = load(config)
     checksum = compile_plan(plan).checksum
-    source = recording(plan, data, hold_ms, note) if data else None
+    source = recording(plan, data, hold(hold_ms, timed), note) if data else None
     with connect(device) as board:
         if source:
             program = compile_plan(source.plan, any_input_can_fault=True)

@@ -1,5 +1,7 @@
 """Reads a config file into a `Config`, or says which key is wrong and how to fix it."""
 
+import json
+import re
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,6 +17,11 @@ __all__ = ["FORMAT", "Config", "load", "parse"]
 FORMAT = 1
 MAX_BYTES = 512 * 1024
 
+# tomllib needs gigabytes for a key of thousands of parts, and fails on thousands of digits.
+_TOO_LONG = re.compile(
+    r"""(?:^|[{,])[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){32}|[\d_]{400}""",
+    re.M,
+)
 _WANTED = {
     "float_type": "a number",
     "int_type": "a whole number",
@@ -32,7 +39,10 @@ def load(path: str | Path) -> Config:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise ConfigError("", f"a config is at most {MAX_BYTES // 1024} KB", str(path))
-        return parse(data.decode("utf-8"), str(path))
+        text = re.sub(r"\r(?!\n)", "\n", data.decode(json.detect_encoding(data)))
+        # Text that was copied from a web page has no-break spaces.
+        text = re.sub(r"(?m)^[^\"'#\n]*", lambda bare: bare[0].replace("\xa0", " "), text)
+        return parse(text, str(path))
     except OSError as error:
         raise ConfigError("", f"cannot be read: {error.strerror}", str(path)) from None
     except UnicodeDecodeError:
@@ -40,6 +50,9 @@ def load(path: str | Path) -> Config:
 
 
 def parse(text: str, file: str = "config") -> Config:
+    if long := _TOO_LONG.search(text):
+        line = text.count("\n", 0, long.start()) + 1
+        raise ConfigError("", f"line {line} has a key or a number that is far too long", file)
     try:
         document = tomllib.loads(text.removeprefix("\ufeff"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:

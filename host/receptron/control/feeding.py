@@ -12,15 +12,20 @@ from ..compiler import WordMap
 from ..devices.client import Device
 from ..errors import DeviceError, UserError
 from ..frames import Framer
-from ..plan import Input, Plan
+from ..plan import Input, Ints, Plan
+from ..playback.recording import Hold, Note, held_rows
 from ..playback.waves import WavePlayer, wave_inputs
 from ..readings import Wanted, stream
-from ..readings.waves import are_waves
+from ..readings.waves import is_wave
 from ..trace import Frames, Trace
 
 
 def feed(
-    device: Device, program: WordMap, sources: Sequence[str | Path], hold_ms: float = 0
+    device: Device,
+    program: WordMap,
+    sources: Sequence[str | Path],
+    hold_ms: Hold = 0,
+    note: Note = lambda _: None,
 ) -> Generator[Trace, None, None]:
     """Yields the decisions on each row. However the stream ends, the inputs become faults."""
     plan = program.plan
@@ -30,26 +35,35 @@ def feed(
             "every input of the board's config has a pin, so there is nothing to feed; "
             "to try a file without driving pins, use `receptron run`"
         )
-    hold_frames = plan.timing.frames(hold_ms)
     try:
-        for codes in _codes(plan, inputs, sources):
-            for row in codes.tolist():
-                yield device.feed(program, row, plan.decisions, hold_frames)
+        for source in sources:
+            for codes, counts in _rows(plan, inputs, source, hold_ms, note):
+                for row, count in zip(codes.tolist(), counts.tolist(), strict=True):
+                    yield device.feed(program, row, plan.decisions, count)
     finally:
         with suppress(DeviceError):  # a board that has gone lets them go stale by itself
             device.feed(program, [MISSING] * len(inputs), [])
 
 
-def _codes(plan: Plan, inputs: Sequence[Input], sources: Sequence[str | Path]) -> Iterator[Frames]:
-    if are_waves(sources):
+def _rows(
+    plan: Plan, inputs: Sequence[Input], source: str | Path, hold_ms: Hold, note: Note
+) -> Iterator[tuple[Frames, Ints]]:
+    """Their codes, and the frames that each lasts."""
+    if is_wave(source):
         if wave_inputs(plan)[0].kind != "fed":
             raise UserError("a WAV file stands for the analog pins, which cannot be fed")
-        player = WavePlayer(plan, lambda _: None)
-        for source in sources:
-            yield from (frames[:, -len(inputs) :] for frames in player.frames(source))
+        for frames in WavePlayer(plan, note).frames(source):
+            yield frames[:, -len(inputs) :], np.ones(len(frames), int)
         return
-    framer = Framer(plan)
-    live = not all(source != "-" and Path(source).is_file() for source in sources)
-    for chunk in stream(sources, [Wanted(i.name, i.column) for i in inputs], live=live):
-        columns = zip(inputs, chunk.values.T, strict=True)
-        yield np.column_stack([framer.codes(input_, values) for input_, values in columns])
+    framer, live = Framer(plan), source == "-" or not Path(str(source).partition("#")[0]).is_file()
+    wanted, noted = [Wanted(i.name, i.column, unit=i.unit) for i in inputs], set[int]()
+    chunks = stream([source], wanted, live=live, timed=hold_ms == "timed")
+    for rows, counts in held_rows(plan, chunks, hold_ms, note):
+        codes = np.column_stack([framer.codes(*pair) for pair in zip(inputs, rows.T, strict=True)])
+        for j in {*np.flatnonzero(((codes == MISSING) & ~np.isnan(rows)).any(axis=0))} - noted:
+            least, most = inputs[j].scale.limits
+            note(
+                f"a value of {inputs[j].name} lies outside [{least:g}, {most:g}], which is a fault"
+            )
+            noted.add(j)
+        yield codes, counts

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ from ..frames import Framer
 from ..model import Model
 from ..plan import Plan
 from ..plan.dependencies import check_names
-from ..playback.recording import Note, recording
+from ..playback.recording import Hold, Note, recording
 from ..quantise import quantise
 from ..stages.spectra.analysis import feature_columns
 from ..trace import Frames, Trace, sum_columns
@@ -103,18 +104,19 @@ def from_board(device: Device) -> Moment:
 
 
 def from_row(
-    plan: Plan, path: str | Path, row: int | None, hold_ms: float = 0, note: Note = lambda _: None
+    plan: Plan, path: str | Path, row: int | None, hold_ms: Hold = 0, note: Note = lambda _: None
 ) -> Moment:
     """`row` counts rows of data from 1, and None is the last. Earlier rows give the state."""
     source = recording(plan, [path], hold_ms, note)
     model, count = Model(source.plan), 0
     last = np.zeros((0, len(source.plan.frame_inputs)), np.uint16)
-    for frames in source.frames:
-        wanted = frames if row is None else frames[: (row - count) * source.hold_frames]
-        if len(wanted):
-            model.run(last, [])
-            model.run(wanted[:-1], [])
-            last, count = wanted[-1:], count + len(wanted) // source.hold_frames
+    for frames, ends in chain.from_iterable(source.parts):
+        ends = ends[: None if row is None else row - count]
+        count += len(ends)
+        wanted = frames[: ends[-1] + 1] if count == row else frames
+        model.run(last, [])
+        model.run(wanted[:-1], [])
+        last = wanted[-1:]
         if count == row:
             break
     name = "standard input" if path == "-" else path

@@ -17,8 +17,8 @@ STAGING = "receptron_fw.new"  # where `flash` gathers the new modules; it is gon
 STORE = "receptron.dat"
 
 _FOR_CPYTHON = ("hardware", "shim")
-# MicroPython's own name, and those that the tests' and the benchmark's scripts call on a board.
-_KNOWN_OUTSIDE = ("read_u16", "check_speed", "read_store", "run_steps", "set_slot")
+# MicroPython's own names, and those that the tests' and the benchmark's scripts call on a board.
+_KNOWN_OUTSIDE = ("CORE_TEMP", "read_u16", "check_speed", "read_store", "run_steps", "set_slot")
 _FOR_USERS = ("__init__", "adc_guard", "background")  # their programs call these
 # littlefs keeps a file of up to 512 bytes inside its folder's own record, which each import then
 # reads four times over. MicroPython ignores what follows a module's code.

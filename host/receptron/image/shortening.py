@@ -32,17 +32,17 @@ def shorten(module: ast.Module, keywords: Collection[str]) -> None:
 
 
 def shorten_shared(modules: Collection[ast.Module], kept: Collection[str]) -> None:
-    """Renames the functions and attributes that have two words or more, in all the modules."""
+    """Renames the functions, constants and attributes of two words or more, in all modules."""
     nodes = [node for module in modules for node in ast.walk(module)]
     defined = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
-    defined |= {
-        n.attr for n in nodes if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Store)
-    }
+    stores = (node for node in nodes if isinstance(getattr(node, "ctx", None), ast.Store))
+    stores = (n for n in stores if isinstance(n, ast.Attribute) or ast.unparse(n).isupper())
+    defined |= {getattr(node, _field(node), "") for node in stores}
     # A name in a string may be looked up by it, as commands and modules are.
     texts = (n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str))
     defined -= {*kept, *keyword_names(modules), *re.findall(r"\w+", " ".join(texts))}
     defined -= {part for n in nodes if isinstance(n, ast.ImportFrom) for part in _modules_in(n)}
-    names = sorted(name for name in defined if re.fullmatch(r"(?!do_)[a-z]+(_[a-z0-9]+)+", name))
+    names = sorted(name for name in defined if re.fullmatch(r"(?!do_)[A-Za-z]+(_\w+)", name))
     short = {name: f"Z{number}" for number, name in enumerate(names)}
     for module in modules:
         _rename(module, short, (ast.Name, ast.arg, ast.Attribute, ast.FunctionDef, ast.alias))

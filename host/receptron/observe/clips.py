@@ -14,7 +14,8 @@ from ..devices.client import Device
 from ..errors import DeviceError, UserError
 from ..plan import Plan
 from ..playback.table import CsvFormat
-from ..readings.waves import is_same_rate, wave_bytes, wave_writer
+from ..playback.wave_files import wave_bytes, wave_writer
+from ..readings.waves import is_same_rate
 from ..trace import Frames
 from .rows import TIME_HEADER
 from .scope import Shot, burst, duration_frames, sampled_inputs

@@ -11,10 +11,9 @@ from ..config import Config
 from ..errors import UserError
 from ..frames import Framer
 from ..plan import Plan
-from ..quantise.inputs import kind_of
+from ..quantise.inputs import kind_of, unit_of
 from ..readings import Labelled, Wanted, load_labelled
-from ..readings.labels import check_spellings
-from ..readings.waves import wave_labels
+from ..readings.labels import Spellings, check_spelling, file_labels
 from ..trace import Frames
 from .waves import WavePlayer
 
@@ -35,8 +34,10 @@ def wave_takes(
 ) -> list[Take]:
     if label:
         raise UserError("WAV files are labelled by their names or folders; remove --label")
-    player, labels = WavePlayer(plan, note), wave_labels(sources, classes)
-    check_spellings(zip(labels, map(str, sources), strict=True))
+    player, labels = WavePlayer(plan, note), file_labels(sources, classes)
+    spellings: Spellings = {}
+    for own, source in zip(labels, sources, strict=True):
+        check_spelling(own, str(source), spellings)
     return [
         Take(str(source), own, np.concatenate([*player.frames(source)]))
         for source, own in zip(sources, labels, strict=True)
@@ -48,7 +49,7 @@ def load_for(
 ) -> Labelled:
     """The columns of this config's inputs. Only analog and fed ones must be there."""
     wanted = [
-        Wanted(name, entry.column, optional=kind_of(entry) not in ("analog", "fed"))
+        Wanted(name, entry.column, kind_of(entry) not in ("analog", "fed"), unit_of(entry))
         for name, entry in config.inputs.items()
     ]
     return load_labelled(sources, label, wanted, unlabelled)
@@ -82,5 +83,5 @@ def as_table(plan: Plan, takes: Sequence[Take], played: Sequence[str]) -> Labell
         labels=np.repeat([take.label for take in takes], lengths),
         file_index=np.repeat(np.arange(len(takes)), lengths),
         ignored={},
-        period_s=None,
+        periods_s={},
     )

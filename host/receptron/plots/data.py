@@ -1,7 +1,6 @@
 """Reads data files for a picture, as a board would see them."""
 
-import gc
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,11 +14,11 @@ from ..errors import UserError
 from ..model import Model
 from ..plan import Plan
 from ..plan.scale import Floats
-from ..playback.recording import Note, recording
+from ..playback.recording import Hold, Note, recording, wanted_inputs
 from ..playback.results import results_of
 from ..playback.takes import Take, load_for, table_takes, wave_takes
-from ..readings.clock import label_in_name
-from ..readings.labels import USUAL_HEADERS, clean_label, find_label_column
+from ..readings import load_labelled
+from ..readings.labels import USUAL_HEADERS, file_labels, find_label_column, label_in_name
 from ..readings.table import open_table
 from ..readings.waves import are_waves
 from ..trace import Frames, Trace, concatenate
@@ -32,7 +31,7 @@ def read_points(
     plan: Plan,
     sources: Sequence[str | Path],
     label: str | None = None,
-    hold_ms: float = 0,
+    hold_ms: Hold = 0,
     note: Note = lambda _: None,
 ) -> Points:
     """The inputs as a board would see them, derived ones included, and any labels."""
@@ -42,20 +41,12 @@ def read_points(
     bare = replace(source.plan, signals={}, classifiers={}, networks={}, outputs=[])
     if are_waves(sources):
         return _wave_points(bare, wave_takes(bare, sources, label, lambda _: None, _classes(plan)))
-    last = slice(source.hold_frames - 1, None, source.hold_frames)
-    traces = source.traces(lambda: partial(Model(bare).run, columns=names))
-    codes = concatenate([{n: trace[n][last].copy() for n in names} for trace in traces], names)
+    traces = source.traces(lambda: partial(Model(bare).run, columns=names), only_last=True)
+    codes = concatenate([*traces], names)
     values = _values(plan, codes)
     if "-" in sources:
         return Points(values)
-    # The reader makes a list a row, and looking for cycles among them would double the wait.
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        return Points(values, _read_labels(plan, sources, label))
-    finally:
-        if collecting:
-            gc.enable()
+    return Points(values, _read_labels(plan, sources, label))
 
 
 def _values(plan: Plan, codes: Trace) -> dict[str, Floats]:
@@ -96,38 +87,17 @@ def read_recordings(
 def _read_labels(
     plan: Plan, sources: Sequence[str | Path], label: str | None
 ) -> NDArray[np.str_] | None:
-    numbers: dict[str, int] = {}
-    parts: list[NDArray[np.uint8]] = []
-    for source in sources:
-        count = len(parts)
-        for cells in _label_cells(plan, source, label):
-            for text in set(cells) - numbers.keys():
-                numbers[text] = len(numbers)
-            if len(numbers) > _MOST_LABELS:
-                raise UserError(
-                    f"{source} has more than {_MOST_LABELS} labels; "
-                    "name the column of classes with --label"
-                )
-            parts.append(np.fromiter(map(numbers.__getitem__, cells), np.uint8, len(cells)))
-        if len(parts) == count:
-            return None
-    return np.array([clean_label(text) for text in numbers])[np.concatenate(parts)]
-
-
-def _label_cells(plan: Plan, source: str | Path, label: str | None) -> Iterator[Sequence[str]]:
-    """Nothing, if the file has no labels. `fit` names a classifier after its column of labels."""
-    hints = [input_.column or name for name, input_ in plan.config.inputs.items()]
-    with open_table(source, [label or USUAL_HEADERS[0], *hints]) as table:
-        columns = []
-        for name in [label] if label else [*plan.classifiers, None]:
-            try:
-                columns.append(find_label_column(table, name))
-            except UserError:
-                if label:
-                    raise
-        if not columns:
-            return
-        at = next((column for column in columns if column is not None), None)
-        for lines in table.batches([] if at is None else [at]):
-            named = [label_in_name(table.source) or ""] * len(lines.texts)
-            yield named if at is None else table.cells(lines)[at]
+    """None if the files have none. `fit` names a classifier after its column of labels."""
+    inputs = [replace(item, optional=True) for item in wanted_inputs(plan)]
+    with open_table(sources[0], [item.column or item.name for item in inputs]) as table:
+        names = [label] if label else [*plan.classifiers, *USUAL_HEADERS]
+        label = next((n for n in names if find_label_column(table, n) is not None), label)
+    if not (
+        label or all(map(label_in_name, sources)) or {*file_labels(sources)} <= {*_classes(plan)}
+    ):
+        return None
+    labels = load_labelled(sources, label, inputs).labels
+    if len(np.unique(labels)) > _MOST_LABELS:
+        problem = f"{sources[0]} has more than {_MOST_LABELS} labels"
+        raise UserError(f"{problem}; name the column of classes with --label")
+    return labels

@@ -186,7 +186,7 @@ def _input(
         name,
         kind,
         scale,
-        unit=entry.unit or _default_unit(entry, kind),
+        unit=unit_of(entry),
         column=entry.column,
         pin=pin,
         channel=channel,
@@ -262,7 +262,10 @@ def _check_keys(key: str, entry: schema.Input, kind: Kind) -> None:
             )
 
 
-def _default_unit(entry: schema.Input, kind: Kind) -> str:
+def unit_of(entry: schema.Input) -> str:
+    kind = kind_of(entry)
+    if entry.unit:
+        return entry.unit
     if entry.pin == "temperature":
         return "°C"
     if kind == "analog" and not (entry.range or entry.calibration):

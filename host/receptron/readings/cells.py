@@ -1,147 +1,109 @@
-"""What one cell means: a number, a missing value or text."""
+"""What one cell means: a number, a missing value, a time or text."""
 
 import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .units import UNIT, conversion
+
 Floats = NDArray[np.float64]
 
 SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!")
-ABSENT = frozenset(
-    ["", "na", "n/a", "<na>", "nan", "null", "unavailable", "unknown"]
-    + [error.casefold() for error in SPREADSHEET_ERRORS]
-)
+ABSENT = frozenset(["", "na", "n/a", "<na>", "nan", "null", "unavailable", "unknown"])
+ABSENT |= {error.casefold() for error in SPREADSHEET_ERRORS}
 # These could name a class, but never a reading. Arduino prints "ovf" for a float out of range.
-_NO_READING = ("none", "-", "--", "?", "-nan", "inf", "+inf", "-inf", "infinity", "-infinity")
-_WORDS = dict.fromkeys((*ABSENT, *_NO_READING, "ovf"), math.nan)
+_NO_READING = ["none", "-", "--", "?", "-nan", "ovf"]
+_NO_READING += [sign + word for sign in ("", "+", "-") for word in ("inf", "infinity", "∞")]
+_WORDS = dict.fromkeys((*ABSENT, *_NO_READING), math.nan)
 _WORDS |= {"true": 1.0, "on": 1.0, "false": 0.0, "off": 0.0}
+_MARKS = {".": "point", ",": "comma"}
 
-_NUMBER = re.compile(r"[+-]?(?:[0-9]++[.,]?[0-9]*+|[.,][0-9]++)(?:e[+-]?[0-9]++)?")
-_GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([., '\u2019])[0-9]{3}(?:\1[0-9]{3})*(?:[.,][0-9]+)?")
-_ACCOUNTING = re.compile(r"\([0-9.,]+\)|[0-9.,]+-")
-_MARK_NAMES = {".": "point", ",": "comma"}
-
-
-class NotANumber(ValueError):
-    """A cell cannot be read as a number. The text completes a sentence about the cell."""
-
-
-class UnclearNumber(NotANumber):
-    """A cell is surely meant as a number, but is written in a way that we will not guess at."""
+NUMBER = r"[+-]?(?:[0-9]++[.,]?[0-9]*+|[.,][0-9]++)(?:[eE][+-]?[0-9]++)?"
+_GROUPED = re.compile(
+    r"[+-]?[1-9][0-9]{0,2}(?P<g>[., '\u2019])[0-9]{3}(?:(?P=g)[0-9]{3})*(?:[.,][0-9]+)?"
+)
+# A number, perhaps with a unit: one that we know, or after a space, any word.
+_READING = re.compile(rf"({NUMBER}|{_GROUPED.pattern})(?: ?({UNIT})| ([^\W\d][\w/]{{0,9}}))?")
+_TIME = re.compile(r"\d{1,4}([-/.:])\d\d?\1\d|\d\d?:\d\d|\d\d?[ -][A-Za-z]{3}[ -]\d\d")
 
 
-def fold(cell: str) -> str:
-    """The cell without differences of case, character width or surrounding space."""
+def plain(cell: str) -> str:
+    """The cell without differences of character width or surrounding space."""
     if not cell.isascii():
-        cell = unicodedata.normalize("NFKC", cell).replace("\u2212", "-")
-    return cell.strip().casefold()
+        cell = unicodedata.normalize("NFKC", cell.replace("º", "°")).replace("\u2212", "-")
+    return cell.strip()
 
 
-def is_number(cell: str) -> bool:
-    text = fold(cell)
-    return bool(_NUMBER.fullmatch(text) or _GROUPED.fullmatch(text))
+def reading(cell: str) -> tuple[str, str]:
+    """The cell's digits and its unit. Both are empty if it has no number."""
+    found = _READING.fullmatch(plain(cell))
+    return (found[1], found[3] or found[4] or "") if found else ("", "")
 
 
-def is_value(cell: str) -> bool:
-    """Whether the cell holds a number or a word that stands for one. Empty is not a value."""
-    return bool(cell.strip()) and (fold(cell) in _WORDS or is_number(cell))
+def kind(cell: str) -> str:
+    """Gives "number", even for a missing one; "time", "text", or "" if it is empty."""
+    if not (text := plain(cell)):
+        return ""
+    if text.casefold() in _WORDS or _READING.fullmatch(text):
+        return "number"
+    return "time" if _TIME.match(text) else "text"
 
 
-def is_text(cell: str) -> bool:
-    return bool(cell.strip()) and not is_value(cell)
+def _proven_mark(digits: str) -> str:
+    """The decimal mark, if a number shows it for certain: "1,5" does, and "1,500" does not."""
+    marks = re.findall("[.,]", digits)
+    return marks[-1] if len({*marks}) == 2 or (marks and not _GROUPED.fullmatch(digits)) else ""
 
 
-def _proven_mark(text: str) -> str | None:
-    """The decimal mark, if a folded cell shows it for certain: "1,5" does, "1,500" does not."""
-    if _NUMBER.fullmatch(text):
-        return None if _GROUPED.fullmatch(text) else next((m for m in ".," if m in text), None)
-    if _GROUPED.fullmatch(text) and "." in text and "," in text:
-        return max(".,", key=text.rfind)
-    return None
-
-
-def find_mark(columns: Iterable[Sequence[str]]) -> str | None:
+def find_mark(columns: Iterable[Sequence[str]]) -> str:
     """The decimal mark that most cells prove, if any does."""
-    marks = [_proven_mark(fold(cell)) for column in columns for cell in set(column)]
-    mark = max(".,", key=marks.count)
-    return mark if mark in marks else None
+    marks = [_proven_mark(reading(cell)[0]) for column in columns for cell in set(column)]
+    return mark if (mark := max(".,", key=marks.count)) in marks else ""
 
 
 class NumberReader:
     """Reads the numbers of one file, which must keep to one decimal mark."""
 
-    def __init__(self, mark: str | None, delimiter: str, sample: Sequence[Sequence[str]]) -> None:
+    def __init__(self, mark: str, delimiter: str, sample: Sequence[Sequence[str]]) -> None:
         # Spreadsheets use semicolons where the comma is the decimal mark. There, a column of
         # "1.500" and "12" may hold thousands, whereas a logger would have printed "12.000".
-        self._semicolons = delimiter == ";"
-        commas = any("," in cell and is_number(cell) for column in sample for cell in column)
-        self.mark = mark or ("," if self._semicolons and commas else None)
-        self._doubt_points = self._semicolons and any(
-            any(cell.strip().lstrip("-").isdigit() for cell in column)
-            and any("." in cell and is_number(cell) for cell in column)
-            for column in sample
-        )
+        self.mark, self.likely_mark = mark, mark or "."
+        for column in sample if delimiter == ";" and not mark else ():
+            marks = {re.sub("[^.,]", "", own) for cell in column if (own := reading(cell)[0])}
+            if "," in marks or marks == {"", "."}:
+                self.likely_mark = ","
 
-    @property
-    def points_are_decimal(self) -> bool:
-        return self.mark == "." or (self.mark is None and not self._doubt_points)
+    def lenient(self, cell: str) -> float:
+        """NaN if it cannot be read."""
+        with suppress(ValueError):
+            return self.value(cell)
+        return math.nan
 
-    def one(self, cell: str) -> float:
-        """The cell's value, or NaN if it is missing."""
-        text = fold(cell)
-        if text in _WORDS:
-            return _WORDS[text]
-        if not _NUMBER.fullmatch(text):
-            if _GROUPED.fullmatch(text):
-                raise UnclearNumber("has a thousands separator; save the numbers without one")
-            if _ACCOUNTING.fullmatch(text):
-                raise UnclearNumber("is not a number; write a minus sign in front")
-            raise NotANumber("is not a number; correct it, or leave the cell empty")
-        if mark := next((mark for mark in ".," if mark in text), None):
-            self._check_mark(text, mark)
-        value = float(text.replace(",", "."))
-        return value if math.isfinite(value) else math.nan
-
-    def _check_mark(self, text: str, mark: str) -> None:
-        self.mark = self.mark or _proven_mark(text)
-        if mark == self.mark:
-            return
-        if self.mark is None and (self.points_are_decimal if mark == "." else self._semicolons):
-            return
-        if self.mark is None or _GROUPED.fullmatch(text):
-            raise UnclearNumber(
-                f"may have a thousands separator or a decimal {_MARK_NAMES[mark]}; "
-                "save the file with commas between cells, decimal points and no thousands separator"
-            )
-        raise UnclearNumber(
-            f"has a decimal {_MARK_NAMES[mark]}, but other numbers have a decimal "
-            f"{_MARK_NAMES[self.mark]}; use one mark throughout"
-        )
-
-    def many(self, cells: Sequence[str]) -> tuple[Floats, dict[str, NotANumber]]:
-        """A column's values, and its unreadable cells in order of appearance, which give NaN."""
-        # Python's float() would take "1_0" for 10.
-        if self.points_are_decimal and "_" not in "".join(cells):
-            try:
-                plain = list(map(_WORDS.get, cells, cells))
-                return finite(np.array(plain, dtype=np.float64)), {}
-            except ValueError:
-                pass
-        values = dict.fromkeys(cells, math.nan)
-        faults = {}
-        for cell in values:
-            try:
-                values[cell] = self.one(cell)
-            except NotANumber as fault:
-                faults[cell] = fault.with_traceback(None)
-        return np.array([values[cell] for cell in cells], dtype=np.float64), faults
-
-
-def finite(values: Floats) -> Floats:
-    """Marks infinities as missing, in place: no sensor reads one."""
-    values[np.isinf(values)] = np.nan
-    return values
+    def value(self, cell: str, unit: str = "") -> float:
+        """In the column's unit, or NaN if it is missing. A ValueError ends a sentence about it."""
+        if self.likely_mark == "." and "_" not in cell:  # float() takes "1_0" for 10
+            with suppress(ValueError):
+                return float(cell)
+        if (word := plain(cell).casefold()) in _WORDS:
+            return _WORDS[word]
+        digits, own = reading(cell)
+        if not digits or (own and not unit and not re.fullmatch(UNIT, own)):
+            raise ValueError("is not a number; correct it, or leave the cell empty")
+        if not re.fullmatch(NUMBER, digits):
+            raise ValueError("has a thousands separator; save the numbers without one")
+        if not self.mark and (mark := _proven_mark(digits)):
+            self.mark = self.likely_mark = mark
+        if (other := ".,".replace(self.likely_mark, "")) in digits:
+            if _GROUPED.fullmatch(digits):
+                doubt = f"may have a thousands separator or a decimal {_MARKS[other]}"
+                raise ValueError(f"{doubt}; save it with decimal points and no such separator")
+            raise ValueError(f"has a decimal {_MARKS[other]}, unlike the others; use one mark")
+        with suppress(ValueError):
+            if found := conversion(own or unit, unit or own):
+                return float(digits.replace(",", ".")) * found[0] + found[1]
+        raise ValueError(f"cannot be converted to the column's {unit}; correct it")

@@ -1,93 +1,69 @@
 """Tells the columns that are worth learning from those that only number or date the rows."""
 
 import re
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..errors import UserError
-from .cells import Floats
-from .clock import EPOCH_S, is_clock_name, is_date_or_time
-from .headers import Header, key
+from .cells import kind
+from .clock import unix_unit_s
+from .headers import key
+from .matching import Wanted, find_columns
+from .table import DataFile
 
-_COUNTER_NAME = re.compile(
+_COUNTER = re.compile(
     r"(entry|row|sample|record|line|packet|frame)(id|no|nr|num|number|index)"
-    r"|id|index|idx|row|seq|sequence|unnamed\d+"
+    r"|id|index|idx|row|record|seq|sequence|unnamed\d+"
 )
-# These also name readings: "count" of particles, "no" for nitric oxide.
-_MAYBE_COUNTER = ("", "n", "i", "no", "nr", "num", "number", "count", "counter", "sample", "step")
-_PROOF_STEPS = 20  # this many regular steps mark a clock or a counter, whatever its name
+# These also name readings: "count" of particles, "no" for nitric oxide, "T" for a temperature.
+_MAYBE_COUNTER = ("n", "i", "no", "nr", "num", "number", "count", "counter", "sample", "step")
+_MAYBE_CLOCK = re.compile("^t$|time|stamp|date|millis|elapsed")
+_CALENDAR = {"year", "month", "day", "weekday", "hour", "minute", "second"}
+_PROOF_STEPS = 20
+_MOST_FEATURES = 64
 
 
-@dataclass
-class ColumnData:
-    """All that was read of one column, from one file or several."""
+def choose_features(
+    table: DataFile, label: int | None, names: Sequence[str]
+) -> tuple[list[Wanted], dict[str, str]]:
+    """The columns with these names, or else all that hold readings; and why the others do not."""
+    asked = [Wanted(name, name) for name in names]
+    kept = [c for c in find_columns(table, asked, label, "correct --columns") if c is not None]
+    reasons = {c: _reason(table, c) for c in range(len(table.headers)) if c != label and not names}
+    kept += [c for c, reason in reasons.items() if not reason]
+    ignored = {table.headers[c].text: reason for c, reason in reasons.items() if reason}
+    if len(kept) > _MOST_FEATURES:
+        advice = "choose with --columns, or add --channels if each row is a window of samples"
+        raise UserError(f"{table.source} has {len(kept):,} columns of readings; {advice}")
+    if not kept and table.head.texts:
+        why = ", ".join(f"{text!r} ({reason})" for text, reason in ignored.items()) or "only labels"
+        raise UserError(f"{table.source} has no column of readings: {why}; choose with --columns")
+    return [Wanted(h.text, h.text, unit=h.unit) for h in (table.headers[c] for c in kept)], ignored
 
-    header: Header
-    named: bool
-    leading: bool  # the first column of its file
-    row_names: bool  # a first column that the file's header leaves unnamed
-    parts: list[Floats] = field(default_factory=list)  # one per file
-    text_cells: int = 0
-    first_text: str = ""
-    fault: UserError | None = None  # the first cell that is not a number
 
-
-def reason_to_ignore(column: ColumnData) -> str | None:
-    """Why the column is not a feature, or None. Stray text among numbers is an error."""
-    values = np.concatenate(column.parts)
-    values = values[~np.isnan(values)]
-    steps = np.concatenate([np.diff(part[~np.isnan(part)]) for part in column.parts])
-    if column.row_names:
+def _reason(table: DataFile, c: int) -> str:
+    """Why the column is not a feature, judged by its name and its first rows; otherwise ""."""
+    header, named, cells = table.headers[c], table.layout.named, table.sample[c]
+    name, kinds = key(header.text) * named[c], Counter(filter(None, map(kind, cells)))
+    if kinds["time"] + kinds["text"] > kinds["number"]:
+        return "date or time" if kinds["time"] >= kinds["text"] else "text"
+    if not c and any(named) and not named[0]:
         return "row names"
-    if column.text_cells > len(values):
-        return "date or time" if is_date_or_time(column.first_text) else "text"
-    if not len(values) and not column.fault:
-        return "empty"
-    if _is_clock(column, values, steps):
-        return "date or time"
-    if _is_counter(column, values, steps):
+    is_suspect = not c or header.is_clock or _MAYBE_CLOCK.search(name) or name in _MAYBE_COUNTER
+    values = np.array([*map(table.number_reader([c]).lenient, cells if is_suspect else ())])
+    steps = np.diff(values := values[~np.isnan(values)])
+    rises = len(steps) >= 2 and np.mean(steps > 0) >= 0.9
+    is_steady = rises and np.mean(np.abs(steps / np.median(steps) - 1) <= 0.2) >= 0.9
+    if _COUNTER.fullmatch(name) or (name in _MAYBE_COUNTER and rises and not (values % 1).any()):
         return "row counter"
-    if column.fault:
-        raise column.fault
-    return None
-
-
-def _share(passed: NDArray[np.bool_]) -> float:
-    return float(passed.mean()) if len(passed) else 0.0
-
-
-def _is_clock(column: ColumnData, values: Floats, steps: Floats) -> bool:
-    name = key(column.header.text)
-    # Not every step, because a logger's clock starts again when it does.
-    rises = _share(steps >= 0) >= 0.9 and bool((steps > 0).any())
-    if name == "time":
-        # Unless it runs like a clock, shuffled or not, it is a duration that was measured.
-        falls = _share(steps <= 0) >= 0.9
-        return rises or falls or len(np.unique(values)) >= 0.5 * len(values)
-    if is_clock_name(column.header):
-        return True
-    if not rises:
-        return False
-    if re.search("time|stamp|date|millis|elapsed", name):
-        return True
-    if any(EPOCH_S[0] < values.min() * s <= values.max() * s < EPOCH_S[1] for s in (1, 1e-3)):
-        return True
-    usual = np.median(steps)
-    steady = usual > 0 and _share(abs(steps - usual) <= 0.2 * usual) >= 0.9
-    # "T" is as often a temperature, and with no header a clock is known only by its ticking.
-    unclaimed = name == "t" or (not column.named and usual != 1)
-    return bool(steady) and unclaimed and len(steps) >= (3 if column.leading else _PROOF_STEPS)
-
-
-def _is_counter(column: ColumnData, values: Floats, steps: Floats) -> bool:
-    name = key(column.header.text) if column.named else ""
-    if _COUNTER_NAME.fullmatch(name):
-        return True
-    if (values % 1).any():
-        return False
-    by_one = max(_share(steps == 1), _share(steps == -1)) >= 0.9
-    if name in _MAYBE_COUNTER and len(steps) >= 2:
-        return by_one or (len(steps) >= _PROOF_STEPS and bool((steps > 0).all()))
-    return by_one and len(steps) >= _PROOF_STEPS
+    # A "time" whose values repeat in no order is a duration that was measured.
+    is_duration = name == "time" and 2 * len({*values}) < len(values) and np.mean(steps < 0) > 0.1
+    is_clock = (header.is_clock and not is_duration) or (rises and unix_unit_s(values[0]) > 0)
+    is_clock |= name in _CALENDAR and len(_CALENDAR & {key(h.text) for h in table.headers}) > 1
+    is_unnamed_clock = not name and not c and is_steady
+    is_unnamed_clock &= len(steps) >= _PROOF_STEPS or not (values[:1] % 1).any()
+    if is_clock or is_unnamed_clock or (is_steady and _MAYBE_CLOCK.search(name)):
+        return "date or time"
+    return "" if kinds else "empty"

@@ -6,20 +6,35 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-# A last word with no brackets is a unit only if listed here, so "temp_min" keeps its "min".
-_UNITS = re.compile(
-    r"(deg)?[cf]|k|celsius|fahrenheit|kelvin|deg|degrees|rad|dps|rpm|pct|percent|rh|pp[mb]|ugm3"
-    r"|lux|lx|[muμ]?[vat]|volts?|amps?|[mk]?w|k?wh|k?ohms?|k?hz|db[am]?|[hk]?pa|m?bar|psi"
-    r"|[mck]?m|[mk]?g|m?l|[muμn]?s|secs?|seconds|millis|micros|minutes|hours"
-)
+from .units import is_unit
+
 _BRACKETED = re.compile(r"(.*?[^\s_])[\s_]*(?:\(([^()]*)\)|\[([^\[\]]*)\])")
-MAX_HEADER_CHARS = 200
+_MAX_HEADER_CHARS = 200
+UNIT_S = {"ns": 1e-9, "min": 60.0, "minutes": 60.0, "h": 3600.0, "hours": 3600.0}
+UNIT_S |= dict.fromkeys(["s", "sec", "secs", "seconds"], 1.0)
+UNIT_S |= dict.fromkeys(["ms", "msec", "millis", "milliseconds"], 1e-3)
+UNIT_S |= dict.fromkeys(["us", "μs", "micros", "microseconds"], 1e-6)
+_CLOCK_NAME = re.compile(
+    r"(unix|epoch|utc|local|elapsed|up|run|system|device|host|sample|log|rtc|gps)?"
+    r"(time|timestamp|stamp|datetime|date)(utc|local)?|unix|epoch|elapsed|createdat|ticks?|zeit"
+    r"|datum|lastchanged|lastupdated|ms|millis|milliseconds|micros|microseconds|secs?|seconds"
+)
 
 
 class Header(NamedTuple):
     text: str
     stem: str  # the text without its unit
     unit: str
+
+    @property
+    def has_bare_unit(self) -> bool:
+        """Whether the unit is just a last word, which may well be meant as part of the name."""
+        return self.unit.isalnum() and self.text.endswith(self.unit) and "°" not in self.text
+
+    @property
+    def is_clock(self) -> bool:
+        stem = key(self.stem)
+        return bool(_CLOCK_NAME.fullmatch(stem)) or (stem == "t" and key(self.unit) in UNIT_S)
 
 
 def key(text: str) -> str:
@@ -28,27 +43,17 @@ def key(text: str) -> str:
     return "".join(char for char in plain if char.isalnum())
 
 
-def is_unit(text: str) -> bool:
-    """Whether a cell by itself looks like a unit."""
-    text = text.strip()
-    bracketed = text[:1] + text[-1:] in ("()", "[]")
-    return bracketed or "°" in text[:1] or bool(_UNITS.fullmatch(key(text.split("/")[0])))
-
-
 def parse_header(text: str) -> Header:
     # Full-width brackets only: compatibility forms would also flatten the ² of a unit.
     plain = text.strip().replace("\uff08", "(").replace("\uff09", ")")
-    if len(plain) <= MAX_HEADER_CHARS:
-        if found := _BRACKETED.fullmatch(plain):
-            unit = (found[2] or found[3] or "").strip()
-            # "adc[0]" is a channel, not a quantity with a unit.
-            if not unit.isdigit():
-                return Header(text, found[1], unit)
-        starts = [found.start() for found in re.finditer(r"[\s_,/-]+|[°%]", plain)]
-        # A slash comes last: it starts the unit of "CO2/ppm", but not that of "speed m/s".
-        for start in sorted(starts, key=lambda at: (plain[at] == "/", -at)):
-            stem, unit = plain[:start].rstrip(" _,/-"), plain[start:].lstrip(" _,/-")
-            if stem and is_unit(unit) and "_" not in unit:
+    if len(plain) <= _MAX_HEADER_CHARS:
+        found = _BRACKETED.fullmatch(plain)
+        # "adc[0]" is a channel, not a quantity with a unit.
+        if found and not (unit := (found[2] or found[3] or "").strip()).isdigit():
+            return Header(text, found[1], unit)
+        for start in (found.start() for found in re.finditer(r"[\s_,/:-]+|[°%]", plain)):
+            stem, unit = plain[:start], plain[start:].lstrip(" _,/:-")
+            if stem and is_unit(unit):
                 return Header(text, stem.removesuffix(" in"), unit)
     return Header(text, plain, "")
 
@@ -56,36 +61,22 @@ def parse_header(text: str) -> Header:
 def parse_headers(texts: Sequence[str]) -> list[Header]:
     """Parses a row of headers. Beside "phase_b", the last letter of "phase_a" is not a unit."""
     headers = [parse_header(text) for text in texts]
-    lettered = {
-        key(header.text)[:-1]
-        for header in headers
-        if not header.unit and re.search(r"[ _-][A-Za-z]$", header.text)
-    }
-    return [
-        Header(header.text, header.text, "")
-        if key(header.stem) in lettered and header.text.endswith(header.unit)
-        else header
-        for header in headers
-    ]
+    lettered = {key(h.text)[:-1] for h in headers if not h.unit and re.search(r"[ _-]\D$", h.text)}
+    is_lettered = [h.has_bare_unit and key(h.stem) in lettered for h in headers]
+    return [Header(h.text, h.text, "") if is_lettered[c] else h for c, h in enumerate(headers)]
 
 
 def identifiers(headers: Sequence[Header]) -> list[str]:
     """A distinct, lower-case ASCII name for each column."""
-    short = [_snake(header.text if _bare_unit(header) else header.stem) for header in headers]
+    short = [_snake(header.text if header.has_bare_unit else header.stem) for header in headers]
     names: list[str] = []
     for header, name in zip(headers, short, strict=True):
         base = name = name if short.count(name) == 1 else _snake(header.text)
         copy = 1
         while name in names or (name != short[len(names)] and name in short):
-            copy += 1
-            name = f"{base}_{copy}"
+            name = f"{base}_{(copy := copy + 1)}"
         names.append(name)
     return names
-
-
-def _bare_unit(header: Header) -> bool:
-    """Whether the unit is just a last word, which the user may well think of as the name's."""
-    return header.unit.isalnum() and header.text.endswith(header.unit) and "°" not in header.text
 
 
 def _snake(text: str) -> str:

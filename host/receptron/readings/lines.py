@@ -1,16 +1,18 @@
 """Turns a file or a pipe into batches of numbered lines, in bounded memory."""
 
 import io
+import json
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import Any, NamedTuple, TextIO
 
 from ..errors import UserError
+from .documents import as_csv
 
-MAX_LINE_CHARS = 65_536
+MAX_LINE_CHARS = 262_144
 BLOCK_CHARS = 262_144
 
 _OPENS_QUOTE = re.compile(r'(?:^|[,;\t|]) *+"(?:[^"]|"")*+$')
@@ -23,21 +25,23 @@ class Lines(NamedTuple):
     numbers: Sequence[int]
     texts: list[str]
     unterminated: bool = False  # the input stopped before the end of the last of these lines
+    stamps: Sequence[str] = ()  # the time that a terminal put before each
 
     def only(self, indices: Sequence[int]) -> "Lines":
-        unterminated = self.unterminated and len(self.texts) - 1 in indices[-1:]
-        numbers = [self.numbers[i] for i in indices]
-        return Lines(numbers, [self.texts[i] for i in indices], unterminated)
+        numbers, texts = [self.numbers[i] for i in indices], [self.texts[i] for i in indices]
+        stamps = self.stamps and [self.stamps[i] for i in indices]
+        is_last = len(self.texts) - 1 in indices[-1:]
+        return Lines(numbers, texts, self.unterminated and is_last, stamps)
 
     def where(self, test: Callable[[str], object]) -> "Lines":
         return self.only([i for i, text in enumerate(self.texts) if test(text)])
 
     def then(self, more: "Lines") -> "Lines":
-        return Lines([*self.numbers, *more.numbers], self.texts + more.texts, more.unterminated)
+        numbers, stamps = [*self.numbers, *more.numbers], [*self.stamps, *more.stamps]
+        return Lines(numbers, self.texts + more.texts, more.unterminated, stamps)
 
 
-def source_name(source: str | Path) -> str:
-    return "standard input" if source == "-" else str(source)
+Batches = Iterator[Lines]
 
 
 def line_error(source: str, line: int, problem: str) -> UserError:
@@ -45,74 +49,50 @@ def line_error(source: str, line: int, problem: str) -> UserError:
 
 
 @contextmanager
-def open_lines(source: str | Path, live: bool) -> Iterator[Iterator[Lines]]:
+def open_lines(source: str | Path, name: str, live: bool) -> Iterator[Batches]:
     """The source's lines: one at a time if `live`, else a block at a time."""
-    name = source_name(source)
-    try:
-        binary = sys.stdin.buffer if source == "-" else open(source, "rb")  # noqa: SIM115
-    except OSError as error:
-        raise UserError(f"cannot read {name}: {error.strerror}") from None
-    # A stray byte in a unit or a note need not stop us. In a number or a label it is reported.
-    text = io.TextIOWrapper(binary, encoding="utf-8-sig", errors="replace")
-    try:
+    with ExitStack() as stack:
+        keep = stack.enter_context
+        try:
+            if not (text := as_csv(name)):
+                file: Any = sys.stdin.buffer if source == "-" else keep(open(name, "rb"))  # noqa: SIM115
+                # A stray byte in a unit or a note need not stop us. Elsewhere it is reported.
+                text = io.TextIOWrapper(file, json.detect_encoding(file.peek()), "replace")
+                stack.callback(lambda: text.closed or text.detach())
+        except OSError as error:
+            raise UserError(f"cannot read {name}: {error.strerror}") from None
         yield _batches(text, name, live)
-    finally:
-        if source != "-":
-            text.close()
-        elif not text.closed:
-            text.detach()
 
 
 def _batches(text: TextIO, name: str, live: bool) -> Iterator[Lines]:
     first = 1
-    while block := _read_block(text, name, live):
-        texts = block.split("\n")
-        unterminated = bool(texts[-1])
-        if not unterminated:
-            texts.pop()
-        lines = Lines(range(first, first + len(texts)), texts, unterminated)
-        if first == 1 and not live and texts[0].count("\0") > 1:
-            raise UserError(f"{name} is not UTF-8 text; save it as CSV UTF-8")
+    while block := ("" if live else text.read(BLOCK_CHARS)) + text.readline(MAX_LINE_CHARS + 1):
+        texts = block.removesuffix("\n").split("\n")
+        lines = Lines(range(first, first + len(texts)), texts, not block.endswith("\n"))
         if max(map(len, texts)) > MAX_LINE_CHARS:
             at = next(i for i, line in enumerate(texts) if len(line) > MAX_LINE_CHARS)
             raise line_error(name, first + at, f"longer than {MAX_LINE_CHARS:,} characters")
-        first += len(texts)
-        if '"' in block and not live:
-            lines, extra = _join_quoted(lines, text, name)
-            first += extra
-        if not all(map(str.strip, lines.texts)):
+        first += len(texts) + (_join_quoted(lines, text, name) if '"' in block and not live else 0)
+        if not all(map(str.strip, texts)):
             lines = lines.where(str.strip)
         if lines.texts:
             yield lines
 
 
-def _read_block(text: TextIO, name: str, live: bool) -> str:
-    try:
-        return ("" if live else text.read(BLOCK_CHARS)) + text.readline(MAX_LINE_CHARS + 1)
-    except OSError as error:
-        raise UserError(f"cannot read {name}: {error.strerror}") from None
-
-
-def _join_quoted(lines: Lines, text: TextIO, name: str) -> tuple[Lines, int]:
-    """Puts a row with a line break inside quotes on one line. Also counts further lines read."""
-    texts, extra, done = lines.texts, 0, -1
+def _join_quoted(lines: Lines, text: TextIO, name: str) -> int:
+    """Puts a row with a line break inside quotes on one line. Counts the further lines read."""
+    texts, extra = lines.texts, 0
     for start in [i for i, line in enumerate(texts) if line.count('"') % 2]:
-        if start <= done or texts[start].startswith("#") or not _OPENS_QUOTE.search(texts[start]):
-            continue
-        done, quotes = start, 1
-        while quotes % 2:
-            done += 1
-            if done < len(texts):
-                more, texts[done] = texts[done], ""
-                ended = False
+        at, is_open = start, texts[start][:1] != "#" and bool(_OPENS_QUOTE.search(texts[start]))
+        while is_open:
+            if (at := at + 1) < len(texts):
+                more, texts[at] = texts[at] + "\n", ""
             else:
-                more = text.readline(MAX_LINE_CHARS + 1)
-                ended = not more
-                extra += 1
+                more, extra = text.readline(MAX_LINE_CHARS + 1), extra + 1
             texts[start] += " " + more.rstrip("\n")
-            # Without this check, two stray quotes would swallow the rows between them.
-            stray = more.count('"') % 2 and not _CLOSES_QUOTE.match(more)
-            if ended or stray or len(texts[start]) > MAX_LINE_CHARS:
+            is_open = not more.count('"') % 2
+            # Without the second test, two stray quotes would swallow the rows between them.
+            is_stray = not more or not (is_open or _CLOSES_QUOTE.match(more))
+            if is_stray or len(texts[start]) > MAX_LINE_CHARS:
                 raise line_error(name, lines.numbers[start], "a quote is never closed")
-            quotes += more.count('"')
-    return lines, extra
+    return extra

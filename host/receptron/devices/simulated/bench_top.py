@@ -82,7 +82,7 @@ class BenchTop:
         if is_wave(path) and self._plan:
             self._play_wave(self._plan, path)
             return
-        wanted = [Wanted(input_.name, input_.column) for input_ in self._inputs.values()]
+        wanted = [Wanted(i.name, i.column, unit=i.unit) for i in self._inputs.values()]
         values = np.concatenate([chunk.values for chunk in stream([path], wanted)])
         rows: Iterator[list[float]] = itertools.cycle(values.tolist())
 
