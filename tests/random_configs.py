@@ -124,7 +124,12 @@ class _Writer:
             return {"edges": edges, "votes": [votes() for _ in range(len(edges) + 1)]}
 
         entry |= {"bias": votes(), "boxes": [{"votes": votes(), "where": box} for box in boxes]}
-        return entry | self.maybe(0.7, weights={name: steps(name) for name in self.some_inputs()})
+        entry |= self.maybe(0.7, weights={name: steps(name) for name in self.some_inputs()})
+        if len(boxes) % 2:  # made of what has been drawn already
+            pairs = zip(boxes, boxes[1:] + boxes[:1], strict=True)
+            near = ({n: [a[n], b.get(n, a[n])] for n in list(a)[:1]} for a, b in pairs)
+            entry["near"] = dict(zip(classes, near, strict=False))
+        return entry
 
     def receptron(self, name):
         r = self.r

@@ -1,8 +1,9 @@
 """Measures the learners on public data, through the exported config and the integer host model.
 
-    python tools/accuracy.py DATA_FOLDER [voting|unshuffled|rules|occupancy ...]
+    python tools/accuracy.py DATA_FOLDER [voting|unshuffled|rules|harder|occupancy ...]
 
-The folder holds sets/NAME.csv and occupancy/data*.txt; docs/learning.md describes them.
+The folder holds sets/NAME.csv, harder/NAME_{train,test}.csv and occupancy/data*.txt.
+docs/learning.md describes them.
 """
 
 import argparse
@@ -17,8 +18,9 @@ from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import StratifiedKFold
 
+from receptron import loads
 from receptron.config import Config, parse
-from receptron.learn import fit_recordings
+from receptron.learn import fit_recordings, score
 from receptron.learn.estimator import ReceptronClassifier
 from receptron.learn.playback import Playback
 from receptron.plan.scale import Floats, Scale
@@ -43,13 +45,15 @@ def receptron(train: Floats, labels: Labels, test: Floats, rules: bool = False) 
     return answers(parse(text), names, test)
 
 
-def forest(train: Floats, labels: Labels, test: Floats) -> Labels:
+def forest(train: Floats, labels: Labels, test: Floats, is_large: bool = False) -> Labels:
     scales = [Scale.linear(column.min(), column.max()) for column in train.T]
 
     def codes(values: Floats) -> Any:
         return np.transpose([s.code(v) for s, v in zip(scales, values.T, strict=True)])
 
-    trees = RandomForestClassifier(10, max_depth=8, random_state=0)
+    trees = RandomForestClassifier(
+        100 if is_large else 10, max_depth=None if is_large else 8, random_state=0
+    )
     return np.asarray(trees.fit(codes(train), labels).predict(codes(test)))
 
 
@@ -62,6 +66,22 @@ def percent_right(folder: Path, name: str, learner: Learner, shuffle: bool = Tru
         for train, test in folds.split(values, labels)
     ]
     return 100 * float(np.mean(shares))
+
+
+def harder(folder: Path) -> None:
+    """Trained and scored as `receptron fit` and `receptron score` do."""
+    print(f"\n{'harder':<14}receptron  forest 10 forest 100")
+    rows = []
+    for file in sorted(folder.glob("harder/*_train.csv")):
+        test_file = file.with_name(file.name.replace("_train", "_test"))
+        train, test = (load_labelled([own], "label") for own in (file, test_file))
+        row = [score(loads(fit_recordings([file]).text), [test_file]).accuracy]
+        for is_large in (False, True):
+            found = forest(train.values, train.labels, test.values, is_large)
+            row.append(float(np.mean(found == test.labels)))
+        rows.append(100 * np.array(row))
+        print(f"{file.stem[:-6]:<12}" + "".join(f"{own:11.2f}" for own in rows[-1]), flush=True)
+    print("mean        " + "".join(f"{own:11.2f}" for own in np.mean(rows, axis=0)))
 
 
 def occupancy(folder: Path) -> dict[str, float]:
@@ -93,7 +113,7 @@ def main() -> None:
         "unshuffled": (TIME_SERIES, receptron, False),
         "rules": (SETS, partial(receptron, rules=True), True),
     }
-    known = [*tables, "occupancy"]
+    known = [*tables, "harder", "occupancy"]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(known)}; default: all")
@@ -104,6 +124,8 @@ def main() -> None:
     for part in arguments.parts or known:
         if part in tables:
             print_table(arguments.folder, part, *tables[part])
+        elif part == "harder":
+            harder(arguments.folder)
         else:
             print("\noccupancy, trained on datatraining.txt")
             for file, percent in occupancy(arguments.folder).items():

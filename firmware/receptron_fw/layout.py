@@ -357,8 +357,9 @@ class Voter(Record):
     SCORES = source(2)
     TARGET = target()
     CLASS_COUNT = number(1, 16)
-    STRAYS = source()  # where the inputs outside its known range are counted
-    STRAYS_MASK = cell()
+    KNOWN = source()  # it has an answer only if one of the masked bits is set here
+    KNOWN_MASK = cell()
+    LEAST_SCORE = number(0, 1 << 15)  # and, with three classes or more, if the winner has this
 
 
 class Weighted(Record):

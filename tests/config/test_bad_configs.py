@@ -161,3 +161,23 @@ def test_any_one_mistake_is_refused_cleanly_or_runs(seed, random, odd):
         assert error.file == "config" and error.problem
     else:
         assert verify(plan, Device(VirtualBoard()), most_hold_frames=50).difference is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["a." * 20_000 + "a = 1", "x = { " + "'a'." * 9000 + "a = 1 }", "rate_hz = " + "1" * 5000],
+    ids=len,
+)
+def test_a_huge_key_or_number_is_refused_at_once(text):
+    with pytest.raises(ConfigError, match="line 1 has a key or a number that is far too long"):
+        loads(text)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig"])
+def test_a_config_as_windows_saves_it_or_a_web_page_gives_it(tmp_path, encoding):
+    from receptron import load
+
+    (path := tmp_path / "c.toml").write_bytes(
+        "[inputs.x]\rpin =\xa026\r\nunit = '°C'".encode(encoding)
+    )
+    assert load(path).inputs["x"].unit == "°C"

@@ -193,7 +193,7 @@ def test_mistakes_name_their_fixes(command, tmp_path):
         (("x=1",), "add y=VALUE"),
         (("x=1", "yy=2"), "did you mean 'y'"),
         (("x=1", "y=warm"), "is not INPUT=NUMBER"),
-        (("x=1", "y=2", "--row", 1), "--row is a row of a data file"),
+        (("x=1", "y=2", "--row", 1), "--row and --timed are for a data file"),
         (("rows.csv", "--row", 2), "has 1 rows of data"),
         (("rows.csv", "--unit", "rign"), "did you mean 'ring'"),
     ):

@@ -16,7 +16,7 @@ from receptron.learn.estimator import ReceptronClassifier  # noqa: E402
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 @pytest.mark.parametrize("rules", [False, True])
 def test_it_passes_check_estimator(rules):
-    checks.check_estimator(ReceptronClassifier(rules=rules))
+    checks.check_estimator(ReceptronClassifier(boxes=4, rules=rules))
 
 
 @pytest.mark.parametrize("rules", [False, True])

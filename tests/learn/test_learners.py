@@ -100,7 +100,18 @@ def test_huge_scores_are_scaled_to_fit_the_board_and_equal_boxes_merge():
 
 
 def test_blocks_are_contiguous_within_each_class():
-    assert blocks(np.array([0] * 6 + [1] * 3 + [2])).tolist() == [0, 0, 1, 1, 2, 2, 0, 1, 2, 0]
+    assert blocks(np.array([0] * 6 + [1] * 3 + [2])).numbers.tolist() == [
+        0,
+        0,
+        1,
+        1,
+        2,
+        2,
+        0,
+        1,
+        2,
+        0,
+    ]
 
 
 def test_blocks_choose_boxes_for_a_square_and_a_line_for_a_threshold():

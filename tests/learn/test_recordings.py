@@ -96,15 +96,15 @@ def test_derived_inputs_are_measured_afresh_in_each_file(tmp_path):
     assert edge == pytest.approx(4 / np.sqrt(2), abs=0.01)
 
 
-def test_a_stray_value_that_hides_the_detail_is_pointed_out(data):
-    data.write_text(data.read_text() + "65535.0,50.0,3.0,out\n")
+def test_far_values_that_hide_the_detail_are_pointed_out(data):
+    data.write_text(data.read_text() + "65535.0,50.0,3.0,out\n" * 20)
     assert "most values of 'x' fall on" in fit_recordings([data], rules=True).notes[0]
 
 
 def test_labels_that_nothing_predicts_are_pointed_out(tmp_path):
     path = write_csv(tmp_path / "d.csv", "x,label", [[1], [1], [5], [5]] * 9, "ab" * 18)
     for rules in (False, True):
-        assert "no better than always" in fit_recordings([path], rules=rules).notes[0]
+        assert "no better than always" in fit_recordings([path], rules=rules).notes[-1]
 
 
 @pytest.mark.parametrize(

@@ -51,8 +51,8 @@ def _total(r: ptr32) -> int:
 @inline
 def elect(r: ptr32, changed: int) -> int:
     while r[0]:
-        i = ptr32(r[Voter.STRAYS])[0]
-        if r[Voter.STRAYS_MASK] & i:
+        i = ptr32(r[Voter.KNOWN])[0]
+        if not r[Voter.KNOWN_MASK] & i:
             i = UNKNOWN
         elif not r[Voter.CLASS_COUNT] ^ 2:
             i = ptr16(r[Voter.SCORES])[1]
@@ -67,8 +67,12 @@ def elect(r: ptr32, changed: int) -> int:
                 if beaten - ptr16(r[Voter.SCORES])[i] >> 31:
                     beaten = ptr16(r[Voter.SCORES])[i] - 1
                     winner = i
-            i = winner
-            i = 1 << i
+            i = beaten
+            if r[Voter.LEAST_SCORE] - i - 2 >> 31:
+                i = winner
+                i = 1 << i
+            else:
+                i = UNKNOWN
         if ptr32(r[Voter.TARGET])[0] ^ i:
             ptr32(r[Voter.TARGET])[0] = i
             changed |= FOR_LOGIC

@@ -1,5 +1,6 @@
 """`receptron fit`: learn a classifier from recordings."""
 
+import csv
 import os
 from pathlib import Path
 from typing import Annotated
@@ -8,16 +9,22 @@ import typer
 
 from ..errors import UserError
 from ..files import replace_file
-from .options import Force, note, say
+from .options import Channels, Force, note, say
 
 
 def fit(
-    data: Annotated[list[str], typer.Argument(help="Labelled CSV or WAV files, or - for stdin.")],
+    data: Annotated[
+        list[str], typer.Argument(help="Labelled tables or WAV files, or - for stdin.")
+    ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The config to write.")],
     label: Annotated[
         str | None,
         typer.Option(help="The column of labels. Default: label, class, or the files' names."),
     ] = None,
+    columns: Annotated[
+        str, typer.Option(help="The columns to learn from, as a,b,c. Default: all readings.")
+    ] = "",
+    channels: Channels = 0,
     window_ms: Annotated[
         float | None,
         typer.Option(min=0, max=1e9, help="Classify a waveform in windows of this length."),
@@ -67,6 +74,8 @@ def fit(
         window_ms=window_ms,
         events=events,
         rate_hz=rate_hz,
+        columns=next(csv.reader([columns], skipinitialspace=True), []),
+        channels=channels,
         progress=say,
     )
     replace_file(output, result.text.encode())

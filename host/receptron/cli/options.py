@@ -21,6 +21,15 @@ DeviceName = Annotated[
 HoldMs = Annotated[
     float, typer.Option(min=0, max=1e9, help="How long each row lasts. Default: one frame.")
 ]
+Channels = Annotated[
+    int,
+    typer.Option(
+        min=0,
+        max=6,
+        show_default=False,
+        help="Each row is a window of samples, of this many channels in turn.",
+    ),
+]
 Timed = Annotated[bool, typer.Option("--timed", help="Each row lasts until the next one's time.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace the output file if it exists.")]
 Seed = Annotated[int, typer.Option(min=0, help="Another seed gives other random rows.")]

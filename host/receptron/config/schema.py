@@ -16,6 +16,11 @@ def _pair(value: Any) -> Any:
     return tuple(value)
 
 
+def _listed(value: Any) -> Any:
+    """One pair stands for a list of one."""
+    return value if isinstance(value, list) and value and isinstance(value[0], list) else [value]
+
+
 def _ordered(pair: tuple[float, float]) -> tuple[float, float]:
     low, high = pair
     if math.isnan(low) or math.isnan(high):
@@ -32,6 +37,7 @@ Point = Annotated[tuple[Number, Number], BeforeValidator(_pair)]
 Span = Annotated[Point, AfterValidator(_ordered)]
 Interval = Annotated[tuple[float, float], BeforeValidator(_pair), AfterValidator(_ordered)]
 Where = dict[str, Interval]
+Intervals = Annotated[list[Interval], BeforeValidator(_listed), Field(min_length=1, max_length=8)]
 Numbers = Annotated[list[Number], Field(min_length=1)]
 Votes = list[Annotated[int, Field(ge=-1_000_000, le=1_000_000)]]
 
@@ -124,6 +130,8 @@ class Classifier(Section):
     classes: Annotated[list[str], Field(min_length=1, max_length=MAX_CLASSES)]
     labels: dict[str, str] = {}
     known: Where = {}
+    near: dict[str, dict[str, Intervals]] = {}
+    hysteresis: dict[str, Amount] = {}
     bias: Votes | None = None
     boxes: list[VotingBox] | None = None
     weights: dict[str, Steps] | None = None

@@ -92,6 +92,13 @@ def _classifier(plan: p.Plan, name: str) -> Iterator[str]:
     if isinstance(unit, p.Voter):
         yield f"{name}: {classes}; votes of {len(unit.boxes)} boxes and {len(unit.steps)} weights"
         yield f"  known: {box_in_words(plan, unit.known)}"
+        for number, own_class in enumerate(unit.classes):
+            near = (
+                " or ".join(box_in_words(plan, {source: window}) for window in windows)
+                for (own, source), windows in unit.near.items()
+                if own == number
+            )
+            yield from [f"  near {own_class}: {words}"] if (words := "; ".join(near)) else ()
         return
     yield f"{name}: {classes}; the first box that holds the frame wins, and otherwise unknown"
     for number, (box, label) in enumerate(plan.ordered_boxes(unit), 1):

@@ -163,10 +163,25 @@ def _rules(moment: Moment, name: str, unit: p.RuleList) -> list[str]:
     return lines + [f"it comes before {', '.join(later)}"] * bool(later)
 
 
+def _not_near(moment: Moment, unit: p.Voter) -> dict[int, str]:
+    """For each class that cannot win, the first input that rules it out."""
+    found: dict[int, str] = {}
+    for (number, name), windows in unit.near.items():
+        code = moment.values[name]
+        nearest = min(windows, key=lambda own: max(own.low - code, code - own.high))
+        if number not in found and not nearest.low <= code <= nearest.high:
+            reason = ", ".join(box_reasons(moment, {name: nearest}, False))
+            found[number] = f"{unit.classes[number]}: {reason.strip()}"
+    return found
+
+
 def _votes(moment: Moment, name: str, unit: p.Voter) -> list[str]:
     chosen = moment.values[name]
-    if chosen < 0:
+    if not in_box(unit.known, moment.values):
         return ["the frame is outside its `known` ranges", *box_reasons(moment, unit.known, False)]
+    misses = _not_near(moment, unit)
+    if chosen < 0:
+        return ["the frame is not `near` any class", *misses.values()]
     parts = {"the bias": unit.bias}
     for source in unit.steps:
         parts[_input(moment, source)] = input_votes(unit, source, moment.values[source])
@@ -174,9 +189,9 @@ def _votes(moment: Moment, name: str, unit: p.Voter) -> list[str]:
         if in_box(box, moment.values):
             parts[f"box {number}"] = votes
     scores = np.sum(list(parts.values()), axis=0)
-    ranking = np.argsort(-scores, kind="stable").tolist()
+    ranking = [n for n in np.argsort(-scores, kind="stable").tolist() if n not in misses]
     if len(ranking) == 1:
-        return ["it is the only class"]
+        return ["it is the only class" + " that the frame is `near`" * bool(misses)]
     rival = next(number for number in ranking if number != chosen)
     lead = int(scores[chosen] - scores[rival])
     reason = f"it leads {unit.classes[rival]} by {lead:,} votes"

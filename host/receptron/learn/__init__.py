@@ -1,6 +1,6 @@
 """Learns classifiers and spiking networks from labelled readings. See docs/learning.md.
 
-`receptron.learn.estimator` needs scikit-learn, so it is imported on its own.
+`receptron.learn.estimator` loads scikit-learn, which is slow, so it is imported on its own.
 """
 
 from .fitting import fit

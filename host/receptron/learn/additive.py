@@ -20,11 +20,19 @@ class Additive:
     """The features are a constant, each input's shapes, and a slot for each box."""
 
     def __init__(
-        self, columns: Ints, labels: Ints, class_count: int, wave_count: int, slot_count: int
+        self,
+        columns: Ints,
+        labels: Ints,
+        class_count: int,
+        wave_count: int,
+        slot_count: int,
+        edge_count: int,
     ) -> None:
         self.columns, self.labels = columns, labels
         self.rng = np.random.default_rng(0)
-        self.shapes = {j: Shapes.of(c, wave_count) for j, c in enumerate(columns) if np.ptp(c)}
+        self.shapes = {
+            j: Shapes.of(c, wave_count, edge_count) for j, c in enumerate(columns) if np.ptp(c)
+        }
         self.spans: dict[int, slice] = {}
         first_slot = 1
         for j, shapes in self.shapes.items():

@@ -21,9 +21,9 @@ class Shapes:
     levels: Floats  # a row per step, a column per shape
 
     @classmethod
-    def of(cls, codes: Ints, wave_count: int) -> Self:
+    def of(cls, codes: Ints, wave_count: int, edge_count: int) -> Self:
         low, high = int(codes.min()), int(codes.max())
-        inner = cut_points(codes, MAX_EDGES - 2 * _OUTER_EDGES)
+        inner = cut_points(codes, edge_count - 2 * _OUTER_EDGES)
         # A few steps past the readings let a trend carry on when a sensor drifts.
         reach = np.ceil((high - low) * 0.3 * (np.arange(1, _OUTER_EDGES + 1) / _OUTER_EDGES) ** 2)
         edges = np.unique(np.concatenate([low + 1 - reach, inner, high + reach]).astype(int))

@@ -15,7 +15,7 @@ from ..errors import UserError
 from ..frames import Framer
 from ..plan import Plan
 from ..plan.stage import Stage
-from ..playback.takes import as_table, load_for, wave_takes
+from ..playback.takes import as_table, load_for, other_rate, wave_takes
 from ..playback.waves import wave_inputs
 from ..quantise.inputs import MAX_INPUTS
 from ..readings import Labelled, load_labelled
@@ -25,6 +25,7 @@ from .arrays import Floats, Ints, Mask
 from .export import Feature, features_for
 from .playback import Playback
 from .ranges import scale_for
+from .strays import strays
 
 _LEAST_WINDOWS = 9  # of each class, or else every row is used
 
@@ -43,6 +44,7 @@ class Dataset:
     notes: list[str]
     playback: Playback  # with the skipped rows too
     usable: Mask  # which rows of the playback these are
+    files: Ints  # the number of each row's file
     has_windows: bool = False
 
     @cached_property
@@ -60,7 +62,7 @@ def varying_columns(
     if len(kept) > MAX_INPUTS:
         raise UserError(
             f"there are {len(kept)} columns of readings, and a board takes {MAX_INPUTS} inputs; "
-            "remove some, or list those to use in a config and pass it with --config"
+            "choose with --columns, or add --channels if each row is a window of samples"
         )
     if not kept:
         raise UserError("no column of readings ever changes, so there is nothing to learn from")
@@ -80,13 +82,20 @@ def varying_columns(
 
 
 def from_columns(
-    sources: Sequence[str | Path], label: str | None, unlabelled: str = "", spans: float = 0.5
+    sources: Sequence[str | Path],
+    label: str | None,
+    unlabelled: str = "",
+    spans: float = 0.5,
+    columns: Sequence[str] = (),
 ) -> Dataset:
     """Every column of readings becomes an input, whose range has `spans` to spare at each end."""
     if are_waves(sources):
         raise UserError("WAV files are waveforms, which `receptron.learn.fit` takes")
-    data = load_labelled(sources, label, None, unlabelled)
-    usable, skipped = _usable_rows(data, {"a missing value": np.isnan(data.values)}, data.columns)
+    data = load_labelled(sources, label, None, unlabelled, columns)
+    is_stray = strays(data.values, data.labels)
+    faults = {"a missing value": np.isnan(data.values), "a stray value": is_stray}
+    usable, skipped = _usable_rows(data, faults, data.columns)
+    notes = _stray_notes(data.values, is_stray, data.columns)
     data, features = varying_columns(data, usable, spans)
     values = data.values[usable]
     return Dataset(
@@ -97,9 +106,10 @@ def from_columns(
         data.labels[usable],
         data.ignored,
         skipped,
-        [],
+        notes,
         Playback(dict(zip(data.names, data.values.T, strict=True))),
         usable,
+        data.file_index[usable],
     )
 
 
@@ -137,10 +147,13 @@ def from_config(
     codes = np.column_stack(list(playback.trace(plan, list(origins)).values()))
 
     read = np.isin(list(origins), list(recorded))
-    missing = np.isnan(data.values[:, [data.names.index(name) for name in origins]]) & read
+    values = data.values[:, [data.names.index(name) for name in origins]]
+    is_stray = strays(np.where(codes < MISSING, values, np.nan), data.labels)
+    notes += _stray_notes(values, is_stray, list(origins))
     faults = {
-        "a missing value": missing,
+        "a missing value": np.isnan(values) & read,
         "a value that is out of range or stuck": (codes >= MISSING) & read,
+        "a stray value": is_stray,
         "no full window yet": codes >= MISSING,
     }
     usable, skipped = _usable_rows(data, faults, list(origins))
@@ -148,7 +161,8 @@ def from_config(
     if derived:
         stages = [plan.inputs[name].stages[0] for name in origins if plan.inputs[name].sources]
         usable = _one_row_a_window(data, codes[:, derived], stages, usable)
-    features = [Feature(name, plan.inputs[name].scale) for name in origins]
+    inputs = (plan.inputs[name] for name in origins)
+    features = [Feature(i.name, i.scale, hysteresis=i.hysteresis, valid=i.valid) for i in inputs]
     codes = codes[usable]
     return Dataset(
         features,
@@ -161,6 +175,7 @@ def from_config(
         notes + _warnings(data, plan, absent),
         playback,
         usable,
+        data.file_index[usable],
         bool(derived),
     )
 
@@ -189,6 +204,15 @@ def _one_row_a_window(data: Labelled, codes: Ints, stages: Sequence[Stage], usab
     return np.asarray(kept)
 
 
+def _stray_notes(values: Floats, is_stray: Mask, names: Sequence[str]) -> list[str]:
+    return [
+        f"{flags.sum():,} value(s) of {name!r}, such as {own[flags][0]:g}, lie far from all the "
+        "others, so their rows were left out"
+        for name, own, flags in zip(names, values.T, is_stray.T, strict=True)
+        if flags.any()
+    ]
+
+
 def _has_enough(data: Labelled, rows: Mask) -> bool:
     return bool(np.unique(data.labels[rows], return_counts=True)[1].min() >= _LEAST_WINDOWS)
 
@@ -204,12 +228,8 @@ def _warnings(data: Labelled, plan: Plan, absent: list[str]) -> list[str]:
                 f"{outside:,} value(s) of '{name}' lie outside its range, [{low:g}, {high:g}], "
                 "and were taken as its ends; check the range and the data's unit"
             )
-    windowed = any(source.kind == "derived" for source in plan.inputs.values())
-    if windowed and data.period_s and abs(data.period_s * plan.timing.rate_hz - 1) > 0.1:
-        notes.append(
-            f"the data have {1 / data.period_s:.4g} rows a second, but rate_hz is "
-            f"{plan.timing.rate_hz:.4g}; derived inputs take a row as a frame, so make them agree"
-        )
+    if any(source.kind == "derived" for source in plan.inputs.values()):
+        notes += filter(None, [other_rate(plan, data, 0.1)])
     return notes
 
 

@@ -1,4 +1,4 @@
-"""The learner as a scikit-learn classifier. It needs the `sklearn` extra."""
+"""The learner as a scikit-learn classifier."""
 
 from collections.abc import Callable, Sequence
 from numbers import Integral
@@ -19,6 +19,7 @@ from .arrays import Floats, Ints, Mask
 from .export import features_for, new_config
 from .ranges import scale_for, widened
 from .selection import DEFAULT_BOXES, fit_codes
+from .strays import strays
 
 
 class BadInput(UserError, ValueError, TypeError):
@@ -45,6 +46,8 @@ class ReceptronClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_, labels = np.unique(targets, return_inverse=True)
         if len(self.classes_) < 2:
             raise BadInput("y has only one class, and a classifier needs two")
+        is_usual = ~strays(values, labels).any(axis=1)
+        values, labels = values[is_usual], labels[is_usual]
         self.scales_ = [scale_for(column) for column in values.T]
         self.extremes_ = np.array([values.min(axis=0), values.max(axis=0)])
         codes = self._codes(values)
@@ -61,14 +64,14 @@ class ReceptronClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def known(self, X: ArrayLike) -> Mask:
         """Where a board gives `predict`'s answer. Elsewhere it says unknown."""
         values = self._checked(X)
-        known = np.ones(len(values), bool)
+        known = self.model_.is_near(self._codes(values))
         for j in self.model_.inputs:
             first, last = self.scales_[j].window(*widened(self.extremes_[:, j]))
             codes = self.scales_[j].nearest(values[:, j])
             least, most = self.scales_[j].limits
             known &= (codes >= first) & (codes <= last)
             known &= (values[:, j] >= least) & (values[:, j] <= most)
-        return known
+        return np.asarray(known)
 
     @checks_types
     def to_config(self, name: str = "label", columns: Sequence[str] | None = None) -> str:

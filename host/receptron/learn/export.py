@@ -5,6 +5,8 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from receptron_fw.layout import TOP_CODE
 
 from ..config import FORMAT
@@ -31,6 +33,8 @@ class Feature:
     scale: Scale
     unit: str = ""
     column: str | None = None  # its header, if the name would not find it
+    hysteresis: float = 0
+    valid: tuple[int, int] = (0, TOP_CODE)
 
 
 def features_for(
@@ -76,18 +80,36 @@ def classifier_text(
     known = {input_name: window for input_name, window in windows.items() if window}
     known |= also_known or {}
     lines = [f"[{key('classifiers', name)}]", *pairs({"classes": list(classes), "known": known})]
+    near = _near(name, classes, features, model, seen)
     wheres = [_where(box, features) for box in model.boxes]
     if isinstance(model, Rules):
         labels = (classes[number] for number in model.classes)
         rules = [{"class": c, "where": where} for c, where in zip(labels, wheres, strict=True)]
-        return "\n".join([*lines, *long_list("rules", rules), ""])
+        if narrower := _narrower_hysteresis(model, features):
+            lines += pairs({"hysteresis": narrower})
+        return "\n".join([*lines, *long_list("rules", rules), *near, ""])
     lines += pairs({"bias": model.bias})
     if boxes := [{"votes": v, "where": w} for v, w in zip(model.box_votes, wheres, strict=True)]:
         lines += long_list("boxes", boxes)
+    lines += near
     for j, steps in model.weights.items():
         lines += ["", f"[{key('classifiers', name, 'weights', features[j].name)}]"]
         lines += _steps(steps, features[j].scale)
     return "\n".join(lines) + "\n"
+
+
+def _narrower_hysteresis(model: Rules, features: Sequence[Feature]) -> dict[str, float]:
+    """For the inputs whose own would keep a rule on until the end of their valid readings."""
+    found = {}
+    for j, feature in enumerate(features):
+        edges = [
+            int(e[j]) for box in model.boxes for e in (box.low, box.stop) if 0 < e[j] <= TOP_CODE
+        ]
+        ends = feature.scale.value(np.array(feature.valid))
+        room = np.abs(feature.scale.value(np.array(edges, int))[:, None] - ends).min(initial=np.inf)
+        if feature.hysteresis >= 0.9 * room and feature.hysteresis:
+            found[feature.name] = float(f"{0.45 * room:.2g}")
+    return found
 
 
 def _known(scale: Scale, seen: Floats) -> list[float] | None:
@@ -101,6 +123,20 @@ def _known(scale: Scale, seen: Floats) -> list[float] | None:
         last = min(last, max(TOP_CODE - 1, most))
     lowest, highest = scale.window(*scale.limits)
     return to_values(scale, first, last) if first > lowest or last < highest else None
+
+
+def _near(
+    name: str, classes: Sequence[str], features: Sequence[Feature], model: Fitted, seen: Floats
+) -> list[str]:
+    """A window that takes in all that is known says nothing, and is left out."""
+    near: dict[str, dict[str, object]] = {}
+    for (label, j), windows in sorted(model.near.items()):
+        scale = features[j].scale
+        first, last = np.clip(scale.window(*widened(seen[:, j])), 0, TOP_CODE)
+        if not any(low <= first and last <= high for low, high in windows):
+            own = [open_window(scale, *window) for window in windows]
+            near.setdefault(classes[label], {})[features[j].name] = own if own[1:] else own[0]
+    return ["", f"[{key('classifiers', name, 'near')}]", *pairs(near)] if near else []
 
 
 def _where(box: CodeBox, features: Sequence[Feature]) -> dict[str, list[float]]:

@@ -6,8 +6,10 @@ from pathlib import Path
 from ..arguments import checks_types
 from ..config import Config
 from ..errors import UserError
+from ..playback.buffers import load_buffers
 from ..quantise import MAX_BOXES
 from ..readings.waves import are_waves
+from .arrays import one_thread
 from .dataset import from_columns, from_config
 from .normal import NormalFit, fit_normal_rows
 from .recordings import check_class_count, check_name, fit_recordings, name_for
@@ -21,6 +23,7 @@ _NORMAL_SPANS = 4  # of a new input's range beyond the data, so that far values 
 
 
 @checks_types
+@one_thread
 def fit(
     sources: Sequence[str | Path],
     label: str | None = None,
@@ -34,12 +37,14 @@ def fit(
     window_ms: float | None = None,
     events: bool = False,
     rate_hz: float | None = None,
+    columns: Sequence[str] = (),
+    channels: int = 0,
     progress: Callable[[str], None] = lambda _: None,
 ) -> Fit | NormalFit:
     """All that the command does, but it writes no file."""
     name, notes = name or name_for(label or "label"), list[str]()
     last = config.features.get(features_name(name)) if config else None
-    is_waveform = events or window_ms is not None or rate_hz is not None or bool(last)
+    is_waveform = events or window_ms is not None or rate_hz is not None or bool(last or channels)
     is_waveform |= are_waves(sources) and not (config and _has_own_measures(config))
     if events and (window_ms is not None or normal):
         raise UserError(
@@ -52,9 +57,19 @@ def fit(
     if not 0 <= max_boxes <= MAX_BOXES:
         raise UserError(f"the number of boxes is from {int(rules)} to {MAX_BOXES}, not {max_boxes}")
 
+    if (columns or channels) and are_waves(sources):
+        raise UserError("--columns and --channels are for tables; remove them for WAV files")
+    if columns and (config or channels):
+        raise UserError(f"--columns does not go with {'--config' if config else '--channels'}")
+
     unlabelled = "normal" * normal
     if is_waveform:
-        clips = load_clips(sources, label, config, name, rate_hz, notes.append, unlabelled)
+        buffers = load_buffers(sources, label, channels, unlabelled) if channels else None
+        clips = load_clips(
+            sources, label, config, name, rate_hz, notes.append, unlabelled, columns, buffers
+        )
+        if buffers and window_ms is None and not events:
+            window_ms = clips.plan.timing.duration_ms(buffers.window_frames)
         check_name(name, [*clips.config.inputs], config)
         if normal:
             return fit_normal(clips, name, window_ms, notes)
@@ -65,7 +80,7 @@ def fit(
         if config:
             data = from_config(sources, label, config, unlabelled)
         else:
-            data = from_columns(sources, label, unlabelled, _NORMAL_SPANS)
+            data = from_columns(sources, label, unlabelled, _NORMAL_SPANS, columns)
         check_name(name, [*config.inputs] if config else [f.name for f in data.features], config)
         return fit_normal_rows(data, name, config, max_boxes)
 
@@ -75,7 +90,7 @@ def fit(
             progress(f"[{done + 1}/{total}] Fitting {what}")
 
     options = {"max_boxes": max_boxes, "rules": rules, "spiking": spiking, "progress": count_fits}
-    return fit_recordings(sources, label, config=config, name=name, **options)  # type: ignore[arg-type]
+    return fit_recordings(sources, label, config=config, name=name, columns=columns, **options)  # type: ignore[arg-type]
 
 
 def _has_own_measures(config: Config) -> bool:

@@ -11,10 +11,15 @@ from ..config.editing import set_table
 from ..errors import ConfigError
 from ..quantise import quantise
 from .arrays import Floats, Ints, Mask
+from .curves import MAX_EDGES
 from .dataset import Dataset
 from .export import classifier_text, new_config
 from .fitted import Fitted, Voting
 from .selection import Selection, Trainers, Trial, box_trainers
+from .waves.discriminants import best_features
+
+_MOST_HALVINGS = 6
+_LEAST_EDGES = 12
 
 
 class Learner(Protocol):
@@ -23,9 +28,11 @@ class Learner(Protocol):
     chosen: Mask  # the rows of the dataset that it learns from
     rows: Floats | Ints  # those rows, in the form that its trainers take
     trainers: Trainers
-    too_large_hint: str  # added to the error if the result does not fit a board
 
     def config_with(self, model: Any) -> Config: ...
+
+    def shrink(self) -> bool:
+        """Makes its trainers give models that cost a board less, unless it cannot."""
 
     def answers(self, trial: Trial) -> Ints:
         """What a board would answer on the held-out rows: a class's number, or -1."""
@@ -39,8 +46,6 @@ class Learner(Protocol):
 class BoxLearner:
     """Voting boxes and weight functions, or an ordered list of rules."""
 
-    too_large_hint = ". Nothing was written; a fit with fewer --boxes also costs less"
-
     def __init__(
         self, data: Dataset, name: str, config: Config | None, max_boxes: int, rules: bool
     ) -> None:
@@ -48,9 +53,24 @@ class BoxLearner:
         count = len(data.classes)
         self.chosen = np.ones(len(data.codes), bool)
         self.rows: Floats | Ints = data.codes
-        self.trainers = box_trainers(count, max_boxes, rules)
         blank = Voting(np.zeros(count, int), {}, [], np.zeros((0, count), int))
         require_runnable(self.config_with(blank))
+        self._max_boxes, self._rules, self._halvings = max_boxes, rules, 0
+        labels = np.searchsorted(data.classes, data.labels)
+        self.trainers = box_trainers(data.codes, labels, max_boxes, rules)
+
+    def shrink(self) -> bool:
+        """Each time, it has half the boxes and half the edges, and from the third, fewer inputs."""
+        self._halvings += 1
+        data, max_boxes = self._data, max(self._rules, self._max_boxes >> self._halvings)
+        labels = np.searchsorted(data.classes, data.labels)
+        count = max(1, len(data.features) >> max(0, self._halvings - 2))
+        scaled = (data.codes - data.codes.mean(axis=0)) / np.maximum(data.codes.std(axis=0), 1)
+        kept = best_features(scaled, labels, count, np.arange(len(data.features)))
+        self.rows = data.codes * np.isin(np.arange(len(data.features)), kept)
+        edge_count = max(_LEAST_EDGES, MAX_EDGES >> self._halvings)
+        self.trainers = box_trainers(self.rows, labels, max_boxes, self._rules, edge_count)
+        return self._halvings <= _MOST_HALVINGS
 
     def config_with(self, model: Fitted, training: Mask | slice = slice(None)) -> Config:
         data, config = self._data, self._config

@@ -12,20 +12,22 @@ from ..config.schema import MAX_CLASSES
 from ..errors import ConfigError, UserError
 from ..quantise import MAX_BOXES
 from ..readings.headers import identifiers, parse_header
-from .arrays import Ints
+from .arrays import Ints, one_thread
 from .dataset import Dataset, describe_skipped, from_columns, from_config
 from .learner import BoxLearner, Learner, require_runnable
 from .result import Fit
-from .selection import BLOCK_COUNT, DEFAULT_BOXES, Progress, select
+from .selection import BLOCK_COUNT, DEFAULT_BOXES, Progress, blocks, select
 from .spiking.learner import NetworkLearner
 
 _FEW_CODES = 8
 _GOOD_ACCURACY = 0.95
+_POOR_RECALL = 0.7
 _LEAST_WAVE_ROWS = 100
 _MOST_ROWS_PER_CROSSING = 100
 
 
 @checks_types
+@one_thread
 def fit_recordings(
     sources: Sequence[str | Path],
     label: str | None = None,
@@ -35,15 +37,22 @@ def fit_recordings(
     max_boxes: int = DEFAULT_BOXES,
     rules: bool = False,
     spiking: bool = False,
+    columns: Sequence[str] = (),
     progress: Progress = lambda done, total: None,
 ) -> Fit:
     """Fit a classifier or a network, as a new config or as part of `config`. It writes no file."""
+    if config and columns:
+        raise UserError("with --config its inputs choose the columns; remove --columns")
     if spiking and (rules or max_boxes != DEFAULT_BOXES):
         raise UserError("a spiking network has no boxes or rules; remove --boxes and --rules")
     if not int(rules) <= max_boxes <= MAX_BOXES:
         raise UserError(f"the number of boxes is from {int(rules)} to {MAX_BOXES}, not {max_boxes}")
     name = name or name_for(label or "label")
-    data = from_config(sources, label, config) if config else from_columns(sources, label)
+    data = (
+        from_config(sources, label, config)
+        if config
+        else from_columns(sources, label, columns=columns)
+    )
     _check_classes(data)
     check_name(name, [*config.inputs] if config else [f.name for f in data.features], config)
     learner: Learner
@@ -53,16 +62,24 @@ def fit_recordings(
         learner = BoxLearner(data, name, config, max_boxes, rules)
 
     labels = np.searchsorted(data.classes, data.labels[learner.chosen])
-    selection = select(learner.trainers, learner.rows, labels, progress)
-    result = learner.config_with(selection.model)
-    try:
-        require_runnable(result)
-    except ConfigError as error:
-        error.problem += learner.too_large_hint
-        raise
+    block, method = blocks(labels, data.files[learner.chosen])
+    notes = [*data.notes]
+    while True:
+        selection = select(learner.trainers, learner.rows, labels, block, progress)
+        try:
+            require_runnable(result := learner.config_with(selection.model))
+            break
+        except ConfigError as error:
+            if error.key not in ("", "rate_hz") or not learner.shrink():  # memory, or time
+                raise
+            notes[len(data.notes) :] = ["it was made smaller, to suit the board's time and memory"]
     confusion = np.zeros((len(data.classes), len(data.classes) + 1), np.int64)
     for trial in selection.trials:
         np.add.at(confusion, (labels[trial.held_out], learner.answers(trial)), 1)
+    if name in result.classifiers and (own := result.classifiers[name].hysteresis):
+        notes.append(
+            f"the rules have less hysteresis on {', '.join(own)}, or one could not turn off"
+        )
     unused = learner.unused(selection.model)
     spare = len(data.labels) - len(labels)
     return Fit(
@@ -73,8 +90,9 @@ def fit_recordings(
         used={f.name: data.columns[j] for j, f in enumerate(data.features) if j not in unused},
         ignored=data.ignored | {data.columns[j]: why for j, why in unused.items()},
         skipped=data.skipped | ({"enough like them already chosen": spare} if spare else {}),
-        notes=data.notes + _warnings(data, confusion),
+        notes=notes + _warnings(data, confusion),
         confusion=confusion,
+        method=method,
     )
 
 
@@ -114,10 +132,10 @@ def _check_classes(data: Dataset) -> None:
     classes, counts = data.classes, np.unique(data.labels, return_counts=True)[1]
     skipped = f" (rows skipped: {describe_skipped(data.skipped)})" if data.skipped else ""
     check_class_count(classes, "row", skipped)
-    if np.count_nonzero(counts >= BLOCK_COUNT) < 2:
+    if np.count_nonzero(counts >= 2) < 2:
         raise UserError(
             f"too few rows: {counts.sum()} in {len(classes)} classes{skipped}; "
-            f"record at least {BLOCK_COUNT} of each class, and preferably 30"
+            f"record at least 2 of each class, and preferably 30"
         )
 
 
@@ -127,6 +145,17 @@ def _warnings(data: Dataset, confusion: Ints) -> list[str]:
         for name, count in zip(data.classes, confusion.sum(axis=1), strict=True)
         if count < BLOCK_COUNT
     ]
+    counts = confusion.sum(axis=1)
+    recalls = zip(data.classes, confusion.diagonal() / np.maximum(counts, 1), counts, strict=True)
+    poor = [
+        f"{name!r} ({recall:.1%} of {n:,} rows)"
+        for name, recall, n in recalls
+        if recall < _POOR_RECALL and n
+    ]
+    if poor:
+        notes.append(
+            f"recall is poor for {', '.join(poor)}; record more, or a sensor that shows it"
+        )
     for j, feature in enumerate(data.features):
         low, high = np.percentile(data.codes[:, j], [5, 95])
         usual = (data.codes[:, j] >= low) & (data.codes[:, j] <= high)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from .arrays import Ints
 from .confusion import as_text
 from .dataset import describe_skipped
-from .selection import BLOCK_COUNT
 
 
 @dataclass(frozen=True)
@@ -19,8 +18,8 @@ class Fit:
     skipped: dict[str, int]  # why -> rows
     notes: list[str]
     confusion: Ints  # held-out rows by true class and by answer; the last answer is unknown
+    method: str  # of holding rows out
     counted: str = "Rows"
-    method: str = f"{BLOCK_COUNT} contiguous blocks of each class in turn"
 
     @property
     def accuracy(self) -> float:

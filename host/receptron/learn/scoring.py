@@ -13,8 +13,9 @@ from ..model import Model
 from ..plan import Plan
 from ..plan.dependencies import dependencies
 from ..plan.stage import Stage
+from ..playback.buffers import load_buffers
 from ..playback.results import event_stage, results_of
-from ..playback.takes import Take, load_for, table_takes, wave_takes
+from ..playback.takes import Take, load_for, other_rate, table_takes, wave_takes
 from ..quantise import quantise
 from ..readings.waves import are_waves
 from . import confusion
@@ -92,6 +93,7 @@ def score(
     label: str | None = None,
     name: str | None = None,
     note: Callable[[str], None] = lambda _: None,
+    channels: int = 0,
 ) -> Score:
     """`name` is the classifier or network, if the config has several."""
     name = _chosen_unit(plan, name)
@@ -100,6 +102,8 @@ def score(
     right = {own: own for own in classes} | (entry.labels if entry else {})
     if are_waves(sources):
         takes = wave_takes(plan, sources, label, note, [*right])
+    elif channels:
+        takes = load_buffers(sources, label, channels).takes(plan)
     else:
         plan, takes = _from_tables(plan, sources, label, name)
 
@@ -161,6 +165,10 @@ def _from_tables(
     recorded = (own for own, column in zip(data.names, data.columns, strict=True) if column)
     if given := [own for own in recorded if plan.inputs[own].is_measured]:
         plan = quantise(plan.config, given)
+    if any(own.kind == "derived" for own in plan.inputs.values()) and (
+        problem := other_rate(plan, data, 0.1)
+    ):
+        raise UserError(problem)
     return plan, table_takes(plan, data, sources)
 
 

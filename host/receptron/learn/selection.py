@@ -1,4 +1,4 @@
-"""Fits on contiguous blocks of rows, to choose a kind of model and to say how well it will do."""
+"""Fits with rows held out, to choose a kind of model and to say how well it will do."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -8,20 +8,29 @@ import numpy as np
 
 from ..arguments import check_against
 from ..errors import as_numbers, wrong_argument
-from .arrays import CODE_COUNT, Floats, Ints, Mask
+from .arrays import CODE_COUNT, Floats, Ints, Mask, one_thread
+from .curves import MAX_EDGES
+from .fitted import Fitted
+from .folds import Folds, folds
 from .rules import fit_rules
-from .voting import fit_linear, fit_voting
+from .voting import fit_linear, fit_taught, fit_voting
 
 BLOCK_COUNT = 3
 DEFAULT_BOXES = 32
 
+_ENOUGH_ROWS = 15_000  # a forest has little to add to so many
+_CLEAN_ERRORS = 0.002
+_CLEAN_INPUTS = 4
+_CLEAR_LEAD = 0.003
+
 Progress = Callable[[int, int], None]  # fits done, and fits in all
-Trainers = Mapping[str, Callable[[Any, Ints], Any]]  # by kind: from rows and labels to a model
+Trainers = Mapping[str, Callable[[Any, Ints], Any]]
+"""By kind: from rows and labels to a model. A second kind is the simpler one."""
 
 
 class Trial(NamedTuple):
     held_out: Mask
-    model: Any  # fitted to the other rows
+    model: Any  # fitted to the other rows, and of the kind that the other trials chose
 
 
 class Selection(NamedTuple):
@@ -30,55 +39,78 @@ class Selection(NamedTuple):
     trials: list[Trial]
 
 
-def blocks(labels: Ints) -> Ints:
-    """Each row's block. Every class is cut on its own, since a file may be sorted by class."""
-    block = np.empty(len(labels), np.intp)
-    for label in np.unique(labels):
-        rows = np.flatnonzero(labels == label)
-        block[rows] = np.arange(len(rows)) * BLOCK_COUNT // len(rows)
-    return block
+def blocks(labels: Ints, files: Ints | None = None) -> Folds:
+    """Every class is cut on its own, since a file may be sorted by class."""
+    return folds(labels, np.zeros_like(labels) if files is None else files, BLOCK_COUNT)
 
 
-def select(trainers: Trainers, rows: Floats | Ints, labels: Ints, progress: Progress) -> Selection:
+def select(
+    trainers: Trainers, rows: Floats | Ints, labels: Ints, block: Ints, progress: Progress
+) -> Selection:
     """Try each trainer with each block held out, and fit the best to all the rows."""
-    block = blocks(labels)
     masks = [block == b for b in np.unique(block)] if block.any() else []
-    trials: dict[str, list[Trial]] = {kind: [] for kind in trainers}
+    models = []
     for done, held_out in enumerate(masks):
         progress(done, len(masks) + 1)
-        for kind, train in trainers.items():
-            trials[kind].append(Trial(held_out, train(rows[~held_out], labels[~held_out])))
+        training = rows[~held_out], labels[~held_out]
+        models.append({kind: train(*training) for kind, train in trainers.items()})
     progress(len(masks), len(masks) + 1)
-    best, *rivals = trainers
-    if rivals:
-        best = max(trainers, key=lambda kind: _merit(trials[kind], rows, labels))
-    model = trainers[best](rows, labels)
+    first, *simpler = trainers
+    errors = [
+        {kind: _errors(own[kind], rows, labels, held_out) for kind in own if simpler}
+        for own, held_out in zip(models, masks, strict=True)
+    ]
+
+    def best(without: int = -1) -> str:
+        for kind in simpler:
+            found = [(own[kind], own[first]) for n, own in enumerate(errors) if n != without]
+            theirs, ours = np.mean(found, axis=0) if found else (0, 0)
+            # On a few inputs it is the safer guess. On many, it can lean on ones that drift.
+            chance = 2 * (theirs / len(labels)) ** 0.5
+            if theirs <= ours + (chance if rows.shape[1] <= _CLEAN_INPUTS else -_CLEAR_LEAD):
+                return kind
+        return first
+
+    model = trainers[best()](rows, labels)
     progress(len(masks) + 1, len(masks) + 1)
-    return Selection(best, model, trials[best])
+    # No block has a say in the kind that is scored on it, or the score would flatter.
+    return Selection(best(), model, [Trial(own, models[n][best(n)]) for n, own in enumerate(masks)])
 
 
-def _merit(trials: list[Trial], rows: Floats | Ints, labels: Ints) -> float:
-    """Accuracy on held-out rows plus accuracy on training rows: a board meets both conditions.
+def _errors(model: Any, rows: Floats | Ints, labels: Ints, held_out: Mask) -> float:
+    """The share of held-out rows plus the share of training rows: a board meets both conditions.
 
     Held-out blocks alone would pick a model that cannot even fit the recording whenever the
     blocks differ so much that nothing carries over.
     """
-    merit = 0.0
-    for held_out, model in trials:
-        right = model.predict(rows) == labels
-        merit += right[held_out].mean() + right[~held_out].mean()
-    return merit
+    is_wrong = model.predict(rows) != labels
+    return float(is_wrong[held_out].mean() + is_wrong[~held_out].mean())
 
 
-def box_trainers(class_count: int, max_boxes: int, rules: bool) -> Trainers:
+def box_trainers(
+    codes: Ints, labels: Ints, max_boxes: int, rules: bool, edge_count: int = MAX_EDGES
+) -> Trainers:
     if rules:
-        return {"rules": partial(fit_rules, max_boxes=max_boxes)}
+        return {"rules": _kept_near(partial(fit_rules, max_boxes=max_boxes))}
+    class_count, train = int(labels.max()) + 1, fit_voting
+    if len(codes) < _ENOUGH_ROWS and max_boxes:
+        # Where a few inputs part the classes cleanly, a forest would only add boxes.
+        model = fit_voting(codes, labels, class_count, max_boxes)
+        errors = np.mean(model.predict(codes) != labels)
+        if errors > _CLEAN_ERRORS or len(model.inputs) > _CLEAN_INPUTS:
+            train = fit_taught  # type: ignore[assignment]
+    sizes: dict[str, Any] = {"class_count": class_count, "edge_count": edge_count}
     return {
-        "linear": partial(fit_linear, class_count=class_count),
-        "voting": partial(fit_voting, class_count=class_count, max_boxes=max_boxes),
+        "voting": _kept_near(partial(train, max_boxes=max_boxes, **sizes)),
+        "linear": _kept_near(partial(fit_linear, **sizes)),
     }
 
 
+def _kept_near(train: Callable[[Ints, Ints], Fitted]) -> Callable[[Ints, Ints], Fitted]:
+    return lambda codes, labels: train(codes, labels).kept_near(codes, labels)
+
+
+@one_thread
 def fit_codes(
     codes: Ints,
     labels: Ints,
@@ -96,7 +128,8 @@ def fit_codes(
     check_against("max_boxes", max_boxes, int)
     if max_boxes < rules:
         raise wrong_argument("max_boxes", max_boxes, f"{int(rules)} or more")
-    return select(box_trainers(int(labels.max()) + 1, max_boxes, rules), codes, labels, progress)
+    trainers = box_trainers(codes, labels, max_boxes, rules)
+    return select(trainers, codes, labels, blocks(labels).numbers, progress)
 
 
 def _whole_numbers(name: str, value: object, dimensions: int) -> Ints:

@@ -6,8 +6,10 @@ from .additive import Additive
 from .arrays import CODE_COUNT, Ints
 from .box_votes import BoxSearch
 from .boxes import Grid
+from .curves import MAX_EDGES
 from .fitted import Voting
 from .softmax import at_label, log_probabilities
+from .teacher import with_taught_points
 
 _WAVES = 12
 _SPARE_BOXES = 8  # grown beyond the budget, so that the weakest can be dropped
@@ -19,20 +21,39 @@ _CHANCE_NATS_PER_FREEDOM = 0.5
 _CHANCE_NATS_PER_EDGE = 6.0
 
 
-def fit_linear(codes: Ints, labels: Ints, class_count: int) -> Voting:
+def fit_linear(codes: Ints, labels: Ints, class_count: int, edge_count: int = MAX_EDGES) -> Voting:
     """A constant weight for each input, written as steps, and no boxes."""
-    model = _fit_curves(codes, labels, class_count, wave_count=0, slot_count=0)
+    model = _fit_curves(codes, labels, class_count, 0, 0, edge_count)
     _drop_useless_inputs(model)
     model.solve(4, _FINAL_ROWS)
     return model.rounded()
 
 
-def fit_voting(codes: Ints, labels: Ints, class_count: int, max_boxes: int) -> Voting:
-    """A curve for each input that helps, and at most `max_boxes` voting boxes."""
+def fit_taught(
+    codes: Ints, labels: Ints, class_count: int, max_boxes: int, edge_count: int = MAX_EDGES
+) -> Voting:
+    """As `fit_voting`, with a forest to fill the gaps between the rows."""
+    more_codes, more_labels = with_taught_points(codes, labels)
+    repeats = (len(more_codes) / len(codes)) ** 0.25  # the forest passes on part of its noise
+    return fit_voting(more_codes, more_labels, class_count, max_boxes, edge_count, repeats)
+
+
+def fit_voting(
+    codes: Ints,
+    labels: Ints,
+    class_count: int,
+    max_boxes: int,
+    edge_count: int = MAX_EDGES,
+    repeats: float = 1,
+) -> Voting:
+    """A curve for each input that helps, and at most `max_boxes` voting boxes.
+
+    Noise earns `repeats` times as much if the rows were made from fewer.
+    """
     slot_count = max_boxes + min(max_boxes, _SPARE_BOXES)
-    model = _fit_curves(codes, labels, class_count, _WAVES, slot_count)
+    model = _fit_curves(codes, labels, class_count, _WAVES, slot_count, edge_count)
     _grow(model)
-    if _drop_useless_inputs(model):
+    if _drop_useless_inputs(model, repeats):
         _grow(model)
     while (excess := len(model.boxes) - max_boxes) > 0:
         weakest = sorted(model.boxes, key=lambda slot: model.worth_nats(slice(slot, slot + 1)))
@@ -45,10 +66,10 @@ def fit_voting(codes: Ints, labels: Ints, class_count: int, max_boxes: int) -> V
 
 
 def _fit_curves(
-    codes: Ints, labels: Ints, class_count: int, wave_count: int, slot_count: int
+    codes: Ints, labels: Ints, class_count: int, wave_count: int, slot_count: int, edge_count: int
 ) -> Additive:
     columns = np.array(codes.T, np.int16, order="C")
-    model = Additive(columns, labels, class_count, wave_count, slot_count)
+    model = Additive(columns, labels, class_count, wave_count, slot_count, edge_count)
     for _ in range(4):
         model.solve(3)
         model.adapt_priors()
@@ -90,11 +111,11 @@ def _revise(model: Additive, grid: Grid, row_count: int) -> None:
             model.add(candidate)
 
 
-def _drop_useless_inputs(model: Additive) -> bool:
+def _drop_useless_inputs(model: Additive, repeats: float = 1) -> bool:
     """Each input costs the board time and RAM, and is one more sensor that can fail."""
     before = len(model.spans)
     while len(model.spans) > 1:
-        surplus, weakest = min((_surplus_nats(model, j), j) for j in model.spans)
+        surplus, weakest = min((_surplus_nats(model, j, repeats), j) for j in model.spans)
         if surplus > 0:
             break
         model.drop_input(weakest)
@@ -102,7 +123,7 @@ def _drop_useless_inputs(model: Additive) -> bool:
     return len(model.spans) < before
 
 
-def _surplus_nats(model: Additive, j: int) -> float:
+def _surplus_nats(model: Additive, j: int, repeats: float) -> float:
     """What an input earns through its curve and its windows, beyond what noise would."""
     scores, edge_count = model.scores.copy(), 0
     for slot, box in model.boxes.items():
@@ -113,5 +134,6 @@ def _surplus_nats(model: Additive, j: int) -> float:
             edge_count += box.edge_count - wider.edge_count
     loss = at_label(log_probabilities(model.scores) - log_probabilities(scores), model.labels).sum()
     span = model.spans[j]
-    curve = model.worth_nats(span) - _CHANCE_NATS_PER_FREEDOM * float(model.freedoms()[span].sum())
-    return curve + max(float(loss) - _CHANCE_NATS_PER_EDGE * edge_count, 0)
+    freedoms = float(model.freedoms()[span].sum())
+    curve = model.worth_nats(span) - repeats * _CHANCE_NATS_PER_FREEDOM * freedoms
+    return curve + max(float(loss) - repeats * _CHANCE_NATS_PER_EDGE * edge_count, 0)

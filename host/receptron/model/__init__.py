@@ -108,12 +108,16 @@ class _Chunk:
             inside = self._inside(box, None)
             for label in np.flatnonzero(votes):
                 scores[label] += inside * np.int16(votes[label])
+        for (label, input_name), windows in classifier.near.items():
+            insides = [self._inside({input_name: window}, None) for window in windows]
+            scores[label, ~np.logical_or.reduce(insides)] = -1
         best = scores[0]
         answers += 1
         for label, score in enumerate(scores[1:], 2):
             answers = np.maximum(answers, (score > best).view(np.int8) * np.int8(label))
             best = np.maximum(best, score)
-        return answers * self._inside(classifier.known, None) - 1
+        answers *= self._inside(classifier.known, None) & (best >= 0)
+        return answers - 1
 
     def _look_up(self, table: TruthTable) -> Flags:
         operands = [self._values[name] for name in table.names]

@@ -184,12 +184,27 @@ class Voter:
     boxes: list[tuple[Box, Ints]]
     steps: dict[str, tuple[Ints, Ints]]
     """By input: the codes at which a new row starts, and the rows of votes."""
+    near: dict[tuple[int, str], list[Window]] = field(default_factory=dict)
+    """By class and input: the class can win only inside one of these."""
+
+    def is_near(self, name: str, codes: Ints) -> NDArray[np.bool_]:
+        """Whether each code of an input allows each class, which is the last axis."""
+        found = np.zeros((*np.shape(codes), len(self.classes)), bool)
+        for number in range(len(self.classes)):
+            for window in self.near.get((number, name), [self.known[name]]):
+                found[..., number] |= (window.low <= codes) & (codes <= window.high)
+        return found
 
     @property
     def most_votes(self) -> Ints:
         """A bound on each class's total."""
         tops = [rows.max(axis=0) for _, rows in self.steps.values()]
         return np.asarray(self.bias + sum(votes for _, votes in self.boxes) + sum(tops))
+
+
+def most_near_votes(input_count: int, class_count: int) -> int:
+    """With `near`, each input that allows a class adds one more than this to its score."""
+    return (1 << 14 + (class_count > 2)) // (max(1, input_count) + (class_count > 2)) - 1
 
 
 @dataclass(frozen=True)
@@ -367,6 +382,8 @@ class Plan:
         for name, classifier in self.classifiers.items():
             if isinstance(classifier, Voter):
                 found += [(name, box) for box, _ in classifier.boxes] + [(name, classifier.known)]
+                near = classifier.near.items()
+                found += [(name, {key[1]: window}) for key, own in near for window in own]
             else:
                 found += [(name, box) for box, _ in self.ordered_boxes(classifier)]
         return found

@@ -164,7 +164,11 @@ def _check_period(plan: Plan, chunk: Chunk, hold_frames: int, note: Note) -> Non
         steps, advice = "uneven", "--timed"
     elif file_ms and not 0.9 < file_ms / row_ms < 1.1:
         steps = f"{file_ms:.6g} ms apart"
-        advice = "--timed" if file_ms > row_ms else f"rate_hz = {1000 / file_ms:.6g}"
+        advice = (
+            f"--hold-ms {file_ms:.6g} or --timed"
+            if file_ms > row_ms
+            else f"rate_hz = {1000 / file_ms:.6g}"
+        )
     else:
         return
     note(

@@ -55,6 +55,17 @@ def load_for(
     return load_labelled(sources, label, wanted, unlabelled)
 
 
+def other_rate(plan: Plan, data: Labelled, tolerance: float) -> str:
+    """What is wrong, if some file's rows come at another rate than the plan's frames."""
+    for source, period_s in data.periods_s.items():
+        if abs(period_s * plan.timing.rate_hz - 1) > tolerance:
+            return (
+                f"{source} has {1 / period_s:,.5g} rows a second, but rate_hz is "
+                f"{plan.timing.rate_hz:,.5g}; windows take a row as a frame, so make them agree"
+            )
+    return ""
+
+
 def table_takes(plan: Plan, data: Labelled, sources: Sequence[str | Path]) -> list[Take]:
     """`data` has a column for each of the plan's inputs, by name."""
     frames = Framer(plan).frames(dict(zip(data.names, data.values.T, strict=True)))

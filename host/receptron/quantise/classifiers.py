@@ -9,13 +9,14 @@ from receptron_fw.layout import CAPACITY, TOP_CODE
 
 from ..config import schema
 from ..errors import ConfigError, suggest
-from ..plan import Input, Ints, RuleList, Taught, Voter
+from ..plan import Box, Input, Ints, RuleList, Taught, Voter, Window, most_near_votes
 from ..plan.edges import to_codes
 from ..plan.scale import Scale
 from .boxes import bounds, box, find_input, within
 from .pins import Pins
 
 MAX_SCORE = 32767
+_FOR_LISTS = {"rules", "hysteresis", "teach", "inputs", "buttons", "taught"}
 
 
 def classifier(
@@ -32,7 +33,7 @@ def classifier(
     voting = entry.model_fields_set & {"bias", "boxes", "weights"}
     if not voting:
         return _rule_list(key, entry, inputs, usual, pins)
-    if extra := entry.model_fields_set & {"rules", "teach", "inputs", "buttons", "taught"}:
+    if extra := entry.model_fields_set & _FOR_LISTS:
         raise ConfigError(
             f"{key}.{min(extra)}",
             f"a classifier with {min(voting)} votes, so it has no rules and cannot be taught "
@@ -63,11 +64,31 @@ def _voter(key: str, entry: schema.Classifier, inputs: Mapping[str, Input]) -> V
         steps[name] = (edges[::-1], rows[::-1]) if scale.falls else (edges, rows)
     bias = votes(entry.bias or [0] * len(entry.classes), f"{key}.bias")
     used = [*steps, *(name for windows, _ in boxes for name in windows)]
-    known = bounds(inputs, used, entry.known, f"{key}.known")
-    voter = Voter(entry.classes, known, bias, boxes, steps)
-    if (reach := voter.most_votes.max()) > MAX_SCORE:
-        raise ConfigError(key, f"its votes add up to {reach}; scale them to {MAX_SCORE}")
+    known, near = _limits(key, entry, inputs, used)
+    voter = Voter(entry.classes, known, bias, boxes, steps, near)
+    most = most_near_votes(len(known), len(entry.classes)) if near else MAX_SCORE
+    if (reach := voter.most_votes.max()) > most:
+        advice = f"scale them to {most}" + ", or remove `near`" * bool(near)
+        raise ConfigError(key, f"its votes add up to {reach}; {advice}")
     return voter
+
+
+def _limits(
+    key: str, entry: schema.Classifier, inputs: Mapping[str, Input], used: list[str]
+) -> tuple[Box, dict[tuple[int, str], list[Window]]]:
+    """Where it knows its inputs, and within that, where each class is near."""
+    known = bounds(inputs, used, entry.known, f"{key}.known")
+    near = {}
+    for label, where in entry.near.items():
+        at = f"{key}.near.{label}"
+        if label not in entry.classes:
+            raise ConfigError(at, f"'{label}' is not in classes; {suggest(label, entry.classes)}")
+        for name, intervals in where.items():
+            limit = {name: known[name]} if name in known else bounds(inputs, [name], {}, at)
+            known |= limit
+            boxes = (bounds(inputs, [], {name: own}, at) for own in intervals)
+            near[entry.classes.index(label), name] = [within(own, limit)[name] for own in boxes]
+    return known, near
 
 
 def _step_code(scale: Scale, edge: float) -> int:
@@ -96,17 +117,23 @@ def _rule_list(
     for name in entry.inputs or []:
         find_input(inputs, name, f"{key}.inputs")
 
+    for name in entry.hysteresis:
+        find_input(inputs, name, f"{key}.hysteresis.{name}")
     boxes = [
-        box(inputs, r.where, f"{key}.rules[{n}].where") for n, r in enumerate(entry.rules or [])
+        box(inputs, rule.where, f"{key}.rules[{n}].where", entry.hysteresis)
+        for n, rule in enumerate(entry.rules or [])
     ]
     used = [name for where in boxes for name in where]
     used = entry.inputs + used if entry.inputs else used or (usual if teachable else [])
     # Every rule is confined to where the classifier knows its inputs. Taught boxes are not.
-    limits = bounds(inputs, used, entry.known, f"{key}.known")
-    rules = [
-        (within(where, limits), number(rule.label, f"{key}.rules[{n}].class"))
-        for n, (where, rule) in enumerate(zip(boxes, entry.rules or [], strict=True))
-    ]
+    limits, near = _limits(key, entry, inputs, used)
+    if any(len(windows) > 1 for windows in near.values()):
+        raise ConfigError(f"{key}.near", "with rules, a class has one window on an input")
+    rules = []
+    for n, (where, rule) in enumerate(zip(boxes, entry.rules or [], strict=True)):
+        answer = number(rule.label, f"{key}.rules[{n}].class")
+        own = {name: windows[0] for (of, name), windows in near.items() if of == answer}
+        rules.append((within(where, limits | own), answer))
     if len(entry.taught) > CAPACITY:
         raise ConfigError(f"{key}.taught", f"a classifier holds at most {CAPACITY} taught boxes")
     taught = []

@@ -19,8 +19,6 @@ MOST_ROWS = 1200  # each is played to the network step by step, and more would a
 
 
 class NetworkLearner:
-    too_large_hint = ""
-
     def __init__(self, data: Dataset, name: str, config: Config | None) -> None:
         config = config or parse(inputs_text(data.features), "the fitted config")
         self._name, self._config, self._unusable = name, config, _unusable(data, config)
@@ -46,6 +44,9 @@ class NetworkLearner:
 
     def config_with(self, model: Entry) -> Config:
         return parse(with_network(self._config.text, self._name, model), self._config.file)
+
+    def shrink(self) -> bool:
+        return False
 
     def answers(self, trial: Trial) -> Ints:
         return answers(self._task, trial.model, self.rows[trial.held_out])

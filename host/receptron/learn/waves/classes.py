@@ -13,13 +13,13 @@ from ...quantise.inputs import MAX_INPUTS
 from ...stages.spectra.wording import summary
 from ..arrays import Ints
 from ..confusion import count_answers
+from ..folds import folds
 from ..result import Fit
 from .clips import Clips
 from .discriminants import Discriminant
 from .events import EventFeatures
 from .examples import Examples
 from .export import SHARES, first_that_runs, model_config
-from .folds import folds
 from .models import Recipe, WaveModel
 from .windows import WindowFeatures, window_choices
 

@@ -16,7 +16,8 @@ from ...config import FORMAT, Config, parse
 from ...config.editing import remove_entry
 from ...errors import ConfigError, UserError
 from ...plan import Input, Plan
-from ...playback.takes import Take, load_for, table_takes, wave_takes
+from ...playback.buffers import Buffers
+from ...playback.takes import Take, load_for, other_rate, table_takes, wave_takes
 from ...playback.waves import wave_inputs
 from ...readings import load_labelled
 from ...readings.waves import are_waves, read_wave, wave_facts
@@ -26,6 +27,7 @@ from ..playback import Playback
 
 Note = Callable[[str], None]
 
+_USUAL_HZ = 1000
 _PINS = (26, 27, 28)
 _MOST_SAMPLES_HZ = 64_000  # of all channels together; a board has time for their spectra
 
@@ -52,13 +54,21 @@ def load_clips(
     rate_hz: float | None,
     note: Note,
     unlabelled: str = "",
+    columns: Sequence[str] = (),
+    buffers: Buffers | None = None,
 ) -> Clips:
     if config and rate_hz:
         raise UserError("with --config the rate is its rate_hz; remove --rate-hz")
     if config and config.rate_hz == "max":
         raise ConfigError("rate_hz", 'a waveform needs a number in place of "max"', config.file)
     config = config and _without_last_fit(config, name)
-    if are_waves(files):
+    if buffers:
+        if not (config or rate_hz):
+            note(f"rate_hz is {_USUAL_HZ}, since the files do not say; give theirs with --rate-hz")
+        features = varying_columns(buffers.data)[1]
+        config = config or parse(inputs_text(features, rate_hz or _USUAL_HZ), "the fitted config")
+        takes = buffers.takes(plan := Playback({}).plan(config))
+    elif are_waves(files):
         config = config or parse(_wave_config(files, rate_hz, note), "the fitted config")
         plan = Playback({}).plan(config)
         takes = wave_takes(plan, files, label, note)
@@ -66,19 +76,15 @@ def load_clips(
         if config:
             data = load_for(config, files, label, unlabelled)
         else:
-            data, features = varying_columns(load_labelled(files, label, None, unlabelled))
+            data, features = varying_columns(load_labelled(files, label, None, unlabelled, columns))
             if not (rate_hz or data.period_s):
                 problem = "the data have no timestamps with a known unit"
                 raise UserError(f"{problem}; give their rate with --rate-hz")
             rate_hz = rate_hz or float(f"{1 / (data.period_s or 1):.4g}")
             config = parse(inputs_text(features, rate_hz), "the fitted config")
         plan = Playback({}).plan(config)
-        if data.period_s and abs(data.period_s * plan.timing.rate_hz - 1) > 0.02:
-            raise UserError(
-                f"the data have {1 / data.period_s:,.5g} rows a second, and the config "
-                f"{plan.timing.rate_hz:,.5g} frames; a waveform needs every frame, so make them "
-                "agree, or record WAV files"
-            )
+        if problem := other_rate(plan, data, 0.02):
+            raise UserError(f"{problem}, or record WAV files")
         takes = table_takes(plan, data, files)
     sources = wave_inputs(plan)
     if len(sources) > MAX_SOURCES:

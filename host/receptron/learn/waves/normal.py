@@ -15,11 +15,11 @@ from ...stages.spectra.levels import LEVELS_PER_DB
 from ...stages.spectra.wording import summary
 from .. import normal
 from ..arrays import Floats, Ints, Mask
+from ..folds import folds
 from .clips import Clips
 from .discriminants import whitener
 from .examples import Examples
 from .export import SHARES, config_with, first_that_runs, guard_keys, input_name, standard_keys
-from .folds import folds
 from .models import Standard
 from .windows import WindowFeatures, window_choices
 
@@ -139,7 +139,7 @@ def _fit(
         f"Features: {summary(examples.features)}\n"
         f"Classifier '{name}': normal while `{distance}` is at most {limit:g}, and unusual above",
         f"Windows: {len(rows):,} from {len(clips.takes):,} recording(s)",
-        f"of windows, with {method}",
+        f"of windows, holding out {method}",
         threshold.false_alarms,
         notes,
     )

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Ints
+from .arrays import Ints
 
 
 class Folds(NamedTuple):
@@ -25,6 +25,7 @@ def folds(labels: Ints, takes: Ints, count: int) -> Folds:
         cut.append(not places.any())
         places = np.arange(len(rows)) if cut[-1] else places
         numbers[rows] = places * min(count, places.max() + 1) // (places.max() + 1)
-    what = "contiguous blocks" if all(cut) else "groups of whole recordings"
-    exception = ", but blocks where a class has one" * (any(cut) and not all(cut))
-    return Folds(numbers, f"{numbers.max() + 1} {what} held out in turn{exception}")
+    if all(cut):
+        return Folds(numbers, f"{numbers.max() + 1} contiguous blocks of each class in turn")
+    exception = ", but blocks where a class has one" * any(cut)
+    return Folds(numbers, f"{numbers.max() + 1} groups of whole recordings in turn{exception}")
