@@ -72,6 +72,10 @@ SHAPES = {
     "names, units and stamps": each("14:02:0{n}.113 -> Temp = {t}C | Light = {l}"),
     "a name on each line": each("temp: {t}\nlight: {l}"),
     "a message among names": "temp:21.5 light:300\nRetrying\ntemp:-3.25 light:1200\ntemp:22 light:7\n",
+    "a log's own prefix": each("2025-03-01 14:02:0{n},123 INFO app: temp={t} light={l}"),
+    "a topic and nested JSON": each('home/shed {{"temp":{t},"sun":{{"light":{l}}}}}'),
+    "milliseconds in brackets": each("[{n}234] {t},{l}"),
+    "a time of the afternoon": each("2:02:0{n} PM -> {t},{l}"),
     "JSON lines": each('{{"at": "2025-03-01T14:02:0{n}Z", "temp": {t}, "light": {l}, "ok": true}}'),
     "a printed dict": each("{{'temp': {t}, 'light': {l}}}"),
     "printed tuples": each("({t}, {l})"),
@@ -167,6 +171,9 @@ def test_three_decimals_are_not_thousands(read):
         ('a,b,note\n1,2,"x\n3,4,y\n5,6,"z\n', "line 2: a quote is never closed"),
         ("day,a,b\nMon,1,2\nTue,3,4\nTotal,4,6\n", "line 4: the row 'Total' is a summary"),
         ("entity_id,state,a,b\nx,1,1,1\ny,2,2,2\n", "line 3: the rows mix the sensors 'x' and 'y'"),
+        ("a,1\nb,2\na,3\nb,4\n", "line 2: the rows mix the sensors 'a' and 'b'"),
+        ("room,a,b\n" + "in,1,2\nout,3,4\n" * 2, "the rows mix the sensors 'in' and 'out'"),
+        ("A1 B2\nA3 B4\n", "no number can be read in lines such as 'A3 B4'"),
         ("a,b\n", "has a header but no rows"),
         ("", "log.csv is empty"),
         pytest.param("a,b\n" + "1" * 5_000_000, "line 2: longer than 262,144", id="long line"),
@@ -188,7 +195,7 @@ def test_refusal_names_the_cause(read, text, message):
     ],
 )
 def test_cut_off_last_line_is_refused(read, text):
-    with pytest.raises(UserError, match=r"line 11: .*cut off"):
+    with pytest.raises(UserError, match=r"line 11: .*(cut off|complete or delete)"):
         read(text, "a", "b")
 
 

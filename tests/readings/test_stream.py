@@ -75,6 +75,8 @@ def test_a_name_that_starts_two_columns_is_refused(read, headers):
         ("x (%RH)\n45\n", "%", 45),
         ("x (inside)\n45\n", "°C", 45),
         ("x (°F)\n68\n", "", 68),
+        ("x (in)\n21\n", "°C", 21),
+        ("x\n68 °F\n20\n21\n", "°C", 20),
     ],
 )
 def test_units_are_honoured(read, text, unit, value):

@@ -24,9 +24,7 @@ _WORDS |= {"true": 1.0, "on": 1.0, "false": 0.0, "off": 0.0}
 _MARKS = {".": "point", ",": "comma"}
 
 NUMBER = r"[+-]?(?:[0-9]++[.,]?[0-9]*+|[.,][0-9]++)(?:[eE][+-]?[0-9]++)?"
-_GROUPED = re.compile(
-    r"[+-]?[1-9][0-9]{0,2}(?P<g>[., '\u2019])[0-9]{3}(?:(?P=g)[0-9]{3})*(?:[.,][0-9]+)?"
-)
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<g>[., '\u2019])\d{3}(?:(?P=g)\d{3})*(?:[.,]\d+)?")
 # A number, perhaps with a unit: one that we know, or after a space, any word.
 _READING = re.compile(rf"({NUMBER}|{_GROUPED.pattern})(?: ?({UNIT})| ([^\W\d][\w/]{{0,9}}))?")
 _TIME = re.compile(r"\d{1,4}([-/.:])\d\d?\1\d|\d\d?:\d\d|\d\d?[ -][A-Za-z]{3}[ -]\d\d")

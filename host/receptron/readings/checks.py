@@ -6,14 +6,17 @@ from collections.abc import Iterator, Sequence
 from .cells import reading
 from .documents import note
 from .headers import key
-from .layout import FileLayout
+from .layout import FileLayout, Row
 from .lines import Lines, line_error
 
 RECENT_ROWS = 50
 _PROOF_ROWS = 7  # after this many values in one format, a shorter one is no accident
 _SUMMARY = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|average|avg|mean|min|max):?", re.I)
-_SENSOR = re.compile(r"(entity|sensor|device|node|channel|probe|topic|field|metric)(id|name|no)?")
-_BESIDE_VALUES = ("name", "id", "key", "tag", "type", "parameter", "variable", "measurement")
+_SENSOR = re.compile(
+    r"(entity|sensor|device|node|channel|probe|topic|field|metric|tag)(id|name|no)?"
+)
+_PLACES = ("id", "name", "room", "location", "zone", "station", "source", "address")
+_NO_SENSORS = ("label", "class", "day", "weekday")
 
 
 def check_not_cut(rows: Sequence[list[str]], source: str, line: int, live: bool) -> None:
@@ -48,14 +51,15 @@ def check_not_summary(first_cells: Sequence[str], source: str, line: int) -> Non
         raise line_error(source, line, f"the row {word!r} is a summary, not a reading; delete it")
 
 
-def sensor_columns(layout: FileLayout, used: Sequence[int]) -> Iterator[int]:
-    """Those that may say whose reading each row holds."""
+def sensor_columns(layout: FileLayout, sample: list[Row], used: Sequence[int]) -> Iterator[int]:
+    """Those that say whose reading each row holds: by their names, or by going round in turn."""
     names = [key(header.stem) for header in layout.headers]
-    has_values = any(names[c] in ("value", "state", "reading", "payload") for c in used)
-    for c, (name, kind) in enumerate(zip(names, layout.kinds, strict=False)):
-        found = _SENSOR.fullmatch(name)
-        is_text = kind == "text" and (found or (has_values and name in _BESIDE_VALUES))
-        if c not in used and (is_text or (found and (found[2] or has_values))):
+    for c, (name, kind, cells) in enumerate(zip(names, layout.kinds, sample, strict=False)):
+        found, turn = _SENSOR.fullmatch(name), len({*cells})
+        is_named = found and (kind == "text" or found[2] or {"value", "state"} & {*names})
+        may_be = name in _PLACES or (kind == "text" and len(used) < 2 and name not in _NO_SENSORS)
+        goes_round = may_be and 2 * turn <= len(cells) and cells[turn:] == cells[:-turn]
+        if c not in used and (is_named or goes_round):
             yield c
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..errors import UserError
-from .cells import kind
+from .cells import NumberReader, kind
 from .clock import unix_unit_s
 from .headers import key
 from .matching import Wanted, find_columns
@@ -31,7 +31,8 @@ def choose_features(
     """The columns with these names, or else all that hold readings; and why the others do not."""
     asked = [Wanted(name, name) for name in names]
     kept = [c for c in find_columns(table, asked, label, "correct --columns") if c is not None]
-    reasons = {c: _reason(table, c) for c in range(len(table.headers)) if c != label and not names}
+    reader, others = table.number_reader([]), range(0 if names else len(table.headers))
+    reasons = {c: _reason(table, c, reader) for c in others if c != label}
     kept += [c for c, reason in reasons.items() if not reason]
     ignored = {table.headers[c].text: reason for c, reason in reasons.items() if reason}
     if len(kept) > _MOST_FEATURES:
@@ -43,7 +44,7 @@ def choose_features(
     return [Wanted(h.text, h.text, unit=h.unit) for h in (table.headers[c] for c in kept)], ignored
 
 
-def _reason(table: DataFile, c: int) -> str:
+def _reason(table: DataFile, c: int, reader: NumberReader) -> str:
     """Why the column is not a feature, judged by its name and its first rows; otherwise ""."""
     header, named, cells = table.headers[c], table.layout.named, table.sample[c]
     name, kinds = key(header.text) * named[c], Counter(filter(None, map(kind, cells)))
@@ -51,8 +52,7 @@ def _reason(table: DataFile, c: int) -> str:
         return "date or time" if kinds["time"] >= kinds["text"] else "text"
     if not c and any(named) and not named[0]:
         return "row names"
-    is_suspect = not c or header.is_clock or _MAYBE_CLOCK.search(name) or name in _MAYBE_COUNTER
-    values = np.array([*map(table.number_reader([c]).lenient, cells if is_suspect else ())])
+    values = np.array([*map(reader.lenient, cells)])
     steps = np.diff(values := values[~np.isnan(values)])
     rises = len(steps) >= 2 and np.mean(steps > 0) >= 0.9
     is_steady = rises and np.mean(np.abs(steps / np.median(steps) - 1) <= 0.2) >= 0.9

@@ -2,10 +2,10 @@
 start at the first such row, and the header is the likeliest line above that."""
 
 import re
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import mode
 
 from ..errors import UserError
 from .cells import SPREADSHEET_ERRORS, kind, reading
@@ -62,6 +62,8 @@ def find_layout(head: Lines, source: str, hints: Collection[str]) -> FileLayout:
     if max(map(len, rows)) > MAX_COLUMNS:
         raise UserError(f"{source} has more than {MAX_COLUMNS:,} columns")
     kinds, start = _usual_row(rows)
+    if not kinds and len(rows) > 1 and re.search(r"\d", kept.texts[-1]):
+        raise UserError(f"{source}: no number can be read in lines such as {kept.texts[-1][:60]!r}")
     at = _header_row(rows, start, kinds, {*map(key, hints)})
     # Units and messages are skipped, but not a damaged row, which must be reported.
     below = range(0 if at is None else at + 1, len(rows))
@@ -89,7 +91,7 @@ def _extent(row: Sequence[str]) -> int:
     return max((c + 1 for c, cell in enumerate(row) if cell.strip()), default=0)
 
 
-def _filled(row: Sequence[str]) -> int:
+def _filled(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
@@ -102,10 +104,9 @@ def _usual_row(rows: Sequence[Row]) -> tuple[list[str], int]:
     valued = [i for i, row in enumerate(rows) if any(kind(cell) == "number" for cell in row)]
     if not valued:
         return [], len(rows)
-    # On a tie the later rows win, because titles and messages come before the table.
-    width = Counter(len(rows[i]) for i in reversed(valued)).most_common(1)[0][0]
+    width = mode(len(rows[i]) for i in reversed(valued))  # on a tie the later, as titles come first
     body = [[*map(kind, rows[i])] for i in reversed(valued) if len(rows[i]) == width][:SNIFF_LINES]
-    kinds = [max(filter(None, own), key=own.count, default="") for own in zip(*body, strict=True)]
+    kinds = [mode([*filter(None, own)] or [""]) for own in zip(*body, strict=True)]
     least = min(3, *map(_filled, body[: len(body) // 2 + 1]))
 
     def is_usual(row: Row) -> bool:

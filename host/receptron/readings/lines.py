@@ -12,8 +12,7 @@ from typing import Any, NamedTuple, TextIO
 from ..errors import UserError
 from .documents import as_csv
 
-MAX_LINE_CHARS = 262_144
-BLOCK_CHARS = 262_144
+MAX_LINE_CHARS = BLOCK_CHARS = 262_144
 
 _OPENS_QUOTE = re.compile(r'(?:^|[,;\t|]) *+"(?:[^"]|"")*+$')
 _CLOSES_QUOTE = re.compile(r'(?:[^"]|"")*+" *(?:[,;\t|]|$)')

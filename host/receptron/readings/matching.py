@@ -1,17 +1,17 @@
 """Decides which column of a file holds which input, and how its values convert."""
 
 import re
+import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 
 from ..arguments import check_against
 from ..errors import UserError
+from .checks import check_one_sensor, sensor_columns
 from .documents import note
 from .headers import Header, key, parse_header
 from .table import DataFile
 from .units import conversion
-
-_MAX_LISTED = 40
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,7 @@ def _after(text: str, name_key: str) -> str:
 
 
 def list_columns(table: DataFile) -> str:
-    names = [repr(header.text[:60]) for header in table.headers]
-    listed = ", ".join(names[:_MAX_LISTED]) + (", ..." if len(names) > _MAX_LISTED else "")
+    listed = textwrap.shorten(", ".join(repr(header.text[:60]) for header in table.headers), 500)
     return listed + " (the file is not UTF-8; save it as CSV UTF-8)" * ("\ufffd" in listed)
 
 
@@ -64,6 +63,9 @@ def find_columns(
 ) -> list[int | None]:
     """Each input's column, or None for an absent optional one. `taken` holds the labels."""
     matches = [best_matches(item, table.headers) for item in wanted]
+    if taken is None and not any(found for _, found in matches):  # the names may be in a column
+        for c in sensor_columns(table.layout, table.sample, []):
+            check_one_sensor(table.sample[c][0], table.sample[c], table.source, table.head)
     if not (remedy or any(table.layout.named) or any(found for _, found in matches)):
         return _by_position(table, wanted, taken)
     columns: list[int | None] = []
@@ -99,15 +101,13 @@ def _by_position(table: DataFile, wanted: Sequence[Wanted], taken: int | None) -
             problem = f"{table.sample[c][0][:60]!r} seems to end in a reading"
             raise UserError(f"{table.source}: {problem}; give that a cell of its own")
     numeric = [c for c, own in kinds.items() if own == "number"]
-    required = [item for item in wanted if not item.optional]
+    required = [item.name for item in wanted if not item.optional]
     if len(numeric) in (len(wanted), len(required)) or not required:
         order, has_all = iter(numeric), len(numeric) == len(wanted)
         return [next(order) if has_all or not item.optional else None for item in wanted]
-    raise UserError(
-        f"{table.source} has no header, and {len(numeric)} column(s) of numbers for "
-        f"{len(required)} input(s): {', '.join(item.name for item in required)}. Add a header "
-        f'line, or set column = "column N" under [inputs.{required[0].name}] and the others'
-    )
+    problem = f"has no header, and {len(numeric)} column(s) of numbers for {len(required)} input(s)"
+    advice = f'Add a header line, or set column = "column N" under [inputs.{required[0]}] and so on'
+    raise UserError(f"{table.source} {problem}: {', '.join(required)}. {advice}")
 
 
 def converter(table: DataFile, item: Wanted, column: int) -> tuple[float, float]:
@@ -116,18 +116,18 @@ def converter(table: DataFile, item: Wanted, column: int) -> tuple[float, float]
     unit = header.unit or (_after(header.text, key(item.name)) if item.column is None else "")
     if unit != header.unit and key(parse_header(item.name).stem) != key(header.text):
         note(f"input '{item.name}' is read from the column {header.text!r}")
+    table.headers[column] = header._replace(unit=header.unit or item.unit)  # for an odd cell's own
     # The "a" of "sensor_a" is no unit to an input of that very name.
     if not unit or not item.unit or (header.has_bare_unit and key(header.text) == key(item.name)):
         return 1, 0
     try:
         found = conversion(unit, item.unit)
     except ValueError:
-        if header.has_bare_unit and len(unit) == 1:
+        if (header.has_bare_unit and len(unit) == 1) or unit in ("in", "min"):
             return 1, 0
         problem = f"column {header.text!r} is in {unit}, which cannot be converted to {item.unit}"
         raise UserError(f"{table.source}: {problem}; correct the unit of '{item.name}'") from None
-    if found is None and header.unit:
-        note(f"column {header.text!r} was taken to be in {item.unit}, since {unit} is not known")
-    elif found and found != (1, 0):
-        note(f"column {header.text!r} was converted from {unit} to {item.unit}")
+    if found != (1, 0):
+        what = f"converted from {unit} to" if found else "taken to be in"
+        note(f"column {header.text!r} was {what} {item.unit}")
     return found or (1, 0)

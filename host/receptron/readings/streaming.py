@@ -53,7 +53,7 @@ def chunks(
     scales = {i: converter(table, wanted[i], c) for i, c in found.items()}
     reader, row, clock = table.number_reader(used), 0, Clock(table)
     steps = pace(Clock(table).times_s(table.head, dict(enumerate(table.sample))))
-    sensors = {c: table.sample[c][0] for c in sensor_columns(table.layout, used) if c != label}
+    sensors = {*sensor_columns(table.layout, table.sample, used)} - {label}
     as_text = {*sensors, *([] if label is None else [label]), *clock.columns * timed}
     for lines in table.batches([*used, *as_text]):
         numbers, texts = table.read(lines, used, reader, as_text)
@@ -61,8 +61,8 @@ def chunks(
         for own, (i, (factor, offset)) in zip(numbers.T, scales.items(), strict=True):
             # Rounded, or 32 °F would fall just outside a range that starts at 0 °C.
             values[:, i] = (own * factor + offset).round(7) if offset else own * factor
-        for c, first in sensors.items():
-            check_one_sensor(first, texts[c], table.source, lines)
+        for c in sensors:
+            check_one_sensor(table.sample[c][0], texts[c], table.source, lines)
         times_s = clock.rising_s(lines, texts) if timed else None
         labels = () if label is None else texts[label]
         yield Chunk(values, present, table.source, row, *steps, lines.numbers, times_s, labels)

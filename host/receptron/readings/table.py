@@ -120,7 +120,7 @@ class DataFile:
         for i, row in enumerate(rows if set(map(len, rows)) != {width} else ()):
             is_short = "number" in self.layout.kinds[len(row) :] and any(row)
             if is_short or re.search(r"\d", "".join(row[width:])):
-                advice = "it may be cut off" if is_short else "quote cells that hold a separator"
+                advice = "complete or delete it" if is_short else "quote cells with a separator"
                 found = f"{len(row)} cell(s) where {width} are expected in {lines.texts[i][:60]!r}"
                 raise line_error(self.source, lines.numbers[i], f"{found}; {advice}")
             rows[i] = self._padded(row)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import cache
+from itertools import product
 from typing import Any
 
 # Other text counts as a unit only where its place shows it, so "temp_min" keeps its "min".
@@ -23,6 +24,7 @@ _SPELLINGS = {
     **{"volt": "V", "volts": "V", "amps": "A", "lux": "lx", "dps": "deg/s", "ugm3": "ug/m**3"},
     **{"g": "g_n|gram", "mg": "milligravity|mg", "m/s/s": "m/s**2"},
 }
+_PLAIN = r"((%|[^\W\d]{1,20}(/[^\W\d]{1,9})?(\*\*[23])?)[| ])+"  # Pint would work out any formula
 
 
 def is_unit(text: str) -> bool:
@@ -36,32 +38,24 @@ def _spelling(text: str) -> str:
 
 
 @cache
-def _registry() -> Any:
-    import pint  # takes a third of a second, so only where two units differ
-
-    return pint.UnitRegistry()
-
-
-@cache
 def conversion(unit: str, wanted: str) -> tuple[float, float] | None:
     """A factor and an offset. None if either is unknown; a ValueError if they cannot convert."""
     unit, wanted = _spelling(unit), _spelling(wanted)
     if unit == wanted:
         return 1, 0
+    if not re.fullmatch(_PLAIN, f"{unit} {wanted} "):
+        return None
+    import pint  # takes a third of a second, so only where two units differ
+
     if re.search("rpm|rad|deg/", unit + wanted):  # beside those, a cycle is a whole turn
         unit, wanted = (own.replace("Hz", "turn/s") for own in (unit, wanted))
+    units: Any = pint.get_application_registry()  # type: ignore[no-untyped-call]
     try:
-        ours, theirs = ([*map(_parsed, own.split("|"))] for own in (unit, wanted))
-    except (ValueError, AttributeError, TypeError, AssertionError):
+        ours, theirs = ([*map(units.Unit, own.split("|"))] for own in (unit, wanted))
+    except (pint.PintError, ValueError):
         return None
-    root = _registry().get_root_units
-    for one, other in ((a, b) for a in ours for b in theirs if root(a)[1] == root(b)[1]):
-        zero, unity = (_registry().convert(value, one, other) for value in (0.0, 1.0))
-        return float(f"{unity - zero:.11g}"), float(f"{zero:.11g}")
+    for one, other in product(ours, theirs):
+        if units.get_root_units(one)[1] == units.get_root_units(other)[1]:
+            zero, unity = (units.convert(value, one, other) for value in (0.0, 1.0))
+            return float(f"{unity - zero:.11g}"), float(f"{zero:.11g}")
     raise ValueError(unit)
-
-
-def _parsed(text: str) -> Any:
-    if not re.fullmatch(r"%|[^\W\d]{1,20}(/[^\W\d]{1,9})?(\*\*[23])?", text):
-        raise ValueError(text)
-    return _registry().Unit(text)

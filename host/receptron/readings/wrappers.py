@@ -15,7 +15,8 @@ from .units import UNIT
 _CLOCK = r"(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[ T])?\d\d?:\d\d:\d\d(?:[.,:]\d+)?+"
 # A space alone ends a time only before a list or a name, since it may also be the delimiter.
 _STAMP = re.compile(
-    rf"\[?({_CLOCK})(?:\]:?|\s*[-=]?>|:|\s+-\s|(?= +(?:[-(\[{{]?\d[\d.]*[,;\t]|\w+ ?[:=])))\s*"
+    rf"\[? *({_CLOCK}(?: [AP]M)?|\d[\d:.]+\d(?= *[-=]>|[\]:] +\S))(?:\]:?|\s*[-=]?>|:|\s+-\s"
+    r"|(?= +(?:[-(\[{]?\d[\d.]*[,;\t]|[^,;\t]*[^\W\d] ?[:=])))\s*"
 )
 _LIST = r"[-+.\d][-+.\deE]*+(?:[,;\s]++(?:[-+.\d][-+.\deE]*+|nan|None))++[,;\s]*+"
 _TAG = re.compile(rf"^[^\W\d][\w ]*+[:>]\s*(?=[(\[]?{_LIST}[)\]]?$)|^b'|(?:\\r)?\\n'$")
@@ -31,6 +32,7 @@ _VALUE = re.compile(
     r"""(?:(?<=[:=])[\s"']*+([^\W\d][\w-]*+)(?![\w ]*["']?[:=])"""
     rf"|(?<![\w.^/])(\d\d+[-:/]\d\d[-:/][\d:/.TZ+-]+|{_MEASURED}))(?!\w|\s?[:=])"
 )
+_TIGHT_NAME = re.compile(r"""((?<=["'])[^"']+(?=["']:)|[\w.]+(?==$))["':= ]*$""")  # after any tag
 _AROUND_NAME = re.compile(r"""[:=,;|{}"'>]|[(\[]\s*$|^[)\]]""")
 
 
@@ -77,7 +79,8 @@ def _pairs(text: str) -> dict[str, str]:
     """A line's values by their names. One with no name is numbered after the one before it."""
     found, name, end = dict[str, str](), "", 0
     for value in _VALUE.finditer(text if _STARTS_PAIRS.match(text) else ""):
-        name = " ".join(_AROUND_NAME.sub(" ", text[end : value.start()]).split()) or name
+        own = _TIGHT_NAME.search(before := text[end : value.start()][-200:])
+        name = own[1] if own else " ".join(_AROUND_NAME.sub(" ", before).split()) or name
         copies = chain([name], (f"{name} {number}" for number in count(2)))
         found[next(own for own in copies if own not in found)] = value[1] or value[2]
         end = value.end()
