@@ -21,7 +21,7 @@ DEFAULT_BOXES = 32
 _ENOUGH_ROWS = 15_000  # a forest has little to add to so many
 _CLEAN_ERRORS = 0.002
 _CLEAN_INPUTS = 4
-_CLEAR_LEAD = 0.003
+_CLEAR_LEAD = 0.001
 
 Progress = Callable[[int, int], None]  # fits done, and fits in all
 Trainers = Mapping[str, Callable[[Any, Ints], Any]]
