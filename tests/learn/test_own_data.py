@@ -36,6 +36,17 @@ def test_a_sample_far_from_every_class_gets_none(tmp_path, rules):
     assert set(decide(plan, dict(zip("xy", np.transpose(far), strict=True)))["label"]) == {-1}
 
 
+def test_a_motor_that_draws_no_current_is_not_running(tmp_path):
+    random = np.random.default_rng(0)
+    states = {"idle": [(1.2, 0.5), (0.35, 0.15)], "running": [(4, 1), (0.6, 0.2)]}
+    values = np.vstack([random.normal(*own, (200, 2)) for own in states.values()]).round(2)
+    data = write_csv(tmp_path / "a.csv", "current,shake,label", values, np.repeat([*states], 200))
+    shakes = np.linspace(0, 3, 100)
+    assert {
+        *decide(loads(fit([data]).text), {"current": 0 * shakes, "shake": shakes})["label"]
+    } == {-1, 0}
+
+
 def test_explain_says_what_rules_each_class_out(tmp_path):
     plan = loads(fit([blobs(tmp_path / "a.csv")]).text)
     text = "\n".join(explanation.explain(moment.from_values(plan, {"x": 15, "y": 5})))

@@ -1,6 +1,6 @@
 """Where each class may be answered: near its own readings, on every input."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -11,8 +11,9 @@ from .arrays import Ints, Mask
 Near = dict[tuple[int, int], list[tuple[int, int]]]
 """By class and input: the first and the last code of each window."""
 
-_MARGIN_SPREADS = 3.5  # beyond a cluster's furthest readings
-_FEW_ROWS = 8  # a cluster this small may be far wider than it looks
+# Beyond a cluster's furthest readings, by the number of inputs: of many, one is sure to wander.
+_MARGIN_SPREADS = (1.7, 1.7, 2.3, 2.9, 3.5)
+_FEW_ROWS = 12  # a cluster this small may be a spread wider than it looks
 _LEAST_MARGIN_STEPS = 2.5  # of the sensor's own
 _GAP_SPREADS = 14  # a class is cut in two at a gap this wide
 _MOST_CUTS = 2  # in depth
@@ -20,20 +21,23 @@ _DRIFT_BLOCKS = 5
 _DRIFT_MARGIN = 3
 
 
-def near_windows(codes: Ints, labels: Ints, inputs: Iterable[int], is_cut: bool = True) -> Near:
+def near_windows(codes: Ints, labels: Ints, inputs: Sequence[int], is_cut: bool = True) -> Near:
     """Rows are in their recorded order. Unless `is_cut`, a class has one window on an input."""
     near: Near = {}
+    margin_spreads = _MARGIN_SPREADS[min(len(inputs), len(_MARGIN_SPREADS)) - 1]
     for j in inputs:
         by_class = {label: codes[labels == label, j] for label in np.unique(labels).tolist()}
         steps = np.diff(np.unique(codes[:, j]))
         # A class that happened to be steady may spread as much as the others usually do.
         usual = np.quantile([own.std() for own in by_class.values()], 0.5, method="lower")
         least = max(
-            usual, _LEAST_MARGIN_STEPS / _MARGIN_SPREADS * np.median(steps if len(steps) else 1)
+            usual, _LEAST_MARGIN_STEPS * np.median(steps if len(steps) else 1) / margin_spreads
         )
         for label, own in by_class.items():
             clusters = _clusters(own, least, _MOST_CUTS * is_cut)
-            near[label, j] = _joined(_window(cluster, least) for cluster in clusters)
+            near[label, j] = _joined(
+                _window(cluster, least, margin_spreads) for cluster in clusters
+            )
     return near
 
 
@@ -49,10 +53,10 @@ def _clusters(codes: Ints, least_spread: float, depth: int) -> Iterator[Ints]:
     yield codes
 
 
-def _window(codes: Ints, least_spread: float) -> tuple[int, int]:
+def _window(codes: Ints, least_spread: float, margin_spreads: float) -> tuple[int, int]:
     spread = max(float(codes.std()), least_spread)
-    margin = _MARGIN_SPREADS * spread * min(2, 1 + _FEW_ROWS / len(codes)) ** 0.5
-    if len(codes) >= _DRIFT_BLOCKS * _FEW_ROWS:
+    margin = spread * (margin_spreads + min(2, _FEW_ROWS / len(codes)))
+    if len(codes) >= _DRIFT_BLOCKS * 8:
         # A reading that drifted while it was recorded, by more than chance, will drift again.
         middles = [np.median(block) for block in np.array_split(codes, _DRIFT_BLOCKS)]
         chance = 4 * spread * (_DRIFT_BLOCKS / len(codes)) ** 0.5
