@@ -24,7 +24,7 @@ EVERY_STAGE = (
 [inputs.p]\nkind = 'pulse'\npin = 3\nwindow_ms = 25\nrange = [0, 200]
 [inputs.twice]\nfrom = 'mean'\nmeasure = 'max'\nwindow_ms = 9\nrange = [0, 4000]\nhysteresis = 300
 [receptrons.mixed]\nboxes = [{ x = [900, 3000], twice = [1000, 3000] }, { door = [1, 1], y = [0, 2000] }]
-[receptrons.s]\nweights = { x = [[0, 0], [4095, 2]], rms = 2 }\nthreshold = 3000
+[receptrons.s]\nweights = { x = [[0, 0], [4095, 2]], rms = 2 }\nthreshold = 3000\nhysteresis = 900
 [classifiers.v]\nclasses = ['a', 'b']\nweights.mean = { edges = [2000], votes = [[0, 1], [1, 0]] }
 boxes = [{ votes = [0, 2], where = { y = [9, 1999] } }]
 [outputs.o]\npin = 15\nwhen = 'mixed ^ s'\non_delay_ms = 2\npulse_ms = 5

@@ -27,6 +27,13 @@ def test_thermostat():
     assert scale.codes == pytest.approx(4095 * ohms / (ohms + 10), abs=2)
 
 
+def test_solar_pump():
+    collector = [25, 26.5, 22.5, 21.5, 25, 60, 60, 60, 200]
+    pool = [20, 20, 20, 20, 20, 30.1, 29.7, 29.4, 20]
+    found = decide(example("solar_pump"), {"collector": collector, "pool": pool}, hold_ms=2500)
+    assert found["pump"].tolist() == [0, 1, 1, 0, 0, 0, 0, 1, 0]
+
+
 def test_ladder():
     ohms = np.array([1, 3.3, 10, 33, 1e9])
     found = decide(example("ladder"), {"ladder": 3.3 * ohms / (ohms + 10)}, hold_ms=30)

@@ -127,6 +127,16 @@ def test_a_sum_against_its_thresholds():
     assert "S = 6 is 1 from switching off" in about(from_values(plan, {"x": 4, "y": 2}), "r")[0]
 
 
+def test_a_sum_that_hysteresis_holds():
+    plan = loads(XY + "[receptrons.r]\nweights = { x = 2, y = -1 }\nthreshold = 5\nhysteresis = 3")
+    moment = from_values(plan, {"x": 4, "y": 2})
+    assert "S = 6 is 4 from switching off" in about(moment, "r")[0]
+    moment = from_values(plan, {"x": 2, "y": 0})
+    assert "S = 4 is 1 too low" in about(moment, "r")[0]
+    moment.values["r"] = 1
+    assert "S = 4 is held by hysteresis while 2 < S <= inf" in about(moment, "r")[0]
+
+
 def test_logic_over_windows():
     moment = from_values(load(EXAMPLES / "open_domains.toml"), {"x": 4.5, "y": 9, "z": 12})
     assert about(moment, "formula") == [

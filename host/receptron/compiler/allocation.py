@@ -50,6 +50,8 @@ class Allocation:
     steady_words: set[int] = field(default_factory=set)
     """Those of boxes on steady inputs alone."""
     sum_words: dict[str, int] = field(default_factory=dict)
+    near_thresholds: dict[str, Atoms] = field(default_factory=dict)
+    """By weighted receptron: whether its sum is within its hysteresis of firing."""
     answer_words: dict[str, int] = field(default_factory=dict)
     features: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
     """By section: the first one's word, and their names."""

@@ -64,6 +64,14 @@ class _Gates:
         self.functions(self._shared_word, [(table, bit)], [])
         return [(self._shared_word, bit)]
 
+    def held(self, starts: Atoms, keeps: Atoms, invalid: Atoms) -> Atoms:
+        """On from when it starts, for as long as it is kept and valid. The gate reads itself."""
+        state = [(word := self._places.new_words(), 1)]
+        is_invalid, was_on, is_kept, is_started = np.indices((2, 2, 2, 2)).reshape(4, -1)
+        table = (is_started | is_kept & was_on) & ~is_invalid
+        self.gate(word, [(starts, 1), (keeps, 2), (state, 4), (invalid, 8)], table)
+        return state
+
     def functions(
         self, target: int, tables: list[tuple[TruthTable, int]], plain: list[tuple[Atoms, int]]
     ) -> None:
@@ -109,6 +117,10 @@ def gates(plan: p.Plan, places: Allocation, networks: Networks) -> Cells:
         match signal:
             case p.Gate(table=table):
                 places.signals[name] = built.signal(table)
+            case p.Threshold(terms=terms) if signal.has_hysteresis:
+                places.signals[name] = built.held(
+                    places.signals[name], places.near_thresholds[name], places.any_invalid(terms)
+                )
             case p.Answer(owner=owner, bit=bit):
                 places.signals[name] = [(places.answer_words[owner], 1 << bit)]
             case p.Invalid(of=sources):

@@ -40,4 +40,21 @@ def weighted_records(plan: Plan, places: Allocation) -> dict[bool, list[Cells]]:
             places.tally.charge(4 * (Weighted.CELLS + Term.CELLS * len(terms)))
             source = total
         places.sum_words[name], places.signals[name] = source, [(source + 1, 1)]
+        if signal.has_hysteresis:
+            # The same sum against the outer thresholds. A gate keeps the state.
+            target = places.new_words()
+            cells = Cells(
+                Weighted.write(
+                    source=4 * source,
+                    sum=4 * source,
+                    target=4 * target,
+                    above=signal.held_above,
+                    up_to=signal.held_up_to,
+                )
+            )
+            cells.records([])
+            records[paces[-1]].append(cells)
+            places.tally.add(FRAME if paces[-1] else CHANGE, "threshold", key)
+            places.tally.charge(4 * (Weighted.CELLS + 1))
+            places.near_thresholds[name] = [(target, 1)]
     return records

@@ -46,12 +46,19 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, defer_build=True)
 
 
+class Ntc(Section):
+    ohms: Positive
+    beta: Annotated[Number, Field(ge=500, le=10_000)]
+    series_ohms: Positive
+
+
 class Input(Section):
     kind: Literal["analog", "digital", "pulse"] = "analog"
     pin: int | Literal["temperature"] | None = None
     pull: Literal["up", "down", "none"] | None = None
     range: Span | None = None
     calibration: Annotated[list[Point], Field(min_length=2, max_length=256)] | None = None
+    ntc: Ntc | None = None
     unit: str = ""
     column: str | None = None
     hysteresis: Amount = 0

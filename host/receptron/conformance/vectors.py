@@ -165,9 +165,11 @@ class _Maker:
                 rows += self._along(self._somewhere(), name, unit.terms[name].first_codes)
                 for row in (self._somewhere() for _ in range(4)):
                     total = term + sum(terms[n][row[self._slots[n]]] for n in terms if n != name)
-                    fires = (unit.above < total) & (total <= unit.up_to)
-                    for code in np.flatnonzero(np.diff(fires))[:8].tolist():
-                        rows += self._along(row, name, [code - 1, code, code + 1, code + 2])
+                    crossings = np.diff(unit.fires(total)) | np.diff(unit.fires(total, held=True))
+                    codes = (np.flatnonzero(crossings)[:8, None] + np.arange(-1, 3)).ravel()
+                    rows += self._along(row, name, codes)
+                    if unit.has_hysteresis:
+                        rows += self._along(row, name, codes[::-1])
         return rows
 
     def random_rows(self, known: Ints) -> Ints:

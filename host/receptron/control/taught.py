@@ -16,7 +16,9 @@ from ..stages import KINDS
 TaughtBox = tuple[str, str, dict[str, tuple[int, int]]]
 
 # What changes the meaning of an input's codes.
-_MEANING = {"kind", "pin", "range", "calibration"}.union(*(kind.meaning_keys for kind in KINDS))
+_MEANING = {"kind", "pin", "range", "calibration", "ntc"}.union(
+    *(kind.meaning_keys for kind in KINDS)
+)
 
 
 def in_units(plan: Plan, windows: dict[str, tuple[int, int]]) -> dict[str, list[float]]:

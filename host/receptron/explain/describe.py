@@ -11,7 +11,7 @@ from ..model.stuck import State, output_states, settled_codes
 from ..plan.dependencies import receptron_boxes, thresholds
 from ..stages.spectra.features import feature_sets
 from ..stages.spectra.wording import in_words
-from .wording import box_in_words, from_to, latched_until, under_titles
+from .wording import box_in_words, from_to, held_span, latched_until, under_titles
 
 _MOST_OVERLAPS = 12
 _MOST_COMPARISONS = 8  # of a broken wire's reading with others, which keeps `push` quick
@@ -72,6 +72,8 @@ def _receptron(plan: p.Plan, name: str) -> Iterator[str]:
     if isinstance(signal, p.Threshold):
         low, high = thresholds(plan, name)
         yield f"{name}: on when {low:g} < S <= {high:g}, over {', '.join(signal.terms)}"
+        if signal.has_hysteresis:
+            yield f"  once on, it stays on while {held_span(plan, name)}"
         yield f"  rounding changes S by at most {signal.worst_error:.3g}"
     elif isinstance(signal, p.AnyBox) and len(signal.boxes) == 1:
         yield f"{name}: {box_in_words(plan, signal.boxes[0])}"

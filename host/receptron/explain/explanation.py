@@ -23,7 +23,7 @@ from .causes import answer, fault, held_safe_because, invalid_because, overrides
 from .distances import box_reasons, distance
 from .features import behind
 from .moment import Moment
-from .wording import indented, reading, under_titles
+from .wording import held_span, indented, reading, under_titles
 
 _MOST_REASONS = 5
 _TRUTHS = ("false", "true", "unknown")
@@ -127,12 +127,15 @@ def _sum(moment: Moment, name: str, unit: p.Threshold) -> list[str]:
     low, high = thresholds(moment.plan, name)
     total = moment.values[f"{name}.sum"]
     s = total / unit.per_unit
-    if total <= unit.above:
+    if moment.values[name] == 1 and not unit.above < total <= unit.up_to:
+        where = f"is held by hysteresis while {held_span(moment.plan, name)}"
+    elif total <= unit.above:
         where = f"is {max(0, low - s):.4g} too low"
     elif total > unit.up_to:
         where = f"is {max(0, s - high):.4g} too high"
     else:
-        margin = min(s - low, high - s)
+        held_low, held_high = thresholds(moment.plan, name, held=True)
+        margin = min(s - held_low, held_high - s)
         where = f"is {margin:.4g} from switching off" if math.isfinite(margin) else "always fires"
     terms = (
         f"{source} adds {int(term(np.array([moment.values[source]]))[0]) / unit.per_unit:.5g}"

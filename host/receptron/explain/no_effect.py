@@ -91,7 +91,10 @@ def _why_no_hysteresis(boxes: Sequence[p.Box], inputs: Sequence[p.Input]) -> str
         windows = (box[input_.name] for box in boxes if input_.name in box)
         if any(w.low > input_.valid[0] + 1 or w.high < input_.valid[1] - 1 for w in windows):
             return f"it moves no edge of {_steps(input_)}"
-    return "no box, window or rule has an edge that it could move, and weights and votes ignore it"
+    return (
+        "no box, window or rule has an edge that it could move, and weights and votes ignore it; "
+        "a weighted receptron takes a hysteresis of its own"
+    )
 
 
 def _steps(input_: p.Input) -> str:
@@ -101,7 +104,10 @@ def _steps(input_: p.Input) -> str:
 def _receptron(plan: p.Plan, name: str) -> Iterator[Finding]:
     entry, signal = plan.config.receptrons[name], plan.signals[name]
     boxes = list(receptron_boxes(plan, name).values())
-    if isinstance(entry.hysteresis, dict):
+    if isinstance(signal, p.Threshold):
+        if entry.hysteresis and not signal.has_hysteresis:
+            yield "hysteresis", "it is too small to change S; raise it"
+    elif isinstance(entry.hysteresis, dict):
         for key, amount in entry.hysteresis.items():
             if amount and (reason := _why_no_hysteresis(boxes, [plan.inputs[key]])):
                 yield f"hysteresis.{key}", reason
@@ -119,7 +125,7 @@ def _receptron(plan: p.Plan, name: str) -> Iterator[Finding]:
         terms = {n: curve(np.arange(TOP_CODE + 1)) for n, curve in signal.terms.items()}
         for key in (key for key, term in terms.items() if not term.any()):
             yield f"weights.{key}", "it adds nothing to S"
-        least, most = sum(t.min() for t in terms.values()), sum(t.max() for t in terms.values())
+        least, most = signal.reach
         if not any(least <= edge < most for edge in (signal.above, signal.up_to)):
             span = f"{least / signal.per_unit:.4g} to {most / signal.per_unit:.4g}"
             key = "thresholds" if entry.thresholds else "threshold"

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ..model.boxes import has_hysteresis
 from ..plan import Box, Input, Plan
+from ..plan.dependencies import thresholds
 
 
 def reading(input_: Input, code: int, with_unit: bool = True) -> str:
@@ -41,6 +42,12 @@ def box_in_words(plan: Plan, box: Box) -> str:
         if edge != inputs[name].valid[upper]
     ]
     return f"on at {text}; off at {' or '.join(offs) or 'a fault only'}"
+
+
+def held_span(plan: Plan, name: str) -> str:
+    """The sums that keep a weighted receptron on."""
+    low, high = thresholds(plan, name, held=True)
+    return f"{low:g} < S <= {high:g}"
 
 
 def latched_until(plan: Plan, output: str) -> str:

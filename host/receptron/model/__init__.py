@@ -86,7 +86,9 @@ class _Chunk:
         inside = in_box(box, self._codes) if box else ~self._never
         if not has_hysteresis(*box.values()):
             return inside
-        near = in_box(box, self._codes, held=True)
+        return self._held(inside, in_box(box, self._codes, held=True), identity)
+
+    def _held(self, inside: Flags, near: Flags, identity: object) -> Flags:
         inside = flip_flop(inside, ~near, self._model._remembered.get(identity, False))
         self._model._remembered[identity] = bool(inside[-1])
         return inside
@@ -145,7 +147,11 @@ class _Chunk:
                 every_code = np.arange(MISSING + 2)
                 parts = [curve(every_code).take(self._codes[n]) for n, curve in terms.items()]
                 total = self._sums[name] = np.sum(parts, axis=0)
-                return np.asarray((signal.above < total) & (total <= signal.up_to))
+                if not signal.has_hysteresis:
+                    return signal.fires(total)
+                valid = ~self._any_invalid(terms)
+                near = signal.fires(total, held=True) & valid
+                return self._held(signal.fires(total) & valid, near, name)
             case p.Answer(owner=owner, bit=bit):
                 if owner in self._plan.networks:
                     self._network(owner)

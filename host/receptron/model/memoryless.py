@@ -22,6 +22,8 @@ def without_memory(plan: p.Plan, names: Collection[str]) -> p.Plan:
     for name, signal in plan.signals.items():
         if isinstance(signal, p.AnyBox):
             signal = replace(signal, boxes=[*map(_without_hysteresis, signal.boxes)])
+        elif isinstance(signal, p.Threshold):
+            signal = replace(signal, held_above=signal.above, held_up_to=signal.up_to)
         if name in names:
             kept.signals[name] = signal
     for name, unit in plan.classifiers.items():

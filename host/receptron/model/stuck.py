@@ -116,9 +116,10 @@ def _proved_values(plan: p.Plan, name: str, fixed: dict[str, int], trace: Trace)
     match plan.signals[name]:
         case p.AnyBox():
             return set(trace[f"{name}?"].tolist())
-        case p.Threshold(above=above, up_to=up_to):
+        case p.Threshold() as unit_sum:
             sums = trace[f"{name}?.sum"][:-1]
-            proved = not any(sums.min() <= edge < sums.max() for edge in (above, up_to))
+            edges = (unit_sum.held_above, unit_sum.above), (unit_sum.up_to, unit_sum.held_up_to)
+            proved = not any(sums.min() <= high and low < sums.max() for low, high in edges)
         case p.Answer(owner=owner) if unit := plan.classifiers.get(owner):
             proved = fault_sources(plan, owner) <= fixed.keys() or bool((trace[owner] < 0).all())
             proved &= not (isinstance(unit, p.RuleList) and unit.teachable)

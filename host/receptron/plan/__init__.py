@@ -148,9 +148,26 @@ class Threshold(Signal):
     terms: dict[str, Curve]
     above: int
     up_to: int
+    held_above: int
+    held_up_to: int
+    """Once it is on, it stays on between these."""
     per_unit: float
     """What the integer sum is when S is 1."""
     worst_error: float
+
+    @property
+    def has_hysteresis(self) -> bool:
+        return (self.held_above, self.held_up_to) != (self.above, self.up_to)
+
+    def fires(self, totals: Ints, held: bool = False) -> NDArray[np.bool_]:
+        low, high = (self.held_above, self.held_up_to) if held else (self.above, self.up_to)
+        return (low < totals) & (totals <= high)
+
+    @property
+    def reach(self) -> tuple[int, int]:
+        """The least and the greatest sum."""
+        terms = [curve(np.arange(TOP_CODE + 1)) for curve in self.terms.values()]
+        return sum(int(t.min()) for t in terms), sum(int(t.max()) for t in terms)
 
 
 @dataclass(frozen=True)

@@ -50,10 +50,12 @@ def receptron_boxes(plan: Plan, name: str) -> dict[str, Box]:
     return {w: signal.boxes[0] for w, signal in windows.items() if isinstance(signal, AnyBox)}
 
 
-def thresholds(plan: Plan, name: str) -> tuple[float, float]:
-    """A weighted receptron fires when the first < S <= the second."""
+def thresholds(plan: Plan, name: str, held: bool = False) -> tuple[float, float]:
+    """A weighted receptron fires, or is held on, when the first < S <= the second."""
     entry = plan.config.receptrons[name]
-    return entry.thresholds or (entry.threshold or 0, math.inf)
+    low, high = entry.thresholds or (entry.threshold or 0, math.inf)
+    slack = entry.hysteresis if held and isinstance(entry.hysteresis, int | float) else 0
+    return low - slack, high + slack
 
 
 def check_names(plan: Plan, units: Iterable[str] = (), inputs: Sequence[str] = ()) -> None:

@@ -12,7 +12,6 @@ from receptron_fw.layout import TOP_CODE
 from ..config import Config, schema
 from ..errors import ConfigError, suggest
 from ..plan import Input, Plan, Timing
-from ..plan.boards import FULL_SCALE_VOLTS
 from ..plan.edges import Interval, to_codes
 from ..plan.scale import Scale
 from ..plan.stage import Stage
@@ -22,24 +21,20 @@ from ..stages.spectra.features import FeatureSet, FromFeatures
 from .curves import fit_curve
 from .features import feature_set
 from .pins import Pins
+from .scales import input_scale
 
 MAX_INPUTS = 16
 MAX_PULSE_INPUTS = 4
 DEFAULT_PULSE_WINDOW_MS = 1000
-DEFAULT_PULSE_RANGE_HZ = (0, 1000)
 
 _ADC_NOISE_CODES = 3
-# The chip's sensor gives 0.706 V at 27 C and falls 1.721 mV a degree (pico-sdk, hardware/adc.h).
-_CHIP_CELSIUS = Scale(
-    (0, TOP_CODE), (27 + 0.706 / 0.001721, 27 - (FULL_SCALE_VOLTS - 0.706) / 0.001721)
-)
 
 Kind = Literal["analog", "digital", "pulse", "fed", "derived"]
 _SLOT_ORDER = ("analog", "digital", "pulse", "fed", "derived")
 _SHARED_KEYS = {"kind", "unit", "column", Stuck.duration_key}
 _VALUE_KEYS = _SHARED_KEYS | {"range", "hysteresis", "valid"} | Stuck.keys
 _KEYS = {
-    "an analog input": _VALUE_KEYS | {"pin", "calibration"},
+    "an analog input": _VALUE_KEYS | {"pin", "calibration", "ntc"},
     "the temperature sensor": (_VALUE_KEYS | {"pin"}) - {"range"},
     "a digital input": _SHARED_KEYS | {"pin", "pull"},
     "a pulse input": _VALUE_KEYS | {"pin", "pull"} | Frequency.keys,
@@ -146,7 +141,7 @@ def _input(
     key, entry = f"inputs.{name}", config.inputs[name]
     kind = kind_of(entry)
     _check_keys(key, entry, kind)
-    scale = _scale(key, entry, kind)
+    scale = input_scale(key, entry)
     channel = pin = None
     if entry.pin is not None and kind == "analog":
         channel = pins.channel(entry.pin, f"{key}.pin")
@@ -266,39 +261,10 @@ def unit_of(entry: schema.Input) -> str:
     kind = kind_of(entry)
     if entry.unit:
         return entry.unit
-    if entry.pin == "temperature":
+    if entry.pin == "temperature" or entry.ntc:
         return "°C"
     if kind == "analog" and not (entry.range or entry.calibration):
         return "V"
     if issubclass(measure := MEASURES.get(entry.measure or "", Measure), Analysed):
         return measure.unit
     return "Hz" if kind == "pulse" else ""
-
-
-def _scale(key: str, entry: schema.Input, kind: Kind) -> Scale:
-    if entry.kind == "digital":
-        return Scale.linear(0, 1)
-    if entry.pin == "temperature":
-        return _CHIP_CELSIUS
-    if entry.calibration:
-        if entry.range:
-            raise ConfigError(f"{key}.range", "the calibration already sets the range; remove it")
-        return _calibration(f"{key}.calibration", entry.calibration)
-    low, high = entry.range or (
-        DEFAULT_PULSE_RANGE_HZ if kind == "pulse" else (0, FULL_SCALE_VOLTS)
-    )
-    if high - low <= 1e-9 * max(abs(low), abs(high), 1e-6):
-        raise ConfigError(f"{key}.range", "its two ends must differ")
-    return Scale.linear(low, high)
-
-
-def _calibration(key: str, points: list[tuple[float, float]]) -> Scale:
-    volts, values = np.array(sorted(points)).T
-    if volts[0] < 0 or volts[-1] > FULL_SCALE_VOLTS:
-        raise ConfigError(key, f"each point is [volts, value], with 0 to {FULL_SCALE_VOLTS} volts")
-    codes = volts / FULL_SCALE_VOLTS * TOP_CODE
-    if np.diff(codes).min() < 1:
-        raise ConfigError(key, "two points have the same voltage; remove one")
-    if abs(np.sign(np.diff(values)).sum()) != len(values) - 1:
-        raise ConfigError(key, "the values must all rise, or all fall, with the voltage")
-    return Scale(tuple(codes.tolist()), tuple(values.tolist()))

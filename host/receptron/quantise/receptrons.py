@@ -22,7 +22,7 @@ Resolve = Callable[[str, str], Signal]
 
 _FORMS = {
     "boxes": {"boxes", "hysteresis"},
-    "weights": {"weights", "thresholds", "threshold"},
+    "weights": {"weights", "thresholds", "threshold", "hysteresis"},
     "windows": {"windows", "logic", "truth_table", "inputs", "hysteresis"},
     "logic": {"logic"},
     "truth_table": {"truth_table", "inputs"},
@@ -126,6 +126,9 @@ def _weighted(key: str, entry: schema.Receptron, inputs: Mapping[str, Input]) ->
     above, up_to = entry.thresholds or (entry.threshold or 0, math.inf)
     if above == up_to:
         raise ConfigError(f"{key}.thresholds", "low < S <= high can never hold; move them apart")
+    if isinstance(entry.hysteresis, dict):
+        raise ConfigError(f"{key}.hysteresis", "with weights it applies to S; write one number")
+    hysteresis = entry.hysteresis or 0
 
     exact = {}
     worst_error = 0.0
@@ -145,7 +148,17 @@ def _weighted(key: str, entry: schema.Receptron, inputs: Mapping[str, Input]) ->
         worst_error += float(np.abs(curve(np.arange(TOP_CODE + 1)) / per_unit - exact[name]).max())
     # A sum that equals a threshold but for the rounding of its terms counts as equal.
     slack = len(terms) / 2
-    low, high = (
-        math.floor(max(-1 << 29, min(1 << 29, t * per_unit + slack))) for t in (above, up_to)
+    low, high, held_low, held_high = (
+        math.floor(max(-1 << 29, min(1 << 29, t * per_unit + slack)))
+        for t in (above, up_to, above - hysteresis, up_to + hysteresis)
     )
-    return Threshold(frozenset(terms), terms, low, high, per_unit, worst_error + slack / per_unit)
+    worst_error += slack / per_unit
+    unit = Threshold(frozenset(terms), terms, low, high, held_low, held_high, per_unit, worst_error)
+    least, most = unit.reach
+    if held_low < least <= low or high < most <= held_high:
+        raise ConfigError(
+            f"{key}.hysteresis",
+            f"S runs from {least / per_unit:.4g} to {most / per_unit:.4g}, so it never gets "
+            f"{hysteresis:g} past a threshold to switch off there; lower the hysteresis",
+        )
+    return unit
