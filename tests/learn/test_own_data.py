@@ -36,6 +36,35 @@ def test_a_sample_far_from_every_class_gets_none(tmp_path, rules):
     assert set(decide(plan, dict(zip("xy", np.transpose(far), strict=True)))["label"]) == {-1}
 
 
+def test_the_gap_in_a_class_is_unknown_though_every_class_has_one(tmp_path):
+    centres = np.repeat([(0, 0), (50, 50), (0, 50), (100, 100)], 80, axis=0)
+    values = np.random.default_rng(0).normal(centres, 1).round(2)
+    data = write_csv(tmp_path / "a.csv", "x,y,label", values, np.repeat(["a", "b"], 160))
+    plan = loads(fit([data]).text)
+    assert decide(plan, {"x": [25, 0, 75], "y": [25, 0, 75]})["label"].tolist() == [-1, 0, -1]
+
+
+def test_near_leaves_a_rule_its_hysteresis():
+    plan = loads(
+        analog(hysteresis=100) + "[classifiers.c]\nclasses = ['low']\nnear.low.x = [50, 1020]\n"
+        "rules = [{ class = 'low', where = { x = [-inf, 1000] } }]"
+    )
+    found = decide(plan, {"x": [1050, 1000, 1100, 1101, 40, 50, 1, 0]})["c"]
+    assert found.tolist() == [-1, 0, 0, -1, -1, 0, 0, -1]
+
+
+def test_dated_files_in_two_units_and_one_class_s_score(tmp_path):
+    random = np.random.default_rng(0)
+    for name, celsius in (("cold", 5), ("hot", 40)):
+        for day, unit, factor, offset in ((1, "°C", 1, 0), (2, "°F", 1.8, 32)):
+            values = factor * random.normal(celsius, 1, 30) + offset
+            text = f"temp ({unit})\n" + "".join(f"{value:.2f}\n" for value in values)
+            (tmp_path / f"{name}_2024-03-0{day}.csv").write_text(text, "utf-8")
+    plan = loads(fit(sorted(tmp_path.glob("*.csv"))).text)
+    assert plan.classes("label") == ["cold", "hot"] and plan.inputs["temp"].unit == "°C"
+    assert score(plan, sorted(tmp_path.glob("hot*.csv"))).recalls == {"hot": 1}
+
+
 def test_a_motor_that_draws_no_current_is_not_running(tmp_path):
     random = np.random.default_rng(0)
     states = {"idle": [(1.2, 0.5), (0.35, 0.15)], "running": [(4, 1), (0.6, 0.2)]}

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from receptron.errors import UserError
-from receptron.readings import lines
+from receptron.readings import Wanted, lines, stream
 
 ROWS = [[21.5, 300], [-3.25, 1200], [22, 7]]
 BODY = "21.5,300\n-3.25,1200\n22,7\n"
@@ -94,6 +94,7 @@ SHAPES = {
     "a time that has no name": "temp,light\n" + each("2025-03-01 14:02:0{n},{t},{l}"),
     "a date and a time under one name": "time temp light\n" + each("2025-03-01 14:02:0{n} {t} {l}"),
     "a note on some rows": "temp,light,note\n21.5,300\n-3.25,1200,door open\n22,7\n",
+    "a number in a name": each("Temp for device 1 (index 0) is: {t}\nLight on pin 26: {l}"),
     "Windows-1252 unit": ("Temp (°C),light\n" + BODY).encode("cp1252"),
 }
 
@@ -123,6 +124,42 @@ def test_padding_in_a_note_does_not_hide_the_delimiter(read):
 def test_settings_that_look_like_a_row(read):
     text = "Interval,10,1\ndate,temp,light\n" + each("2025-03-0{n},{t},{l}")
     assert read(text, "temp", "light") == ROWS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"Temp, °F (LGR S/N: 123)",x\n68,1\n77,1\n',
+        "Temp (°F) #2,x\n68,1\n77,1\n",
+        "Temp (°F) (avg),x\n68,1\n77,1\n",
+        "temp_F_avg,x\n68,1\n77,1\n",
+        "tempF,x\n68,1\n77,1\n",
+        "Temp (0.1 °C),x\n200,1\n250,1\n",
+        "x,temp,unit\n1,68,°F\n1,25,°C\n",
+        '{"Temp": 68, "x": 1, "TempUnit": "F"}\n{"Temp": 77, "x": 1, "TempUnit": "F"}\n',
+    ],
+)
+@pytest.mark.parametrize("live", [False, True])
+def test_a_unit_counts_wherever_it_stands(read, text, live):
+    assert read(text, Wanted("temp", unit="°C"), live=live) == [[20], [25]]
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("a: 1\n" * 5 + "WARNING hot a: 95\na: 1\n", "line 6: lines such as 'WARNING hot a: 95'"),
+        ("Ready\na: 1\nOut of range\na: 1\n", "line 3: lines such as 'Out of range'"),
+        ("b: 1\na: 2\n" * 3 + "b: 1\n", "ends in part of a row; check that each starts at 'b'"),
+    ],
+)
+def test_named_values_that_may_be_missed_or_shifted_get_a_note(read, caplog, text, note):
+    read(text, "a")
+    assert note in caplog.text
+
+
+def test_a_list_of_nested_objects(save):
+    name = save('[{"xy": [5, 6], "s": {"a": 1, "b": 2}}, {"s": {"a": 3, "b": 4}}]', "log.json")
+    assert next(stream([name], [Wanted("b")])).values.tolist() == [[2], [4]]
 
 
 def test_switch_words(read):
@@ -157,7 +194,7 @@ def test_three_decimals_are_not_thousands(read):
         ("x,a,b\n1,2\n3,4\n", "the rows end before the column of 'b'"),
         (
             "I (10) app: 5,6,7\nI (20) app: 8,9,1\n",
-            "seems to end in a reading|no column|not a number",
+            "seems to hold a reading|no column|not a number",
         ),
         ("a:1,5,2 b:3\na:1,5,2 b:3\n", "'1,5,2' in column 'a'"),
         ("a,b\n1 V,2\n2 V,2\n3 kg,2\n", "line 4: '3 kg' in column 'a' cannot be converted"),
@@ -173,6 +210,12 @@ def test_three_decimals_are_not_thousands(read):
         ("entity_id,state,a,b\nx,1,1,1\ny,2,2,2\n", "line 3: the rows mix the sensors 'x' and 'y'"),
         ("a,1\nb,2\na,3\nb,4\n", "line 2: the rows mix the sensors 'a' and 'b'"),
         ("room,a,b\n" + "in,1,2\nout,3,4\n" * 2, "the rows mix the sensors 'in' and 'out'"),
+        ("Accel: 1, 2\nGyro: 3, 4\n" * 2, "line 2: the rows mix the sensors 'Accel' and 'Gyro'"),
+        ("In x: 1 a: 2 b: 3\nOut x: 1 a: 5 b: 6\n" * 2, "mix the sensors 'In x' and 'Out x'"),
+        ("Device: 0 a: 2 b: 3\nDevice: 1 a: 5 b: 6\n", "mix the sensors '0' and '1'"),
+        ("time,room,a,b\n" + "".join(f"1,{c},2,3\n" for c in "kggkgkkg"), "sensors 'k' and 'g'"),
+        ('{"in": {"a": 1}, "out": {"a": 2}, "b": 3}\n' * 2, "'a' matches 'a' .* and 'a'"),
+        ("10in, 25, 1\n11in, 26, 1\n", "'10in' seems to hold a reading"),
         ("A1 B2\nA3 B4\n", "no number can be read in lines such as 'A3 B4'"),
         ("a,b\n", "has a header but no rows"),
         ("", "log.csv is empty"),

@@ -17,6 +17,7 @@ _FEW_ROWS = 12  # a cluster this small may be a spread wider than it looks
 _LEAST_MARGIN_STEPS = 2.5  # of the sensor's own
 _GAP_SPREADS = 14  # a class is cut in two at a gap this wide
 _MOST_CUTS = 2  # in depth
+_FEW_INPUTS = 3  # with more, clusters are as likely to be occasions between which a sensor drifted
 _DRIFT_BLOCKS = 5
 _DRIFT_MARGIN = 3
 
@@ -29,10 +30,10 @@ def near_windows(codes: Ints, labels: Ints, inputs: Sequence[int], is_cut: bool 
         by_class = {label: codes[labels == label, j] for label in np.unique(labels).tolist()}
         steps = np.diff(np.unique(codes[:, j]))
         # A class that happened to be steady may spread as much as the others usually do.
-        usual = np.quantile([own.std() for own in by_class.values()], 0.5, method="lower")
-        least = max(
-            usual, _LEAST_MARGIN_STEPS * np.median(steps if len(steps) else 1) / margin_spreads
-        )
+        least = _LEAST_MARGIN_STEPS * np.median(steps if len(steps) else 1) / margin_spreads
+        depth = _MOST_CUTS * (len(inputs) <= _FEW_INPUTS)
+        spreads = [part.std() for own in by_class.values() for part in _clusters(own, least, depth)]
+        least = max(least, np.quantile(spreads, 0.5, method="lower"))
         for label, own in by_class.items():
             clusters = _clusters(own, least, _MOST_CUTS * is_cut)
             near[label, j] = _joined(

@@ -157,7 +157,7 @@ def _from_tables(
     plan: Plan, sources: Sequence[str | Path], label: str | None, name: str
 ) -> tuple[Plan, list[Take]]:
     try:
-        data = load_for(plan.config, sources, label)
+        data = load_for(plan.config, sources, label, classes=plan.classes(name) or ())
     except UserError:
         if label or name == "label":
             raise

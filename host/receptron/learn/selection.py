@@ -21,6 +21,7 @@ DEFAULT_BOXES = 32
 _ENOUGH_ROWS = 15_000  # a forest has little to add to so many
 _CLEAN_ERRORS = 0.002
 _CLEAN_INPUTS = 4
+_CLEAN_ROWS = 5000
 _CLEAR_LEAD = 0.001
 
 Progress = Callable[[int, int], None]  # fits done, and fits in all
@@ -94,10 +95,12 @@ def box_trainers(
         return {"rules": _kept_near(partial(fit_rules, max_boxes=max_boxes))}
     class_count, train = int(labels.max()) + 1, fit_voting
     if len(codes) < _ENOUGH_ROWS and max_boxes:
-        # Where a few inputs part the classes cleanly, a forest would only add boxes.
+        # Where few inputs or many rows part the classes cleanly, a forest would only add cost.
         model = fit_voting(codes, labels, class_count, max_boxes)
         errors = np.mean(model.predict(codes) != labels)
-        if errors > _CLEAN_ERRORS or len(model.inputs) > _CLEAN_INPUTS:
+        if errors > _CLEAN_ERRORS or (
+            len(model.inputs) > _CLEAN_INPUTS and len(codes) < _CLEAN_ROWS
+        ):
             train = fit_taught  # type: ignore[assignment]
     sizes: dict[str, Any] = {"class_count": class_count, "edge_count": edge_count}
     return {

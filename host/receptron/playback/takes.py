@@ -45,14 +45,18 @@ def wave_takes(
 
 
 def load_for(
-    config: Config, sources: Sequence[str | Path], label: str | None, unlabelled: str = ""
+    config: Config,
+    sources: Sequence[str | Path],
+    label: str | None,
+    unlabelled: str = "",
+    classes: Sequence[str] = (),
 ) -> Labelled:
     """The columns of this config's inputs. Only analog and fed ones must be there."""
     wanted = [
         Wanted(name, entry.column, kind_of(entry) not in ("analog", "fed"), unit_of(entry))
         for name, entry in config.inputs.items()
     ]
-    return load_labelled(sources, label, wanted, unlabelled)
+    return load_labelled(sources, label, wanted, unlabelled, classes=classes)
 
 
 def other_rate(plan: Plan, data: Labelled, tolerance: float) -> str:

@@ -101,6 +101,15 @@ def bounds(
     return result
 
 
+def held_within(source: Input, interval: Interval, slack: float, limit: Window) -> Window:
+    """The part inside a limit. Its hysteresis stops short of any end that it leaves out."""
+    low, high = to_codes(source.scale, *interval)
+    low, high = max(low, limit.low), min(high, limit.high)
+    outer = to_codes(source.scale, interval[0] - slack, interval[1] + slack)
+    held_low = max(outer[0], min(low, limit.low + 1))
+    return Window(low, high, held_low, min(outer[1], max(high, limit.high - 1)))
+
+
 def within(inner: Box, limits: Box) -> Box:
     """The part of a box inside limits that name all of its inputs."""
     result = {}
@@ -109,7 +118,7 @@ def within(inner: Box, limits: Box) -> Box:
         result[name] = Window(
             max(window.low, limit.low),
             min(window.high, limit.high),
-            max(window.held_low, limit.low),
-            min(window.held_high, limit.high),
+            max(window.held_low, limit.held_low),
+            min(window.held_high, limit.held_high),
         )
     return result

@@ -12,7 +12,7 @@ from ..errors import ConfigError, suggest
 from ..plan import Box, Input, Ints, RuleList, Taught, Voter, Window, most_near_votes
 from ..plan.edges import to_codes
 from ..plan.scale import Scale
-from .boxes import bounds, box, find_input, within
+from .boxes import bounds, box, find_input, held_within, within
 from .pins import Pins
 
 MAX_SCORE = 32767
@@ -74,7 +74,11 @@ def _voter(key: str, entry: schema.Classifier, inputs: Mapping[str, Input]) -> V
 
 
 def _limits(
-    key: str, entry: schema.Classifier, inputs: Mapping[str, Input], used: list[str]
+    key: str,
+    entry: schema.Classifier,
+    inputs: Mapping[str, Input],
+    used: list[str],
+    is_held: bool = False,
 ) -> tuple[Box, dict[tuple[int, str], list[Window]]]:
     """Where it knows its inputs, and within that, where each class is near."""
     known = bounds(inputs, used, entry.known, f"{key}.known")
@@ -86,8 +90,10 @@ def _limits(
         for name, intervals in where.items():
             limit = {name: known[name]} if name in known else bounds(inputs, [name], {}, at)
             known |= limit
-            boxes = (bounds(inputs, [], {name: own}, at) for own in intervals)
-            near[entry.classes.index(label), name] = [within(own, limit)[name] for own in boxes]
+            slack = entry.hysteresis.get(name, inputs[name].hysteresis) * is_held
+            near[entry.classes.index(label), name] = [
+                held_within(inputs[name], own, slack, limit[name]) for own in intervals
+            ]
     return known, near
 
 
@@ -126,7 +132,7 @@ def _rule_list(
     used = [name for where in boxes for name in where]
     used = entry.inputs + used if entry.inputs else used or (usual if teachable else [])
     # Every rule is confined to where the classifier knows its inputs. Taught boxes are not.
-    limits, near = _limits(key, entry, inputs, used)
+    limits, near = _limits(key, entry, inputs, used, is_held=True)
     if any(len(windows) > 1 for windows in near.values()):
         raise ConfigError(f"{key}.near", "with rules, a class has one window on an input")
     rules = []

@@ -54,10 +54,19 @@ def check_not_summary(first_cells: Sequence[str], source: str, line: int) -> Non
 def sensor_columns(layout: FileLayout, sample: list[Row], used: Sequence[int]) -> Iterator[int]:
     """Those that say whose reading each row holds: by their names, or by going round in turn."""
     names = [key(header.stem) for header in layout.headers]
+    has_clock = any(header.is_clock for header in layout.headers)
     for c, (name, kind, cells) in enumerate(zip(names, layout.kinds, sample, strict=False)):
         found, turn = _SENSOR.fullmatch(name), len({*cells})
         is_named = found and (kind == "text" or found[2] or {"value", "state"} & {*names})
-        may_be = name in _PLACES or (kind == "text" and len(used) < 2 and name not in _NO_SENSORS)
+        hops = has_clock and 4 * sum(map(str.__ne__, cells, cells[1:])) > len(cells) > 2 * turn
+        is_named = (
+            is_named or name in ("device", "node") or (hops and name in _PLACES and kind == "text")
+        )
+        may_be = (
+            found
+            or name in _PLACES
+            or (kind == "text" and len(used) < 2 and name not in _NO_SENSORS)
+        )
         goes_round = may_be and 2 * turn <= len(cells) and cells[turn:] == cells[:-turn]
         if c not in used and (is_named or goes_round):
             yield c

@@ -22,6 +22,8 @@ def as_csv(name: str) -> TextIO | None:
     book, is_json = _WORKBOOK.fullmatch(name), name.lower().endswith(".json")
     if (rows := _sheet(*book.groups()) if book else _json(name) if is_json else None) is None:
         return None
+    if isinstance(rows, str):
+        return io.StringIO(rows)
     csv.writer(text := io.StringIO(newline=None)).writerows(rows)
     text.seek(0)
     return text
@@ -46,12 +48,14 @@ def _sheet(path: str, title: str | None) -> Iterable[Sequence[Any]]:
     return ([f"{c:.15g}" if isinstance(c, float) else c for c in row] for row in rows)
 
 
-def _json(path: str) -> Iterable[Sequence[Any]] | None:
+def _json(path: str) -> Iterable[Sequence[Any]] | str | None:
     """Edge Impulse's format, or a list of objects. None if each line is a document of its own."""
     try:
         document = json.loads(Path(path).read_bytes())
         if isinstance(document, list):
-            names = list({name: 0 for row in document for name in row.keys()})  # noqa: SIM118
+            if any(isinstance(own, dict | list) for row in document for own in row.values()):
+                return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in document)
+            names = list({name: 0 for row in document for name in row})
             return [names, *([row.get(name) for name in names] for row in document)]
         payload = document["payload"]
         names = [f"{own['name']} ({own.get('units') or ''})" for own in payload["sensors"]]

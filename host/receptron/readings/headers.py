@@ -6,9 +6,10 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .units import is_unit
+from .units import UNIT, is_unit
 
 _BRACKETED = re.compile(r"(.*?[^\s_])[\s_]*(?:\(([^()]*)\)|\[([^\[\]]*)\])")
+_INNER_UNIT = re.compile(rf"(.+?)(?:[ _]*[(\[]({UNIT})[)\]]|(?<!\d),? (°[CF]|%))([ _][^(]*)(\(.*)?")
 _MAX_HEADER_CHARS = 200
 UNIT_S = {"ns": 1e-9, "min": 60.0, "minutes": 60.0, "h": 3600.0, "hours": 3600.0}
 UNIT_S |= dict.fromkeys(["s", "sec", "secs", "seconds"], 1.0)
@@ -47,11 +48,15 @@ def parse_header(text: str) -> Header:
     # Full-width brackets only: compatibility forms would also flatten the ² of a unit.
     plain = text.strip().replace("\uff08", "(").replace("\uff09", ")")
     if len(plain) <= _MAX_HEADER_CHARS:
-        found = _BRACKETED.fullmatch(plain)
+        found, inner = _BRACKETED.fullmatch(plain), _INNER_UNIT.fullmatch(plain)
+        if inner and not (found and is_unit(found[2] or found[3] or "")):
+            return Header(text, (inner[1] + inner[4]).strip(), inner[2] or inner[3])
         # "adc[0]" is a channel, not a quantity with a unit.
         if found and not (unit := (found[2] or found[3] or "").strip()).isdigit():
             return Header(text, found[1], unit)
-        for start in (found.start() for found in re.finditer(r"[\s_,/:-]+|[°%]", plain)):
+        for start in (
+            found.start() for found in re.finditer(r"[\s_,/:-]+|[°%]|(?<=[a-z]{3})[CF]$", plain)
+        ):
             stem, unit = plain[:start], plain[start:].lstrip(" _,/:-")
             if stem and is_unit(unit):
                 return Header(text, stem.removesuffix(" in"), unit)
@@ -64,6 +69,17 @@ def parse_headers(texts: Sequence[str]) -> list[Header]:
     lettered = {key(h.text)[:-1] for h in headers if not h.unit and re.search(r"[ _-]\D$", h.text)}
     is_lettered = [h.has_bare_unit and key(h.stem) in lettered for h in headers]
     return [Header(h.text, h.text, "") if is_lettered[c] else h for c, h in enumerate(headers)]
+
+
+def unit_columns(headers: Sequence[Header], sample: Sequence[Sequence[str]]) -> dict[int, int]:
+    """By column, the one with its units: the next if that is "unit", or one such as "TempUnit"."""
+    found = {}
+    for at, header in enumerate(headers):
+        of, is_named, _ = key(header.text).partition("unit")
+        if is_named and any(map(is_unit, sample[at])):
+            owners = [c for c, own in enumerate(headers) if of and key(own.text).startswith(of)]
+            found |= {c: at for c in owners or [at - 1] if 0 <= c != at}
+    return found
 
 
 def identifiers(headers: Sequence[Header]) -> list[str]:

@@ -42,13 +42,15 @@ def load_labelled(
     wanted: Sequence[Wanted] | None = None,
     unlabelled: str = "",
     columns: Sequence[str] = (),
+    classes: Sequence[str] = (),
 ) -> Labelled:
     """Reads the `wanted` inputs, or else these `columns`, or else the first file's readings.
 
     Labels come from the column `label` ("label" or "class" if None), or else from file names.
     A file with neither is refused, unless `unlabelled` is the label for it.
+    Names that give only these `classes` are preferred.
     """
-    finder, items = labelling.LabelFinder(sources, label, unlabelled), wanted or []
+    finder, items = labelling.LabelFinder(sources, label, unlabelled, classes), wanted or []
     hints = [finder.header, *columns, *(item.column or item.name for item in items)]
     headers, ignored, periods_s = dict[int, Header](), dict[str, str](), dict[str, float]()
     blocks, labels, ends = list[Floats](), list[str](), list[int]()
@@ -65,7 +67,7 @@ def load_labelled(
                 if c in chosen:
                     headers.setdefault(chosen.index(c), header)
                 elif c != at:
-                    ignored.setdefault(header.text, "not an input")
+                    ignored.setdefault(header.text, "not an input" if wanted else "not chosen")
             for chunk in chunks(table, items, chosen, at):
                 blocks.append(chunk.values)
                 labels += finder.cleaned(number, chunk.labels, chunk.lines)

@@ -16,7 +16,7 @@ _MAX_CHARS = 100
 _DECIMAL = re.compile(r"[+-]?[0-9]+(?:[.,][0-9]+(?:[eE][+-]?[0-9]+)?|[eE][+-][0-9]+)")
 # With the apostrophe that keeps a spreadsheet from taking "-ve" for a formula.
 _UNPRINTED = re.compile(r"\x1b\[[0-9;]*m|[\0\u200b\ufeff]|^'(?=\s*[-+=@])")
-_TAKE_NUMBER = re.compile(r"(?<=[^\d\s_(-])[\s_-]*(\(\d+\)|\d+)$")
+_TAKE_NUMBER = re.compile(r"(?<=[^\d\s_(-])[\s_-]*(\(\d+\)|\d+|\d{4}-?\d\d-?\d\d[\d_ T-]*)$")
 
 
 def find_label_column(table: DataFile, label: str | None) -> int | None:
@@ -33,12 +33,19 @@ def find_label_column(table: DataFile, label: str | None) -> int | None:
 class LabelFinder:
     """For the files of one fit, which all have a column of labels or all go by their names."""
 
-    def __init__(self, sources: Sequence[str | Path], label: str | None, unlabelled: str) -> None:
+    def __init__(
+        self,
+        sources: Sequence[str | Path],
+        label: str | None,
+        unlabelled: str,
+        classes: Sequence[str] = (),
+    ) -> None:
         if not sources:
             raise UserError("no data files were given")
         self.header, self._sources, self._label = label or USUAL_HEADERS[0], sources, label
-        self._names, self._may_differ = file_labels(sources), bool(unlabelled)
-        if len({*self._names}) < 2 or label or (unlabelled and unlabelled not in self._names):
+        self._names, self._may_differ = file_labels(sources, classes), bool(unlabelled)
+        is_one = len({*self._names}) < 2 and self._names[0] not in classes
+        if is_one or label or (unlabelled and unlabelled not in self._names):
             self._names = [label_in_name(own) or unlabelled * (not label) for own in sources]
         self._has_column: list[bool] = []
         self._cleaned: dict[str, str] = {}

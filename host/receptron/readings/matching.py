@@ -11,7 +11,7 @@ from .checks import check_one_sensor, sensor_columns
 from .documents import note
 from .headers import Header, key, parse_header
 from .table import DataFile
-from .units import conversion
+from .units import conversion, is_unit
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,7 @@ def best_matches(item: Wanted, headers: Sequence[Header]) -> tuple[int, list[int
         lambda h: own_key and key(h.stem) == own_key,
         # "light_lux" finds "Light", but "temp_c" must not find "Temp (°F)".
         lambda h: not item.column and own.unit and not h.unit and key(h.text) == key(own.stem),
+        lambda h: item.column and item.unit and not h.has_bare_unit and h.stem == own.stem,
         lambda h: not (item.column or item.optional) and own_key and _after(h.text, own_key),
     ]
     for looseness, test in enumerate(tests):
@@ -96,9 +97,12 @@ def _by_position(table: DataFile, wanted: Sequence[Wanted], taken: int | None) -
     """With no header, the columns of numbers must be exactly as many as the inputs."""
     kinds = {c: own for c, own in enumerate(table.layout.kinds) if own and c != taken}
     for c in (c for c, own in kinds.items() if own != "number"):
-        ends = (re.search(r"(?:[\s=>]|\D:)-?[\d.]+$", cell) for cell in table.sample[c])
+        ends = (
+            re.search(r"(?:[\s=>]|\D:)-?[\d.]+$|^ *-?[\d.]+[a-z]+$", cell)
+            for cell in table.sample[c]
+        )
         if len({end[0] for end in ends if end}) > 1:
-            problem = f"{table.sample[c][0][:60]!r} seems to end in a reading"
+            problem = f"{table.sample[c][0][:60]!r} seems to hold a reading"
             raise UserError(f"{table.source}: {problem}; give that a cell of its own")
     numeric = [c for c, own in kinds.items() if own == "number"]
     required = [item.name for item in wanted if not item.optional]
@@ -114,6 +118,7 @@ def converter(table: DataFile, item: Wanted, column: int) -> tuple[float, float]
     """The factor and the offset from the column's unit to the input's."""
     header = table.headers[column]
     unit = header.unit or (_after(header.text, key(item.name)) if item.column is None else "")
+    unit = header.unit or next(filter(is_unit, re.split("[ _]", unit)), unit)  # "temp_F_avg"
     if unit != header.unit and key(parse_header(item.name).stem) != key(header.text):
         note(f"input '{item.name}' is read from the column {header.text!r}")
     table.headers[column] = header._replace(unit=header.unit or item.unit)  # for an odd cell's own
@@ -123,7 +128,7 @@ def converter(table: DataFile, item: Wanted, column: int) -> tuple[float, float]
     try:
         found = conversion(unit, item.unit)
     except ValueError:
-        if (header.has_bare_unit and len(unit) == 1) or unit in ("in", "min"):
+        if ((header.has_bare_unit or not header.unit) and len(unit) == 1) or unit in ("in", "min"):
             return 1, 0
         problem = f"column {header.text!r} is in {unit}, which cannot be converted to {item.unit}"
         raise UserError(f"{table.source}: {problem}; correct the unit of '{item.name}'") from None

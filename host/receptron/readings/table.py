@@ -13,6 +13,7 @@ import numpy as np
 from .cells import Floats, NumberReader, find_mark, reading
 from .checks import RECENT_ROWS, check_not_cut, check_not_summary
 from .dialect import split
+from .headers import unit_columns
 from .layout import find_layout, is_comment
 from .lines import Batches, Lines, line_error, open_lines
 from .wrappers import has_a_row, unwrapped
@@ -26,17 +27,26 @@ _SWAP_MARKS = str.maketrans(".,", ",.")
 class DataFile:
     def __init__(self, source: str, batches: Batches, hints: Collection[str], live: bool) -> None:
         self.source, self._live = source, live
-        head, batches = unwrapped(*self._read_head(batches, hints), live)
+        head, batches = unwrapped(*self._read_head(batches, hints), source, live)
         self.layout = find_layout(head.where(str.strip), source, hints)
         self.headers = self.layout.headers
         body = head.only([i for i, n in enumerate(head.numbers) if n >= self.layout.first_line])
         self.head, self._batches = self._data_only(body), chain([body], batches)
         rows = [*map(self._padded, split(self.head.texts, self.layout.delimiter))]
         self.sample = [[row[c] for row in rows] for c in range(len(self.headers))]
-        for c, cells in enumerate(self.sample):  # a unit in the cells outranks the header's
+        self._unit_columns = unit_columns(self.headers, self.sample)
+        # A unit in the cells outranks the header's.
+        for c, cells in enumerate(self._with_units(self.sample)):
             units = [unit for digits, unit in map(reading, cells[:20]) if digits]
             if 2 * units.count("") < len(units):
                 self.headers[c] = self.headers[c]._replace(unit=max(units, key=units.count))
+
+    def _with_units(self, columns: Sequence[Sequence[str]]) -> list[Sequence[str]]:
+        found = list(columns)
+        for c, at in self._unit_columns.items():
+            pairs = zip(columns[c], columns[at], strict=True)
+            found[c] = [f"{cell} {unit}" if reading(cell)[0] else cell for cell, unit in pairs]
+        return found
 
     def _read_head(self, batches: Batches, hints: Collection[str]) -> tuple[Lines, Batches]:
         """Enough lines to find the layout, and the rest."""
@@ -46,7 +56,9 @@ class DataFile:
             # Of a run of comments, only the last may be a header. The rest must not fill the head.
             comments = [*(is_comment(text, True) for text in head.texts), False]
             head = head.only([i for i, pair in enumerate(pairwise(comments)) if not all(pair)])
-            if len(head.texts) >= HEAD_LINES or (self._live and has_a_row(head, hints)):
+            if len(head.texts) >= HEAD_LINES or (
+                self._live and has_a_row(head, self.source, hints)
+            ):
                 break
         places = range(len(head.texts))
         return head.only(places[:HEAD_LINES]), chain([head.only(places[HEAD_LINES:])], batches)
@@ -92,7 +104,7 @@ class DataFile:
         self, lines: Lines, used: Sequence[int], reader: NumberReader, as_text: Collection[int] = ()
     ) -> tuple[Floats, Texts]:
         """The batch's values, rows by `used`; and the cells of some other columns."""
-        if records := not self._live and self._in_bulk(lines, used, reader, as_text):
+        if records := self._in_bulk(lines, used, reader, as_text):
             values = np.array([records[c] for c in used], float)
             texts: Texts = {c: records[c].tolist() for c in as_text}
         else:
@@ -124,7 +136,7 @@ class DataFile:
                 found = f"{len(row)} cell(s) where {width} are expected in {lines.texts[i][:60]!r}"
                 raise line_error(self.source, lines.numbers[i], f"{found}; {advice}")
             rows[i] = self._padded(row)
-        return list(zip(*rows, strict=True))
+        return self._with_units([*zip(*rows, strict=True)])
 
     def _in_bulk(
         self, lines: Lines, used: Sequence[int], reader: NumberReader, as_text: Collection[int]
@@ -135,7 +147,8 @@ class DataFile:
         if has_commas:  # swapped, so that a point among them fails here and is reported there
             texts = "\n".join(texts).translate(_SWAP_MARKS).split("\n")
         spoils_text = as_text and (has_commas or {*used} & {*as_text} or ' "' in "".join(texts))
-        if spoils_text or (has_commas and delimiter == ",") or max([0, *used, *as_text]) >= width:
+        is_odd = self._live or self._unit_columns or (has_commas and delimiter == ",")
+        if spoils_text or is_odd or max([0, *used, *as_text]) >= width:
             return {}
         # Every column is listed so that NumPy checks the length of each row.
         kinds = dict.fromkeys(used, "f8") | dict.fromkeys(as_text, "O")

@@ -22,7 +22,7 @@ _SPELLINGS = {
     **{own.lower(): own for own in ("V", "mV", "kV", "A", "mA", "K", "W", "kW", "Wh", "kWh")},
     **{own.lower(): own for own in ("Hz", "kHz", "Pa", "hPa", "kPa", "psi", "ppm", "rpm")},
     **{"volt": "V", "volts": "V", "amps": "A", "lux": "lx", "dps": "deg/s", "ugm3": "ug/m**3"},
-    **{"g": "g_n|gram", "mg": "milligravity|mg", "m/s/s": "m/s**2"},
+    **{"g": "g_n|gram", "mg": "milligravity|mg", "m/s/s": "m/s**2", "mb": "mbar"},
 }
 _PLAIN = r"((%|[^\W\d]{1,20}(/[^\W\d]{1,9})?(\*\*[23])?)[| ])+"  # Pint would work out any formula
 
@@ -40,6 +40,8 @@ def _spelling(text: str) -> str:
 @cache
 def conversion(unit: str, wanted: str) -> tuple[float, float] | None:
     """A factor and an offset. None if either is unknown; a ValueError if they cannot convert."""
+    if unit != wanted and (part := re.fullmatch(r"(0\.0*1) ?(\D+)", unit)):
+        return (whole := conversion(part[2], wanted)) and (whole[0] * float(part[1]), whole[1])
     unit, wanted = _spelling(unit), _spelling(wanted)
     if unit == wanted:
         return 1, 0
