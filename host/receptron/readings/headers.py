@@ -73,7 +73,7 @@ def parse_headers(texts: Sequence[str]) -> list[Header]:
 
 def unit_columns(headers: Sequence[Header], sample: Sequence[Sequence[str]]) -> dict[int, int]:
     """By column, the one with its units: the next if that is "unit", or one such as "TempUnit"."""
-    found = {}
+    found: dict[int, int] = {}
     for at, header in enumerate(headers):
         of, is_named, _ = key(header.text).partition("unit")
         if is_named and any(map(is_unit, sample[at])):
