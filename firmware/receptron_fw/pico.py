@@ -100,6 +100,9 @@ class Pico:
         return bool(self._recorder)
 
     def atomically(self, action: "Callable[[], Any]") -> "Any":
+        # Clearing a list frees it at once. So if memory is full, garbage is collected here, and
+        # not for one of the action's small objects while decisions wait.
+        ([0] * 64).clear()
         interrupts = machine.disable_irq()
         try:
             if self.capture:

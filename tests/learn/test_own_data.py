@@ -143,9 +143,9 @@ def test_no_block_chooses_the_model_that_is_scored_on_it():
             return (rows[:, 0] // 10 == self.wrong_block) * 1
 
     trainers = {"first": lambda *_: Fixed(0), "simpler": lambda *_: Fixed(1)}
-    rows = np.arange(30)[:, None]
-    trials = select(trainers, rows, np.zeros(30, int), rows[:, 0] // 10, lambda *_: None).trials
-    assert [trial.model.wrong_block for trial in trials] == [0, 1, 0]
+    rows = np.arange(30).repeat(100)[:, None]
+    trials = select(trainers, rows, np.zeros(3000, int), rows[:, 0] // 10, lambda *_: None).trials
+    assert [trial.model.wrong_block for trial in trials] == [0, 1, 1]  # the last is a tie
 
 
 def test_rules_get_less_hysteresis_where_they_could_not_turn_off(tmp_path):

@@ -97,7 +97,7 @@ def test_derived_inputs_are_measured_afresh_in_each_file(tmp_path):
 
 
 def test_far_values_that_hide_the_detail_are_pointed_out(data):
-    data.write_text(data.read_text() + "65535.0,50.0,3.0,out\n" * 20)
+    data.write_text(data.read_text() + "65535.0,50.0,3.0,out\n" * 10)  # too many for strays
     assert "most values of 'x' fall on" in fit_recordings([data], rules=True).notes[0]
 
 

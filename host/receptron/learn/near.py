@@ -35,10 +35,9 @@ def near_windows(codes: Ints, labels: Ints, inputs: Sequence[int], is_cut: bool 
         spreads = [part.std() for own in by_class.values() for part in _clusters(own, least, depth)]
         least = max(least, np.quantile(spreads, 0.5, method="lower"))
         for label, own in by_class.items():
-            clusters = _clusters(own, least, _MOST_CUTS * is_cut)
-            near[label, j] = _joined(
-                _window(cluster, least, margin_spreads) for cluster in clusters
-            )
+            clusters = _clusters(own, least, _MOST_CUTS if is_cut else depth)
+            windows = _joined(_window(cluster, least, margin_spreads) for cluster in clusters)
+            near[label, j] = windows if is_cut else [(windows[0][0], windows[-1][1])]
     return near
 
 

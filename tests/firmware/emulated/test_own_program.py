@@ -133,19 +133,20 @@ NESTED = """
 import time, receptron_fw
 from machine import Pin
 switch = Pin(3, Pin.IN, Pin.PULL_UP)
-is_deep = Pin(4, Pin.OUT)
+shows_deep = Pin(4, Pin.OUT)
 def nested(calls):
     if calls > 1:
         return nested(calls - 1)
     classifier.feed(t=40)
     time.sleep_ms(20)
-    while is_deep.value() and not switch.value():  # or a request could come between two calls
+    while is_deep and not switch.value():  # or a request could come between two calls
+        shows_deep.on()
         classifier.feed(t=40)
         time.sleep_ms(20)
 with receptron_fw.start() as classifier:
     while True:
-        is_deep.value(not switch.value())
-        nested(8 if is_deep.value() else 4)
+        is_deep = not switch.value()
+        nested(8 if is_deep else 4)
 """
 
 
@@ -176,3 +177,26 @@ def test_ctrl_c_drops_a_typed_lesson(new_pico):
     pico.write(b"\3")
     assert "dupterm" not in heard(pico, b">>> ", 0.3)
     assert Device(pico).stored().taught == []
+
+
+ALLOCATES_ATOMICALLY = """
+import gc, time
+from receptron_fw.pico import Pico
+def action():
+    began_us = time.ticks_us()
+    {"a": 1, "b": 2, "c": 3, "d": began_us}
+    return time.ticks_diff(time.ticks_us(), began_us)
+pico = Pico()
+gc.collect()
+ballast = [bytearray(10_000) for _ in range(gc.mem_free() // 10_000 - 3)]
+longest_us = max(pico.atomically(action) for _ in range(1500))
+began_us = time.ticks_us()
+gc.collect()
+print("ratio", time.ticks_diff(time.ticks_us(), began_us) // longest_us, "end")
+"""
+
+
+@only_on("rp2350")
+def test_garbage_is_not_collected_while_the_interrupt_waits(new_pico):
+    text = heard(new_pico(main=ALLOCATES_ATOMICALLY), b"end", 5)
+    assert int(text.split()[-2]) > 4
