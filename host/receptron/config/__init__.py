@@ -19,7 +19,8 @@ MAX_BYTES = 512 * 1024
 
 # tomllib needs gigabytes for a key of thousands of parts, and fails on thousands of digits.
 _TOO_LONG = re.compile(
-    r"""(?:^|[{,])[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){32}|(?<![\w"'])[\d_]{400}""",
+    r"""(?:^|[{,])[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){32}"""
+    r"""|(?<![\w"'])[\d_]{400}""",
     re.M,
 )
 _WANTED = {
