@@ -157,6 +157,12 @@ def test_named_values_that_may_be_missed_or_shifted_get_a_note(read, caplog, tex
     assert note in caplog.text
 
 
+def test_columns_that_only_sound_like_sensors_or_units_are_passed_over(read):
+    assert read("a,sensor\n" + "5,0\n" * 250 + "6,1\n", "a")[-1] == [6]
+    assert read("b,a,unit\n1,5,A\n1,6,B\n", "a", "b") == [[5, 1], [6, 1]]
+    assert read("a,unit\n5 V,V\n6 V,V\n", "a") == [[5], [6]]
+
+
 def test_a_list_of_nested_objects(save):
     name = save('[{"xy": [5, 6], "s": {"a": 1, "b": 2}}, {"s": {"a": 3, "b": 4}}]', "log.json")
     assert next(stream([name], [Wanted("b")])).values.tolist() == [[2], [4]]

@@ -57,18 +57,13 @@ def sensor_columns(layout: FileLayout, sample: list[Row], used: Sequence[int]) -
     has_clock = any(header.is_clock for header in layout.headers)
     for c, (name, kind, cells) in enumerate(zip(names, layout.kinds, sample, strict=False)):
         found, turn = _SENSOR.fullmatch(name), len({*cells})
-        is_named = found and (kind == "text" or found[2] or {"value", "state"} & {*names})
-        hops = has_clock and 4 * sum(map(str.__ne__, cells, cells[1:])) > len(cells) > 2 * turn
-        is_named = (
-            is_named or name in ("device", "node") or (hops and name in _PLACES and kind == "text")
-        )
-        may_be = (
-            found
-            or name in _PLACES
-            or (kind == "text" and len(used) < 2 and name not in _NO_SENSORS)
-        )
+        is_text, changes = kind == "text", sum(map(str.__ne__, cells, cells[1:]))
+        is_named = found and (is_text or found[2] or {"value", "state"} & {*names})
+        hops = name in _PLACES and is_text and has_clock and 4 * changes > len(cells) > 2 * turn
+        may_be = name in _PLACES or (is_text and len(used) < 2 and name not in _NO_SENSORS)
+        may_be |= bool(found) and turn > 1
         goes_round = may_be and 2 * turn <= len(cells) and cells[turn:] == cells[:-turn]
-        if c not in used and (is_named or goes_round):
+        if c not in used and (is_named or name in ("device", "node") or goes_round or hops):
             yield c
 
 

@@ -49,7 +49,9 @@ def _sheet(path: str, title: str | None) -> Iterable[Sequence[Any]]:
 
 
 def _json(path: str) -> Iterable[Sequence[Any]] | str | None:
-    """Edge Impulse's format, or a list of objects. None if each line is a document of its own."""
+    """Edge Impulse's format, or a list of objects: as rows, or as lines if they are nested.
+
+    None if each line is a document of its own."""
     try:
         document = json.loads(Path(path).read_bytes())
         if isinstance(document, list):

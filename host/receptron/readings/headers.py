@@ -10,6 +10,7 @@ from .units import UNIT, is_unit
 
 _BRACKETED = re.compile(r"(.*?[^\s_])[\s_]*(?:\(([^()]*)\)|\[([^\[\]]*)\])")
 _INNER_UNIT = re.compile(rf"(.+?)(?:[ _]*[(\[]({UNIT})[)\]]|(?<!\d),? (°[CF]|%))([ _][^(]*)(\(.*)?")
+_BEFORE_UNIT = re.compile(r"[\s_,/:-]+|[°%]|(?<=[a-z]{3})[CF]$")
 _MAX_HEADER_CHARS = 200
 UNIT_S = {"ns": 1e-9, "min": 60.0, "minutes": 60.0, "h": 3600.0, "hours": 3600.0}
 UNIT_S |= dict.fromkeys(["s", "sec", "secs", "seconds"], 1.0)
@@ -54,9 +55,7 @@ def parse_header(text: str) -> Header:
         # "adc[0]" is a channel, not a quantity with a unit.
         if found and not (unit := (found[2] or found[3] or "").strip()).isdigit():
             return Header(text, found[1], unit)
-        for start in (
-            found.start() for found in re.finditer(r"[\s_,/:-]+|[°%]|(?<=[a-z]{3})[CF]$", plain)
-        ):
+        for start in (found.start() for found in _BEFORE_UNIT.finditer(plain)):
             stem, unit = plain[:start], plain[start:].lstrip(" _,/:-")
             if stem and is_unit(unit):
                 return Header(text, stem.removesuffix(" in"), unit)
@@ -76,7 +75,8 @@ def unit_columns(headers: Sequence[Header], sample: Sequence[Sequence[str]]) -> 
     found: dict[int, int] = {}
     for at, header in enumerate(headers):
         of, is_named, _ = key(header.text).partition("unit")
-        if is_named and any(map(is_unit, sample[at])):
+        cells = {cell.strip() for cell in sample[at]} - {""}  # "A" beside "B" is no unit
+        if is_named and any(is_unit(c) and (c[1:] or all(map(is_unit, cells))) for c in cells):
             owners = [c for c, own in enumerate(headers) if of and key(own.text).startswith(of)]
             found |= {c: at for c in owners or [at - 1] if 0 <= c != at}
     return found

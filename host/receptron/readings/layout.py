@@ -122,7 +122,7 @@ def _header_row(rows: Sequence[Row], start: int, kinds: Row, hints: set[str]) ->
     for i, row in enumerate(rows[: start + 1]):
         keys = {key(part) for cell in row for part in (cell, parse_header(cell).stem)} - values
         hits, words = len(keys & hints), len(keys & _HEADER_WORDS)
-        if i == start or _has_reading(row, kinds):
+        if is_row := i == start or _has_reading(row, kinds):
             # A header may have numbers in it, as a spectrometer's "410,435,label" has.
             is_header = hits + words > 0 and _extent(row) >= _extent(kinds) and i < len(rows) - 1
         else:
@@ -130,7 +130,7 @@ def _header_row(rows: Sequence[Row], start: int, kinds: Row, hints: set[str]) ->
             is_header = "text" in map(kind, row) and not is_title
         is_units = i > 0 and _filled(rows[i - 1]) >= _filled(row) <= 2 * sum(map(is_unit, row))
         fits = min(_filled(row), _extent(kinds))
-        ranks += [(hits, not is_units, fits, words, i)] * is_header
+        ranks += [(hits, not is_units, fits, words, not is_row, i)] * is_header
     return max(ranks)[-1] if ranks else None
 
 

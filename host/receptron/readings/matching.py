@@ -13,6 +13,8 @@ from .headers import Header, key, parse_header
 from .table import DataFile
 from .units import conversion, is_unit
 
+_HOLDS_READING = re.compile(r"(?:[\s=>]|\D:)-?[\d.]+$|^ *-?[\d.]+[a-z]+$")
+
 
 @dataclass(frozen=True)
 class Wanted:
@@ -97,11 +99,7 @@ def _by_position(table: DataFile, wanted: Sequence[Wanted], taken: int | None) -
     """With no header, the columns of numbers must be exactly as many as the inputs."""
     kinds = {c: own for c, own in enumerate(table.layout.kinds) if own and c != taken}
     for c in (c for c, own in kinds.items() if own != "number"):
-        ends = (
-            re.search(r"(?:[\s=>]|\D:)-?[\d.]+$|^ *-?[\d.]+[a-z]+$", cell)
-            for cell in table.sample[c]
-        )
-        if len({end[0] for end in ends if end}) > 1:
+        if len({found[0] for found in map(_HOLDS_READING.search, table.sample[c]) if found}) > 1:
             problem = f"{table.sample[c][0][:60]!r} seems to hold a reading"
             raise UserError(f"{table.source}: {problem}; give that a cell of its own")
     numeric = [c for c, own in kinds.items() if own == "number"]

@@ -45,7 +45,7 @@ class DataFile:
         found = list(columns)
         for c, at in self._unit_columns.items():
             pairs = zip(columns[c], columns[at], strict=True)
-            found[c] = [f"{cell} {unit}" if reading(cell)[0] else cell for cell, unit in pairs]
+            found[c] = [f"{own} {unit}" if re.search(r"\d *$", own) else own for own, unit in pairs]
         return found
 
     def _read_head(self, batches: Batches, hints: Collection[str]) -> tuple[Lines, Batches]:
@@ -56,9 +56,8 @@ class DataFile:
             # Of a run of comments, only the last may be a header. The rest must not fill the head.
             comments = [*(is_comment(text, True) for text in head.texts), False]
             head = head.only([i for i, pair in enumerate(pairwise(comments)) if not all(pair)])
-            if len(head.texts) >= HEAD_LINES or (
-                self._live and has_a_row(head, self.source, hints)
-            ):
+            is_ready = self._live and has_a_row(head, self.source, hints)
+            if is_ready or len(head.texts) >= HEAD_LINES:
                 break
         places = range(len(head.texts))
         return head.only(places[:HEAD_LINES]), chain([head.only(places[HEAD_LINES:])], batches)
