@@ -49,7 +49,7 @@ def test_check_names_a_key_that_has_no_effect(write):
     text = "[inputs.roof]\npin = 26\nhysteresis = 0.1\n[receptrons.warm]\nweights = { roof = 1 }\nthreshold = 2"
     (line,) = cli("check", write("c.toml", text)).stderr.splitlines()
     assert line.startswith("note: inputs.roof.hysteresis has no effect: ")
-    assert line.endswith("weights and votes ignore it")
+    assert line.endswith("ignore it; a weighted receptron takes a hysteresis of its own")
 
 
 def test_an_expansion_keeps_every_other_line(tmp_path):

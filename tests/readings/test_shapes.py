@@ -176,6 +176,10 @@ def test_bare_separators_below_the_data_are_not_rows(read):
     assert read(CLEAN + ",\n,\n", "temp", "light") == ROWS
 
 
+def test_dashes_under_the_header_are_not_a_row(read):
+    assert read("temp,light\n-,-\n" + BODY, "temp", "light") == ROWS
+
+
 def test_three_decimals_are_not_thousands(read):
     assert read("a;b\n1,250;2\n3,300;4\n", "a") == [[1.25], [3.3]]
     assert read("a;b\n1.250;2\n3.300;4\n", "a") == [[1.25], [3.3]]

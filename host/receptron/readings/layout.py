@@ -68,6 +68,8 @@ def find_layout(head: Lines, source: str, hints: Collection[str]) -> FileLayout:
     # Units and messages are skipped, but not a damaged row, which must be reported.
     below = range(0 if at is None else at + 1, len(rows))
     start = next((i for i in below if i >= start or _has_reading(rows[i], kinds)), len(rows))
+    if at == start - 1 and rows[start + 1 :] and {cell.strip() for cell in rows[start]} == {"-"}:
+        start += 1  # a row of units, of which there are none
     first_line = kept.numbers[start] if start < len(rows) else head.numbers[-1] + 1
     names = _commented_header(head, first_line, delimiter, kinds) if at is None else rows[at]
     unit_rows = (row for row in rows[below.start : start] if names and any(map(is_unit, row)))

@@ -43,26 +43,27 @@ def pairs_as_table(head: Lines, batches: Batches, source: str) -> Batches:
     names, most = [*counts], max(counts.values())
     usual = {name for name in names if 4 * counts[name] > most}
     yield Lines([0], ["\t".join(names) + "\t"], False, head.stamps and [""])
-    row, last, is_noted = dict[str, str](), head, False
+    row, last, odd = dict[str, str](), head, ""
     first_seen: dict[str, list[str]] = {}  # for each usual name, all those of its first line
 
     def finish() -> str:
         return "".join(f"{row.pop(name, '')}\t" for name in names)
 
     for lines in filter(lambda lines: lines.texts, chain([head], batches)):
-        done, last = list[tuple[int, str]](), lines
+        done, last, is_noted = list[tuple[int, str]](), lines, bool(odd)
         for at, found in enumerate(map(pairs, lines.texts)):
             own, text = [*found], lines.texts[at]
             for other in (first_seen.setdefault(name, own) for name in own if name in usual):
                 if other[0] not in own and own[0] not in other:  # "Accel X: Y:" and "Gyro X: Y:"
                     check_one_sensor(other[0], own[:1], source, lines.only([at]))
-            if first_seen and not is_noted and usual.isdisjoint(own) and re.search(r"\w", text):
-                is_noted, where = True, f"{source}, line {lines.numbers[at]}"
-                note(f"{where}: lines such as {text[:60]!r} give none of the usual readings")
+            if first_seen and not odd and usual.isdisjoint(own) and re.search(r"\w", text):
+                odd = f"line {lines.numbers[at]}: lines such as {text[:60]!r}"
             done += [(at, finish())] if found.keys() & row.keys() else []
             row.update((name, found[name]) for name in names if name in found)
             done += [(at, finish())] if names[-1] in row else []
         yield lines.only([at for at, _ in done])._replace(texts=[text for _, text in done])
+        if odd and not is_noted:  # only now, since the file may have been refused meanwhile
+            note(f"{source}, {odd} give none of the usual readings")
     if row and usual - row.keys():
         note(f"{source} ends in part of a row; check that each starts at {names[0]!r}")
     if row:
