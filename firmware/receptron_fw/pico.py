@@ -100,9 +100,11 @@ class Pico:
         return bool(self._recorder)
 
     def atomically(self, action: "Callable[[], Any]") -> "Any":
-        # Clearing a list frees it at once. So if memory is full, garbage is collected here, and
-        # not for one of the action's small objects while decisions wait.
+        # No small object of the action's may start a collection while decisions wait. So room is
+        # made first, in a list that is freed at once, and collecting by amount is put off.
         ([0] * 64).clear()
+        threshold_bytes = gc.threshold()
+        gc.threshold(-1)
         interrupts = machine.disable_irq()
         try:
             if self.capture:
@@ -110,6 +112,7 @@ class Pico:
             return action()
         finally:
             machine.enable_irq(interrupts)
+            gc.threshold(threshold_bytes)
 
     def pressed(self, pin: int) -> bool:
         if pin not in self.buttons:

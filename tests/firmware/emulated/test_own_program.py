@@ -189,6 +189,7 @@ def action():
 pico = Pico()
 gc.collect()
 ballast = [bytearray(10_000) for _ in range(gc.mem_free() // 10_000 - 3)]
+gc.threshold(%d)
 longest_us = max(pico.atomically(action) for _ in range(1500))
 began_us = time.ticks_us()
 gc.collect()
@@ -197,6 +198,7 @@ print("ratio", time.ticks_diff(time.ticks_us(), began_us) // longest_us, "end")
 
 
 @only_on("rp2350")
-def test_garbage_is_not_collected_while_the_interrupt_waits(new_pico):
-    text = heard(new_pico(main=ALLOCATES_ATOMICALLY), b"end", 5)
+@pytest.mark.parametrize("threshold_bytes", [-1, 8192])
+def test_garbage_is_not_collected_while_the_interrupt_waits(new_pico, threshold_bytes):
+    text = heard(new_pico(main=ALLOCATES_ATOMICALLY % threshold_bytes), b"end", 5)
     assert int(text.split()[-2]) > 4
