@@ -13,11 +13,15 @@ from receptron_fw.layout import UNCHANGED
 INF = float("inf")
 
 
-def random_plan(seed, most_inputs=6, most_boxes=12):
-    """The first of this seed's configs that makes sense; some ask for the unreachable."""
+def random_plan(seed, most_inputs=6, most_boxes=12, controls=False):
+    """The first of this seed's configs that makes sense; some ask for the unreachable.
+
+    `controls` adds settings, formulas, counters, rests and outputs that name each other.
+    """
+    writer = _ControlWriter if controls else _Writer
     for attempt in itertools.count():
         try:
-            plan = loads(_Writer(f"{seed}/{attempt}", most_inputs, most_boxes).text())
+            plan = loads(writer(f"{seed}/{attempt}", most_inputs, most_boxes).text())
             compile_plan(plan, any_input_can_fault=True)  # the larger of its two programs
             return plan
         except ConfigError:
@@ -48,7 +52,10 @@ class _Writer:
         ):
             names = [f"{section[0]}{n}" for n in range(count)]
             config[section] = {name: make(name) for name in names}
-        return tomlkit.dumps(config)
+        return tomlkit.dumps(self.finished(config))
+
+    def finished(self, config):
+        return config
 
     def input(self, name):
         r = self.r
@@ -208,6 +215,75 @@ class _Writer:
         return entry
 
 
+class _ControlWriter(_Writer):
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.settings = {}
+
+    def setting(self, low, high):
+        name = f"set{len(self.settings)}"
+        self.settings[name] = {"default": self.r.uniform(low, high), "range": [low, high]}
+        return name
+
+    def input(self, name):
+        r, kind = self.r, self.r.random()
+        if kind < 0.25 and self.ranges:
+            return self.formula(name)
+        if kind > 0.85:
+            self.ranges[name] = 0, r.choice([5, 40, 4000])
+            self.flags.append(f"{name}.fault")
+            entry = {"kind": "counter", "pin": self.free_pins.pop(), "range": [*self.ranges[name]]}
+            return entry | self.maybe(0.5, debounce_ms=r.randint(1, 4))
+        entry = super().input(name)
+        if "kind" in entry:
+            entry |= self.maybe(0.5, debounce_ms=r.randint(1, 4))
+        if entry.get("measure") == "mean":
+            entry["measure"] = "median"
+        return entry | self.maybe(fault_delay_ms=r.randint(1, 9))
+
+    def formula(self, name):
+        r = self.r
+        a, b, c = r.choices(list(self.ranges), k=3)
+        size = max(abs(end) for own in (a, b, c) for end in self.ranges[own])
+        text, reach = r.choice(
+            [
+                (f"{a} - 0.5 * {b} + 3", size),
+                (f"{a} + {self.setting(-5, 5)}", size),
+                (f"({a} - 1) * {b} / 4 - {c}", size * size / 8),
+                (f"{a} / ({b} + {c}) + {b} / 100", 3),
+            ]
+        )
+        self.ranges[name] = -reach, reach
+        self.flags.append(f"{name}.fault")
+        return {"formula": text, "range": [-reach, reach]} | self.maybe(fault_delay_ms=3)
+
+    def receptron(self, name):
+        entry = super().receptron(name)
+        for box in entry.get("boxes", ()):
+            for own, window in box.items():
+                if self.r.random() < 0.2 and len(self.settings) < 4:
+                    low, high = self.ranges[own]
+                    box[own] = [*window]
+                    box[own][self.r.randrange(2)] = self.setting(low * 0.9 + high * 0.1, high)
+        return entry
+
+    def finished(self, config):
+        r, names = self.r, list(config["outputs"])
+        for entry in config["outputs"].values():
+            if r.random() < 0.5:
+                entry["when"] = (
+                    f"({entry['when']}) {r.choice(['and', 'and not', 'or'])} {r.choice(names)}"
+                )
+            if "reset" in entry and r.random() < 0.5:
+                entry["reset"] = r.choice(names)
+            entry |= self.maybe(min_on_ms=r.randint(1, 6)) | self.maybe(min_off_ms=r.randint(1, 9))
+            entry |= self.maybe(max_on_ms=r.randint(6, 12))
+        for entry in config["inputs"].values():
+            if entry.get("kind") == "counter":
+                entry |= self.maybe(0.6, reset=self.expression(self.flags[-4:] + names, 1))
+        return config | {"settings": self.settings}
+
+
 def wandering_frames(plan, seed, count):
     """Sampled inputs that move in every frame, with bursts of faults, and steady ones that seldom do."""
     generator = np.random.default_rng(seed)
@@ -219,7 +295,9 @@ def wandering_frames(plan, seed, count):
             codes = np.abs(moves.cumsum() % 8600 - 4300).clip(100, 4195) - 100
         elif input_.kind == "fed":
             codes = np.where(events, generator.integers(0, 4097, count), UNCHANGED)
+        elif input_.kind == "setting":
+            codes = generator.integers(input_.valid[1] + 1, size=count)[events.cumsum() // 4]
         else:
-            codes = events if input_.kind == "pulse" else events.cumsum() % 2 * 4095
+            codes = events if input_.slot_kind == "pulse" else events.cumsum() % 2 * 4095
         columns.append(codes)
     return np.column_stack(columns).astype(np.uint16)

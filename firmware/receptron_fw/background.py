@@ -107,6 +107,15 @@ class Classifier:
             self._control.live()
             return self._control.counters()["frames"]
 
+    def set(self, name: str, value: float) -> None:
+        # It is saved, as by `receptron set`. A float has only about seven digits here.
+        from . import settings
+
+        digits, power = ("%.5e" % value).split("e")
+        with self._turns:
+            billionths = int(digits.replace(".", "")) * 10 ** (int(power) + 54) // 10**50
+            settings.change(self._control, name, billionths)
+
     def reset(self, *outputs: str) -> "list[str]":
         # Clears these outputs' latches, or all of them. Returns those that could not be cleared.
         with self._turns:

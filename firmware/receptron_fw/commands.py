@@ -100,7 +100,7 @@ class Commands:
         server, engine = self._server, self._control.engine
         if server.teacher and not (server.teacher.subject() or (engine and engine.buttons)):
             server.teacher = None  # for its memory
-            unload("teach")
+            unload("teach", "lesson")
         # Code first, into the gaps that it left. The file then gets memory that is in one piece.
         collect()
         from . import loader  # noqa: F401
@@ -116,14 +116,40 @@ class Commands:
     def do_put(self, offset: str, text: str) -> None:
         self._uploading().put(int(offset), a2b_base64(text))
 
-    def do_commit(self) -> "Any":
+    def do_commit(self, values: str = "") -> "Any":
         try:
             from .installer import install
 
             self._uploading().finish()
-            return install(self._control, self._uploading())
+            return install(self._control, self._uploading(), a2b_base64(values))
         finally:
             self.do_unload()
+
+    def do_drivers(self, name: str, is_uploaded: str = "") -> int:
+        # The checksum of this file of them.
+        from . import installer
+
+        try:
+            upload = self._uploading() if is_uploaded else None
+            return installer.drivers(self._control, "drivers-%08x" % int(name[-8:], 16), upload)
+        finally:
+            self.do_unload()
+
+    def do_set(self, name: str = "", billionths: str = "") -> "Any":
+        # Returns all that have been set.
+        from . import live, settings
+
+        if name:
+            settings.change(self._control, name, int(billionths) if billionths else None)
+            if self._control.engine:
+                live.await_frame(self._control)
+        return settings.saved(self._control)
+
+    def do_zero(self, checksum: str, words: str) -> None:
+        from . import live
+
+        self._expect(checksum)
+        live.clear_counts(self._control, _numbers(words))
 
     def do_time(self, text: str = "") -> "Any":
         # Of the replay's program: on these frames, or on its worst.

@@ -8,14 +8,14 @@ if TYPE_CHECKING:
     from typing import Any
 
     from .engine import Engine
-    from .hardware import Hardware
+    from .hardware import Hardware, Service
     from .store import File
 
 # The code that loads, times and installs configs takes more memory than most configs do. An engine
 # keeps the steps that it uses.
 _TOOLS = (
     "installer launcher loader lookups tables reader linker native stopwatch pace taught store "
-    "pico_workshop capture_setup kernel stages spectra usual quick average digital"
+    "pico_workshop capture_setup kernel stages spectra usual quick average digital settings sensors"
 )
 
 
@@ -26,6 +26,7 @@ class Controller:
         self.problem = "not started"  # why nothing runs
         self._problem_code = "not-running"
         self.attended = attended
+        self.services: dict[str, Service] = {}
         self._checksum = 0
         self._seen: dict[str, int] = {}
         self._totals: dict[str, int] = {}
@@ -71,6 +72,8 @@ class Controller:
 
     def stop(self, reason: str, code: str = "not-running") -> None:
         self.hardware.stop()
+        while self.services:
+            self.services.popitem()[1].stop()
         if self.engine:
             self.engine.memory.release()
         self.engine, self.problem, self._problem_code = None, reason, code
@@ -96,5 +99,7 @@ class Controller:
         facts.update(self.counters())
         if self.engine:
             facts["late_spectra"] = self.engine.words[Word.LATE_JOBS]
+        for service in self.services.values():
+            facts.update(service.facts())
         facts.update(self.hardware.describe())
         return facts

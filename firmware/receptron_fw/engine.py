@@ -6,6 +6,7 @@ from .viper import micropython, ptr16, ptr32
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from array import array
+    from collections.abc import Sequence
     from typing import Any
 
     from .linker import Steps
@@ -41,6 +42,7 @@ class Engine:
     steps: "Steps"  # the stages, then the kernel
     jobs: "Steps"  # those of them that a lower interrupt may do ahead of time
     trips: "Keeper | None" = None
+    sensors: "Sequence[Any]" = ()  # their notes
     kernel_names: "list[str]"  # the modules of its one or two
     modules: "list[Any]"  # that those are in
     entry: int  # the steps, linked

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import Any, BinaryIO, Protocol
 
 from .engine import Engine, Sampling
+from .sensors.poller import Poller
+from .sensors.sensor import Sensor
 
 
 class Tap(Protocol):
@@ -11,6 +13,43 @@ class Tap(Protocol):
 
     address: int
     step: Callable[[int], int]
+
+
+class Service(Protocol):
+    """Work of the running config's that the foreground does."""
+
+    def tick(self) -> int:
+        """Do what is due, and return how long the foreground may wait, in ms."""
+
+    def facts(self) -> dict[str, Any]:
+        """For `status`."""
+
+    def stop(self) -> None: ...
+
+
+class SensorPort(Protocol):
+    """Where drivers and their buses come from, and how a driver is kept from hanging the rest."""
+
+    def load(self, name: str) -> Any:
+        """Import a driver's module."""
+
+    def wires(self, note: Any) -> list[Any]:
+        """A driver's first arguments: its bus, if it has one, and then its chip select."""
+
+    def is_taken(self, note: Any) -> bool:
+        """Whether another driver is in the middle of using this sensor's bus."""
+
+    def now_ms(self) -> int: ...
+
+    def run(self, sensor: Sensor) -> None:
+        """Have it read, now or in the background, and then clear its deadline."""
+
+    def checked(self, sensor: Sensor) -> Sensor:
+        """Itself, or a failed one in its place if it has hung in the background."""
+
+    def start(self, poller: Poller) -> None: ...
+
+    def close(self) -> None: ...
 
 
 class Workshop(Protocol):
@@ -42,10 +81,21 @@ class Workshop(Protocol):
     def open_draft(self) -> BinaryIO:
         """A new file, to write the next stored file in."""
 
-    def keep_draft(self) -> None:
-        """Make the draft the stored file, whole or not at all."""
+    def keep_draft(self, name: str = "") -> None:
+        """Make the draft the stored file, or one of this name beside it, whole or not at all."""
 
     def drop_draft(self) -> None: ...
+
+    def read_saved(self, name: str, offset: int = 0, size: int = -1) -> bytes:
+        """From a file beside the stored one. It is empty if there is none."""
+
+    def save(self, name: str, data: bytes) -> None:
+        """Replace such a file, whole or not at all."""
+
+    def drop_drivers(self, kept: str) -> None:
+        """Remove the files of drivers, but for the one of this name."""
+
+    def start_sensors(self, engine: Engine) -> Service: ...
 
     def sampler(self) -> tuple[int, int]:
         """The address of the interrupt's `Sampler` and the scans in its ring, or two zeros."""

@@ -1,5 +1,7 @@
 # Changes what a board stores. All that can be refused is done while the old config runs on, and
 # only a new program interrupts it.
+import json
+
 from . import launcher, loader, store
 from .program import Refused, refusal
 from .reader import Reader
@@ -14,7 +16,8 @@ if TYPE_CHECKING:
     from .upload import Upload
 
 
-def install(control: "Controller", upload: "Upload") -> "dict[str, Any]":
+def install(control: "Controller", upload: "Upload", values: bytes = b"") -> "dict[str, Any]":
+    # `values` are the settings to save with it, as JSON, if they are to change.
     file = store.File(upload.read).checked(store.TEXT, store.TAUGHT, store.PROGRAM)
     try:
         control.live()
@@ -22,20 +25,49 @@ def install(control: "Controller", upload: "Upload") -> "dict[str, Any]":
     except Refused:  # it has stopped, or what it runs can no longer be read back
         old = None
     if not old or old.parts[store.PROGRAM] != file.parts[store.PROGRAM]:
-        return {"changed": True, "worst_frame_ns": _replace_program(control, upload, file)}
+        return {"changed": True, "worst_frame_ns": _replace_program(control, upload, file, values)}
     try:
-        if old.checked(store.TEXT).header == file.header:
-            return {"changed": False}
+        is_new = old.checked(store.TEXT).header != file.header
     except Refused:
-        pass
-    upload.move_to_flash()
-    _adopt_draft(control, old)
-    return {"changed": True}
+        is_new = True
+    if is_new:
+        upload.move_to_flash()
+        _adopt_draft(control, old)
+    if values:
+        _save_settings(control, values).apply(control, control.live(), control.stored())
+    return {"changed": is_new or bool(values)}
 
 
-def _replace_program(control: "Controller", upload: "Upload", file: store.File) -> int:
+def _save_settings(control: "Controller", values: bytes) -> "Any":
+    from . import settings
+
+    settings.save(control, dict(json.loads(values)))
+    return settings
+
+
+def drivers(control: "Controller", name: str, upload: "Upload | None") -> int:
+    workshop = control.hardware.workshop()
+    if upload:
+        upload.finish()
+        upload.move_to_flash()
+        workshop.keep_draft(name)
+        if control.engine and control.engine.sensors and control.engine.sensors[0]["file"] == name:
+            launcher.start_sensors(control)
+
+    def pieces() -> "Iterable[bytes]":
+        offset = 0
+        while piece := workshop.read_saved(name, offset, 2 * store.PIECE_BYTES):
+            offset += len(piece)
+            yield piece
+
+    return store.measure(pieces())[1]
+
+
+def _replace_program(
+    control: "Controller", upload: "Upload", file: store.File, values: bytes
+) -> int:
     workshop, was_running = control.hardware.workshop(), bool(control.engine)
-    engine = None
+    had_sensors, engine = "sensors" in control.services, None
     try:
         try:
             worst_ns, engine = _try(control, upload, file)
@@ -54,8 +86,14 @@ def _replace_program(control: "Controller", upload: "Upload", file: store.File) 
         if was_running and not control.engine:
             control.start()
         raise
-    launcher.run(control, engine, file)
+    try:
+        if values:
+            _save_settings(control, values)
+    finally:
+        launcher.run(control, engine, file)
     _require_running(control)
+    if had_sensors or engine.sensors:
+        workshop.drop_drivers(engine.sensors[0]["file"] if engine.sensors else "")
     return worst_ns
 
 

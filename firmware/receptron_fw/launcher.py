@@ -1,7 +1,7 @@
 # Puts a loaded config in control of the pins.
 from . import loader, store
 from .engine import load_30
-from .layout import COUNTER_MASK, Button, Kept, Word
+from .layout import COUNTER_MASK, Button, Header, Kept, Word
 from .program import NO_MEMORY, Refused
 from .reader import store_32
 
@@ -27,6 +27,10 @@ def run(
             workshop.check(engine)
         if control.engine:
             workshop.get_ready(engine)
+        if engine.sampling.header[Header.HAS_SETTINGS]:
+            from . import settings
+
+            settings.apply(control, engine, file)
         control.stop("")
         control.take_up(engine, checksum := file.parts[store.PROGRAM][1])
         workshop.hold_safe(engine)
@@ -35,10 +39,19 @@ def run(
             workshop.start(engine, control.attended)
         except (OSError, ValueError) as error:
             control.stop("a DMA channel or a PIO state machine is not free (%s)" % error)
+        start_sensors(control)
     except Refused as error:
         control.stop(error.args[0], error.code)
     except MemoryError:
         control.stop(NO_MEMORY, "no-memory")
+
+
+def start_sensors(control: "Controller") -> None:
+    # Afresh, if they are being read already.
+    if old := control.services.pop("sensors", None):
+        old.stop()
+    if control.engine and control.engine.sensors:
+        control.services["sensors"] = control.hardware.workshop().start_sensors(control.engine)
 
 
 def check_pins(engine: "Engine", board: "Any") -> None:
@@ -49,6 +62,8 @@ def check_pins(engine: "Engine", board: "Any") -> None:
     pins = [pin for pin in pins if pin is not None] + list(engine.safe_levels)
     pins += [pin for pin, _ in sampling.digital + sampling.pulse]
     pins += [button[Button.GPIO] for button in engine.buttons]
+    buses = {tuple(n["i2c"][1:3] if "i2c" in n else n.get("spi", [])[1:]) for n in engine.sensors}
+    pins += [pin for bus in buses for pin in bus] + [n["cs"] for n in engine.sensors if "cs" in n]
     for pin in pins:
         if pin not in board["pins"] or pins.count(pin) > 1:
             raise Refused("GPIO %d is not free on a %s" % (pin, board["name"]))

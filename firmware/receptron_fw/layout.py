@@ -6,7 +6,7 @@ puts its numbers in place of their names, so viper sees constants and the names 
 
 from .fields import Record, cell, flag, number, slot, source, state, stream, target, word_address
 
-LAYOUT = 5
+LAYOUT = 6
 
 TOP_CODE = 4095
 MISSING = 4096  # the code of an input that has no value
@@ -16,6 +16,7 @@ UNKNOWN_BIT = 16  # an answer has one bit for each class, or this one
 UNKNOWN = 1 << UNKNOWN_BIT
 COUNTER_MASK = (1 << 30) - 1  # counters wrap here, so that MicroPython need not allocate for them
 
+BILLION = 10**9  # a setting is kept in billionths
 MAX_STORED_BYTES = 320 * 1024
 SLOTS = 48
 MAX_WORDS = 2048
@@ -26,6 +27,8 @@ MAX_INTERVALS = 256
 MAX_TRADEOFFS = 384  # between fast and compact: one for each lane and each word of votes
 CAPACITY = 16  # taught boxes in one classifier
 MAX_CHANNELS = 8
+MAX_BUFFERS = 16  # of `Linear`
+MAX_FRAME_SLOTS = 24  # inputs and settings
 MAX_RUN_FRAMES = 32
 STEP_BYTES = 8  # a step returns how far away the next one is, so this means "go on"
 
@@ -133,7 +136,9 @@ class Header(Record):
     SCANS_PER_FRAME = number(1, 1 << 17)
     SCANS_PER_BLOCK = number(1, 32)
     RING_BITS = number(6, 9)  # the ring has 2 ** this many blocks
-    FED_COUNT = number(0, 16)
+    FED_COUNT = number(0, MAX_FRAME_SLOTS)  # with sensors' inputs and settings
+    HAS_SENSORS = flag()
+    HAS_SETTINGS = flag()
 
 
 class Channel(Record):
@@ -181,6 +186,34 @@ class Hold(Result):
     ANCHOR = state(-MISSING)  # the code that it has stayed near
 
 
+class FaultDelay(Result):
+    LOWEST = cell()  # valid code
+    HIGHEST = cell()
+    LIMIT_FRAMES = number(1, MAX_FRAMES)
+    LEFT_FRAMES = state()  # for which the last good code may still stand in
+    GOOD = state()
+
+
+class Debounce(Result):
+    LIMIT_FRAMES = number(1, MAX_FRAMES)
+    AS_EDGES = flag()  # whether its result is 1 in the frame of a rise, and otherwise 0
+    LEFT_FRAMES = state()  # until what it has seen counts
+    SEEN = state(MISSING)
+    LEVEL = state(MISSING)
+
+
+MAX_COUNT = (1 << 30) - 1
+
+
+class Counter(Result):
+    COUNT = target()
+    RESET = source()  # 1 if `reset` held in the last frame
+    FIRST_COUNT = number(0, MAX_COUNT)  # which is code 0
+    STEP = number(1, MAX_COUNT)  # counts a code
+    LAST_CODE = number(1, TOP_CODE)
+    WAS_RESET = state()
+
+
 class Watch(Record, first=0):
     """Two words, through which `Valid` and the windows on one source talk to each other."""
 
@@ -213,6 +246,7 @@ class Window(Scaled):
     OWN = state(cells=6)  # for the measure's own use; a fault sets them to 0
 
 
+MAX_MEDIAN_FRAMES = 1 << 14
 STOPPED_PERIODS = 4  # pulses that are this late have stopped
 
 
@@ -226,7 +260,7 @@ class Curve(Record, first=0):
 class Linear(Reading):
     """Spreads a calibrated input's codes evenly over its unit, for windows and spike trains."""
 
-    TARGET = number(SLOTS, SLOTS + MAX_CHANNELS - 1)  # a buffer's number; then its address
+    TARGET = number(SLOTS, SLOTS + MAX_BUFFERS - 1)  # a buffer's number; then its address
     CURVE = state(cells=Curve.CELLS)
 
 
@@ -234,6 +268,32 @@ class Segment(Record, first=0):
     FIRST_CODE = cell()
     VALUE = cell()
     SLOPE_256 = cell()
+
+
+SUM_ONLY, PRODUCT, RATIO = range(3)
+FACTOR_BITS = 21  # a factor's size is below 2 ** this
+PRODUCT_BITS = 13  # that a product drops
+RATIO_BITS = 18  # the fraction bits of a ratio
+MAX_RATIO = (1 << 11) - 1
+LEAST_DIVISOR = 32  # anything smaller is 0, but for rounding
+
+
+class Formula(Scaled):
+    """A sum, plus the product or the ratio of two more sums."""
+
+    OPERATION = number(SUM_ONLY, RATIO)
+    OPERATION_SHIFT = number(0, 30)  # brings its result to the first sum's scale
+    IS_SAMPLED = flag()  # whether it reads an analog pin
+    OPERANDS = state()
+    SUMS = state(cells=3)
+
+
+class Operand(Record):
+    CODE = slot()
+    LOWEST = cell()  # valid code
+    HIGHEST = cell()
+    SUM = number(0, 2)  # which of the formula's it adds to
+    CURVE = state(cells=Curve.CELLS)
 
 
 NEURON, LEVEL_TRAIN, ANALOG_TRAIN, PULSE_TRAIN = range(4)
@@ -423,6 +483,36 @@ class Timer(Record):
     STARTED_AT = state()  # a frame's number
     FRAMES_WHILE_OFF = state()
     FRAMES_WHILE_ON = state()
+
+
+class Sequence(Record):
+    """For outputs that rest, or name each other. Its four words have a bit for each output."""
+
+    WORDS = word_address(0)
+    NOW = target()  # on in this frame, once its level has been decided
+    BEFORE = target()  # on in the last frame
+    RESTING = target()  # held as it is by a least time
+    TIMED_OUT = target()  # off after its longest time
+    LEVELS = state()
+    WAIT = state(1)  # frames until a rest is next looked at
+    WAITED = state(1)  # what that was last set to
+    SAVED = state(cells=Word.KEPT - Word.LOOK_AT)  # those words, as the frame found them
+
+
+class Level(Record):
+    """Outputs that need only those of earlier levels."""
+
+    OWN = cell()
+    SO_FAR = cell()  # with the earlier ones
+    RESTS = state()
+
+
+class Rest(Record):
+    MASK = cell()
+    MIN_ON_FRAMES = number(0, MAX_FRAMES)
+    MIN_OFF_FRAMES = number(0, MAX_FRAMES)
+    MAX_ON_FRAMES = number(0, MAX_FRAMES)  # 0 for no limit
+    AGE_FRAMES = state(-1)  # for which it has been on, or off
 
 
 class Button(Record):

@@ -53,6 +53,15 @@ def hold_outputs_safe(control: "Controller", held: bool) -> None:
     engine.words[Word.DIRTY] |= FOR_OUTPUTS
 
 
+def clear_counts(control: "Controller", words: "list[int]") -> None:
+    counts = [word for name, word in control.stored().notes("word") if name.endswith(".count")]
+    if not all(word in counts for word in words):
+        raise Refused("that is not a counter")
+    for word in words:
+        control.live().words[word] = 0
+    await_frame(control)
+
+
 def reset_latches(control: "Controller", outputs: int) -> int:
     # Returns those of them that are still latched a frame later.
     words = control.live().words

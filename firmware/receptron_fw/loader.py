@@ -5,6 +5,7 @@ from .layout import (
     FOR_ALL,
     FOR_STEADY,
     MAX_CHANNELS,
+    MAX_FRAME_SLOTS,
     MAX_SCOPE_BYTES,
     MAX_TRADEOFFS,
     MISSING,
@@ -15,9 +16,9 @@ from .layout import (
     Chains,
     Channel,
     Header,
-    Hold,
     InputPin,
     Kept,
+    Reading,
     Stream,
     Window,
     Word,
@@ -65,7 +66,10 @@ def load(
         taught = read_taught(file)
     reader = Reader(file)
     try:
-        return _build(reader, Modules(beside), compact, taught, ring_cells)
+        engine = _build(reader, Modules(beside), compact, taught, ring_cells)
+        if reader.header[Header.HAS_SENSORS]:
+            engine.sensors = list(file.notes("sensor"))
+        return engine
     except BaseException as error:
         reader.memory.release()
         check(not isinstance(error, _DAMAGE))
@@ -89,7 +93,8 @@ def read_sampling(reader: Reader) -> Sampling:
     sampling.scan_width = max(1, len(channels))
     sampling.scans_per_frame = header[Header.SCANS_PER_FRAME]
     sampling.scans_per_block = header[Header.SCANS_PER_BLOCK]
-    check(1 <= sampling.width <= 16 and sampling.scans_per_block * sampling.scan_width <= 32)
+    check(1 <= sampling.width <= MAX_FRAME_SLOTS)
+    check(sampling.scans_per_block * sampling.scan_width <= 32)
     sampling.scan_ns = sampling.scan_width * header[Header.PERIOD_256] * 125 // 1536
     sampling.frame_ns = sampling.scan_ns * sampling.scans_per_frame
     return sampling
@@ -98,6 +103,19 @@ def read_sampling(reader: Reader) -> Sampling:
 def _tradeoffs(stated: bytes, compact: "bool | None") -> "Iterator[int]":
     for number in range(MAX_TRADEOFFS):
         yield stated[number] if compact is None else compact
+
+
+def _load_checks(reader: Reader, modules: Modules) -> "Steps":
+    # The stages that change an analog pin's codes where they lie.
+    steps: Steps = []
+    for name in ("stuck", "fault_delay"):
+        if count := reader.count(MAX_CHANNELS):
+            stage = modules.get("stages", name)
+            records = [reader.record(stage.RECORD) for _ in count]
+            frames = reader.base + 4 * Word.FRAMES
+            check(all(record[Reading.CODES + Stream.BASE] == frames for record in records))
+            steps.append((stage.run, reader.memory.chain(records)))
+    return steps
 
 
 def _load_stages(reader: Reader, modules: Modules, engine: Engine) -> "Steps":
@@ -111,14 +129,13 @@ def _load_stages(reader: Reader, modules: Modules, engine: Engine) -> "Steps":
             engine.jobs += own[1:-1]
             continue
         stage = modules.get("stages", name)
-        engine.sampling.is_single |= hasattr(stage, "IS_SINGLE")
-        if hasattr(stage, "load"):
-            address = reader.memory.chain([stage.load(reader) for _ in reader.count(1024)])
-        else:
-            records = reader.records(stage.RECORD, 1024)
-            address = reader.memory.chain(records)
-            if stage.RECORD == Window.SPEC:
-                engine.windows += [address + 4 * Window.CELLS * n for n in range(len(records))]
+        records = [
+            stage.load(reader) if hasattr(stage, "load") else reader.record(stage.RECORD)
+            for _ in reader.count(1024)
+        ]
+        address = reader.memory.chain(records)
+        if getattr(stage, "RECORD", None) == Window.SPEC:
+            engine.windows += [address + 4 * Window.CELLS * n for n in range(len(records))]
         steps.append((stage.run, address))
     return steps
 
@@ -160,7 +177,7 @@ def _build(
     ]
 
     words[Word.SEARCHED], words[Word.STRIDE] = memory.chain([]), 2 * reader.sampled_slots
-    sampling.is_single, engine.windows, engine.jobs = False, [], []
+    engine.windows, engine.jobs = [], []
     steps: Steps = []
     before_frames, after_frames = (
         reader.number(0, MAX_SCOPE_BYTES),
@@ -170,26 +187,28 @@ def _build(
         trips = modules.get("stages", "trips")
         engine.trips = trips.Keeper(engine, before_frames, after_frames)
         steps.append((trips.run, engine.trips.address))
-    stuck = reader.records(Hold.SPEC, MAX_CHANNELS)
-    check(all(hold[Hold.CODES + Stream.BASE] == engine.base + 4 * Word.FRAMES for hold in stuck))
-    if stuck:
-        steps.append((modules.get("stages", "stuck").run, memory.chain(stuck)))
+    steps += _load_checks(reader, modules)
     stages = _load_stages(reader, modules, engine)
     lanes = lookups.Lanes(reader, taught, tradeoffs, maps)
     engine.teachable_lanes = lanes.teachable
-    sampling.is_single |= lanes.searches_samples
+    sampling.is_single = reader.is_single or lanes.searches_samples
     if stages or sampling.is_single:
         steps.append(
             (modules.get("stages", "single" if sampling.is_single else "runs").run, engine.base)
         )
     engine.kernel_names = _load_kernel(reader, lanes, tradeoffs)
-    kernel = [(modules.get("kernel", name).run, engine.base) for name in engine.kernel_names]
     engine.class_tables = tables.load_lists(reader)
     if taught:
         taught.set_classes(engine)
     tables.load_gates(reader, Word.STEADY)
     tables.load_gates(reader, Word.SAMPLED)
     engine.safe_levels, engine.pin_bits = tables.load_outputs(reader)
+    if reader.number(0, 1):
+        engine.kernel_names[-1] = "sequenced"
+    kernel = [
+        (module.run, module.load(reader) if hasattr(module, "load") else engine.base)
+        for module in [modules.get("kernel", name) for name in engine.kernel_names]
+    ]
     engine.buttons = reader.records(Button.SPEC, 32)
     engine.busiest = [reader.number(0, MISSING) for _ in range(2 * sampling.width)]
     check(reader.tell() == reader.header[Header.LENGTH])

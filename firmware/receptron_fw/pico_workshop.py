@@ -13,7 +13,10 @@ if TYPE_CHECKING:
     from typing import Any, BinaryIO
 
     from .engine import Engine, Sampling
+    from .hardware import Service
     from .pico import Pico
+
+_BESIDE = "/receptron."
 
 
 class PicoWorkshop:
@@ -70,9 +73,9 @@ class PicoWorkshop:
         self.drop_draft()  # one that a power cut left would take up room until this one is whole
         return open(self._draft_path, "wb")
 
-    def keep_draft(self) -> None:
+    def keep_draft(self, name: str = "") -> None:
         self._pico.close_store()
-        os.rename(self._draft_path, self._store_path)
+        os.rename(self._draft_path, _BESIDE + name if name else self._store_path)
 
     def drop_draft(self) -> None:
         self._pico.close_store()
@@ -80,6 +83,31 @@ class PicoWorkshop:
             os.remove(self._draft_path)
         except OSError:
             pass
+
+    def read_saved(self, name: str, offset: int = 0, size: int = -1) -> bytes:
+        try:
+            with open(_BESIDE + name, "rb") as file:
+                file.seek(offset)
+                return file.read(size)
+        except OSError:
+            return b""
+
+    def save(self, name: str, data: bytes) -> None:
+        with open(
+            _BESIDE + name, "wb"
+        ) as file:  # littlefs keeps the old content until it is closed
+            file.write(data)
+
+    def drop_drivers(self, kept: str) -> None:
+        for name in os.listdir("/"):
+            if ("/" + name).startswith(_BESIDE + "drivers-") and "/" + name != _BESIDE + kept:
+                os.remove("/" + name)
+
+    def start_sensors(self, engine: "Engine") -> "Service":
+        from .sensors.pico_port import PicoPort
+        from .sensors.poller import Poller
+
+        return Poller(self._pico, engine, PicoPort(engine, _BESIDE + engine.sensors[0]["file"]))
 
     def sampler(self) -> "tuple[int, int]":
         capture = self._pico.capture

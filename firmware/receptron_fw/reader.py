@@ -3,7 +3,7 @@
 from array import array
 
 from .fields import CELL, NUMBER, SLOT, SOURCE, STATE, STREAM, TARGET
-from .layout import CODE_COUNT, LAYOUT, MAX_CHANNELS, MAX_RUN_FRAMES, SLOTS, Header, Segment, Word
+from .layout import CODE_COUNT, LAYOUT, MAX_BUFFERS, MAX_RUN_FRAMES, SLOTS, Header, Segment, Word
 from .program import check, refusal
 from .store import PROGRAM, File
 from .viper import Memory, micropython, ptr32, zeros
@@ -30,6 +30,7 @@ class Reader:
         # For timing: [0, address, the value there that leads down the slowest path].
         self.slowest: list[list[int]] = []
         self.sampled_slots = 0
+        self.is_single = False  # whether a stage needs one frame at a time
         self.transforms: list[tuple[int, list[int]]] = []  # each one's address and record
         self._buffers: dict[int, int] = {}
 
@@ -83,9 +84,9 @@ class Reader:
             elif kind == NUMBER:
                 value = self.number(first, second)
             elif kind == SLOT:
-                value = self.code_address(self.number(0, SLOTS - 1 + MAX_CHANNELS * first))
+                value = self.code_address(self.number(0, SLOTS - 1 + MAX_BUFFERS * first))
             elif kind == STREAM:
-                record += self._stream(self.number(0, SLOTS - 1 + MAX_CHANNELS))
+                record += self._stream(self.number(0, SLOTS - 1 + MAX_BUFFERS))
                 continue
             elif kind == SOURCE or kind == TARGET:
                 value = self.number(0, 4 * len(self.words) - first)

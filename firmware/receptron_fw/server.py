@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 # What a person may type. The rest need a checksum, since a garbled one could do harm.
 _TYPED = "status, restart, reset, undo, forget, teach"
 _KEEP_TOOLS = "begin, put, play, feed, peek, renew, get, observe, scans, trip"
-_NEED_STACK = "begin, commit, load, time, restart, lesson, teach, undo, forget"
+_NEED_STACK = "begin, commit, load, time, restart, lesson, teach, undo, forget, set, drivers"
 
 _SUPERVISE_MS = const(10)
 _KEEP_COMMANDS_MS = const(3000)  # after the last of them
@@ -43,6 +43,8 @@ class Server:
         # One turn of the main loop. Running short of memory must not end it, and stop control.
         # Requests are carried out from here, since the stack has room for only about 30 calls.
         try:
+            for service in self.control.services.values():
+                wait_ms = min(wait_ms, service.tick())
             line = self.link.read_line(wait_ms)
             request = self._new_request(line) if line else None
             if request:

@@ -1,7 +1,8 @@
 # Teaching: watch a signal, grow a box around it, and append the box to an ordered classifier.
 # The first box that holds a frame wins, so an appended box cannot change an earlier answer.
 from . import live
-from .layout import CAPACITY, TOP_CODE, Button
+from .layout import CAPACITY, Button
+from .lesson import LEAST_SAMPLES, Lesson
 from .program import Refused, refusal
 from .viper import const
 
@@ -12,8 +13,6 @@ if TYPE_CHECKING:
 
     from .controller import Controller
 
-_LEAST_MARGIN_CODES = const(8)  # the RP2040's ADC has steps this wide
-_LEAST_SAMPLES = const(5)
 _SETTLE_MS = const(50)  # a press or a release shorter than this is a bounce
 _LEAST_HOLD_MS = const(250)
 _MOST_LESSON_MS = const(60_000)  # a stuck button must not hold the outputs for ever
@@ -35,84 +34,10 @@ def _saver() -> "Callable[[Controller, Callable[[], Iterable[Any]]], None]":
     return save_taught
 
 
-class _Lesson:
-    def __init__(self, classifier: "Any", label: str) -> None:
-        self.classifier = classifier
-        self.label = label
-        self.elapsed_ms = 0
-        self.looks = self.samples = 0  # frames seen, and those of them that had no fault
-        self.faults: dict[str, int] = {}
-        self.claimed: dict[str, int] = {}
-        # For each input: least, most, last, the sum of its changes, and their number.
-        self.seen: dict[str, list[int]] = {}
-
-    def observe(self, words: "Any") -> None:
-        self.looks += 1
-        codes = {}
-        for name, slot, lowest, highest, *_ in self.classifier["inputs"]:
-            codes[name] = code = live.code_in(words, slot)
-            if not lowest <= code <= highest:
-                self.faults[name] = self.faults.get(name, 0) + 1
-                return
-        self.samples += 1
-        for name, code in codes.items():
-            least, most, last, change, changes = self.seen.get(name, (code, code, code, 0, 0))
-            change, changes = change + abs(code - last), changes + (code != last)
-            self.seen[name] = [min(least, code), max(most, code), code, change, changes]
-        for number, label in enumerate(self.classifier["classes"]):
-            if words[self.classifier["answer"]] >> number & 1 and label != self.label:
-                self.claimed[label] = self.claimed.get(label, 0) + 1
-
-    def margins(self) -> "dict[str, int]":
-        # Noise is judged from one sample to the next, so that a slow sweep does not count as noise.
-        return {
-            name: _LEAST_MARGIN_CODES + min(change // max(1, changes), most - least >> 1)
-            for name, (least, most, _, change, changes) in self.seen.items()
-        }
-
-    def box(self) -> "dict[str, list[int]]":
-        if self.samples < _LEAST_SAMPLES or sum(self.faults.values()) > self.samples:
-            if self.faults:
-                raise Refused("input %s has a fault or no value" % ", ".join(self.faults))
-            raise Refused("the lesson was too short: it saw %d frames" % self.samples)
-        if 2 * sum(self.claimed.values()) > self.samples:
-            count, rival = max((count, label) for label, count in self.claimed.items())
-            raise Refused(
-                "'%s' was not taught: '%s' already claims %d%% of what was shown"
-                % (self.label, rival, 100 * count // self.samples)
-            )
-        return {
-            name: [max(0, self.seen[name][0] - margin), min(TOP_CODE, self.seen[name][1] + margin)]
-            for name, margin in self.margins().items()
-        }
-
-    def report(self, others: "Iterable[Any]") -> "dict[str, Any]":
-        # Separation is the gap to the nearest other class, in margins, along the best input.
-        margins = self.margins()
-        nearest = None
-        for owner, label, windows in others:
-            if owner == self.classifier["name"] and label != self.label:
-                gaps = [
-                    100 * max(low - self.seen[name][1], self.seen[name][0] - high) // margins[name]
-                    for name, (low, high) in windows.items()
-                    if name in margins
-                ]
-                gap = (max(gaps + [0]), label)
-                nearest = min(nearest or gap, gap)
-        return {
-            "classifier": self.classifier["name"],
-            "class": self.label,
-            "samples": self.samples,
-            "claimed": self.claimed,
-            "nearest": nearest and nearest[1],
-            "gap_percent_of_margin": nearest and nearest[0],
-        }
-
-
 class Teacher:
     def __init__(self, control: "Controller") -> None:
         self._control = control
-        self._lesson: _Lesson | None = None
+        self._lesson: Lesson | None = None
         self._engine: object = None  # a lesson does not outlive the engine that it began on
         self._by_button = False
         self._lease_ms = 0
@@ -162,7 +87,7 @@ class Teacher:
             raise Refused("'%s' is being taught; wait for that to end" % self.subject())
         if not by_button:  # which must not wait for the flash to be read
             self._require_room(classifier)
-        self._lesson, self._engine = _Lesson(*subject), self._control.live()
+        self._lesson, self._engine = Lesson(*subject), self._control.live()
         self._by_button, self.has_host, self._lease_ms = by_button, not by_button, _LEASE_MS
         self._reported_frames = self._control.counters()["frames"]
         live.hold_outputs_safe(self._control, True)
@@ -213,7 +138,7 @@ class Teacher:
         watched_ms = 0
         while True:
             count = control.counters()["frames"] - self._reported_frames
-            if self._lesson and self._lesson.looks < _LEAST_SAMPLES:
+            if self._lesson and self._lesson.looks < LEAST_SAMPLES:
                 count = min(count, max(0, most_frames - 1))  # a busy board must still see enough
             if count >= most_frames or watched_ms >= most_ms:
                 self._reported_frames += count

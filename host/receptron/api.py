@@ -18,6 +18,7 @@ from .frames import Framer
 from .model import Model
 from .plan import Plan
 from .plan.scale import Floats
+from .quantise import quantise
 
 
 @checks_types
@@ -37,6 +38,7 @@ def decide(
     """What a board would decide on these values, which are in each input's unit.
 
     `values` are by name, or an array with a column for each input that is not derived.
+    By name, they may include settings. A counter's value is its count.
     Each row is one frame, or lasts `hold_ms`; the result has the last frame of each row, by name.
     A unit is 0 or 1, or the number of one of `plan.classes(name)`, and -1 for unknown.
     A derived input is its value, and NaN while it has none.
@@ -46,7 +48,11 @@ def decide(
     if not 0 <= hold_ms < math.inf:
         raise wrong_argument("hold_ms", hold_ms, "a time of 0 ms or more")
     derived = [name for name in plan.config.inputs if plan.inputs[name].kind == "derived"]
-    columns = _columns(values, [name for name in plan.config.inputs if name not in derived])
+    names = [name for name in plan.config.inputs if name not in derived]
+    names += [name for name in plan.config.settings if hasattr(values, "keys") and name in values]  # type: ignore[operator]
+    columns = _columns(values, names)
+    if counters := [name for name, entry in plan.config.inputs.items() if entry.kind == "counter"]:
+        plan = quantise(plan.config, counters).with_taught(plan.taught)
     hold_frames = max(1, plan.timing.frames(hold_ms))
     trace = Model(plan).run(Framer(plan).frames(columns, hold_frames), plan.decisions + derived)
     found = {name: column[hold_frames - 1 :: hold_frames] for name, column in trace.items()}

@@ -16,8 +16,8 @@ from receptron.trace import potential_columns
 from support import EXAMPLES, analog
 
 
-def check(seed, device):
-    plan = random_plan(seed, *((16, 60) if seed % 5 == 0 else ()))
+def check(seed, device, controls=False):
+    plan = random_plan(seed, *((16, 60) if seed % 5 == 0 else ()), controls=controls)
     assert verify(plan, device, seed).difference is None
     # Again in ragged pieces, so that the model's state has to carry over, and with gaps in pins.
     rows = vectors(plan, seed)
@@ -42,11 +42,17 @@ def test_random_configs(virtual, seed):
     check(seed, virtual.device)
 
 
+@pytest.mark.parametrize("seed", [seed for seed in range(100, 125) if seed % 5])
+def test_random_controls(virtual, seed):
+    check(seed, virtual.device, controls=True)
+
+
 @pytest.mark.long
 @pytest.mark.parametrize("first", range(200, 1200, 100))
 def test_a_thousand_random_configs(virtual, first):
     for seed in range(first, first + 100):
         check(seed, virtual.device)
+        check(seed, virtual.device, controls=True)
 
 
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.toml")), ids=lambda path: path.name)

@@ -39,6 +39,28 @@ class Instruments(Emulator):
         """Make the flash chip take as long as a real one, during which interrupts are masked."""
 
     @abstractmethod
+    def _wire_i2c(self, connect, write, read):
+        """These are called for each address and byte on I2C0, whose transfers take no time."""
+
+    @abstractmethod
+    def _wire_spi(self, exchange):
+        """The same for SPI0."""
+
+    def attach_i2c(self, *chips):
+        """Chips of sensor_chips.py, on GPIO 4 and 5."""
+        chosen = []
+
+        def connect(address, is_read):
+            chosen[:] = [chip for chip in chips if chip.address == address]
+            return bool(chosen) and chosen[0].connect(is_read)
+
+        self._wire_i2c(connect, lambda byte: chosen[0].write(byte), lambda: chosen[0].read())
+
+    def attach_spi(self, chip, select_pin=17):
+        """On GPIO 16, 18 and 19."""
+        self._wire_spi(lambda byte: 0xFF if self.level(select_pin) != 0 else chip.exchange(byte))
+
+    @abstractmethod
     def dma_busy(self):
         """Whether any channel is running."""
 

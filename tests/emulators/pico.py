@@ -56,6 +56,16 @@ class InstrumentedPico(EmulatedPico, Instruments):
 
         chip._apply_command, chip._shift_byte = apply_slowly, shift_slowly
 
+    def _wire_i2c(self, connect, write, read):
+        bus = self.mcu.i2c[0]
+        bus.on_connect = lambda address, mode: bus.complete_connect(connect(address, bool(mode)))
+        bus.on_write_byte = lambda byte: (write(byte), bus.complete_write(True))
+        bus.on_read_byte = lambda _: bus.complete_read(read())
+
+    def _wire_spi(self, exchange):
+        bus = self.mcu.spi[0]
+        bus.on_transmit = lambda byte: bus.complete_transmit(exchange(byte))
+
     def dma_busy(self):
         return any(channel.active for channel in self.mcu.dma.channels)
 

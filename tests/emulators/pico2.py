@@ -74,8 +74,8 @@ class EmulatedPico2(Instruments):
         while "event" in answer:
             number, *values = answer["event"]
             # If this raises, the chip is left in the middle of an instruction, as with rp2040py.
-            self._actions[number](*values)
-            answer = self._exchange("resume", ())
+            result = self._actions[number](*values)
+            answer = self._exchange("resume", [result if isinstance(result, int) else None])
         return answer.get("value")
 
     def _exchange(self, command, arguments):
@@ -169,6 +169,12 @@ class EmulatedPico2(Instruments):
 
     def slow_flash(self, erase_ms=45, page_ms=0.7):
         self._call("slow_flash", erase_ms, page_ms)
+
+    def _wire_i2c(self, connect, write, read):
+        self._call("wire_i2c", *map(self._register, (connect, write, read)))
+
+    def _wire_spi(self, exchange):
+        self._call("wire_spi", self._register(exchange))
 
     def dma_busy(self):
         return self._call("dma_busy")

@@ -18,6 +18,8 @@ export class Pico2 {
   flashMs = { erase: 0, page: 0 };
   onConversion = null;
   onFlashWrite = null;
+  i2c = [() => false]; // what answers on I2C0: connect, write and read
+  spi = () => 0xff; // and on SPI0
   #earlierNs = 0; // each reset makes a new chip, whose clock starts at zero
   #timers = new Map();
   #toSend = Buffer.alloc(0);
@@ -46,6 +48,7 @@ export class Pico2 {
     this.#wireAdc(chip);
     this.#wirePins(chip);
     this.#wireUsb(chip);
+    this.#wireBuses(chip);
     for (const timer of this.#timers.values()) this.#arm(timer);
   }
 
@@ -56,6 +59,13 @@ export class Pico2 {
       this.onConversion?.(channel);
       convert(channel);
     };
+  }
+
+  #wireBuses({ i2c: [i2c], spi: [spi] }) {
+    i2c.onConnect = (address, mode) => i2c.completeConnect(this.i2c[0](address, Boolean(mode)));
+    i2c.onWriteByte = (byte) => (this.i2c[1](byte), i2c.completeWrite(true));
+    i2c.onReadByte = () => i2c.completeRead(this.i2c[2]());
+    spi.onTransmit = (byte) => spi.completeTransmit(this.spi(byte));
   }
 
   #wirePins(chip) {

@@ -4,7 +4,8 @@
 //
 // A request is one JSON line: [command, arguments, ADC codes]. The answer is one JSON line, with
 // the command's `value` and the board's state. An answer with an `event` comes in the middle of a
-// command: the chip stands still, and takes further requests, until one of them is "resume".
+// command: the chip stands still, and takes further requests, until one of them is "resume", which
+// brings the event's result.
 import fs from 'node:fs';
 import { Pico2 } from './board.mjs';
 
@@ -32,6 +33,8 @@ const commands = {
   cancel: (id) => pico.cancel(id),
   on_conversion: (id) => void (pico.onConversion = id && ((channel) => raise(id, channel))),
   on_flash_write: (id) => void (pico.onFlashWrite = id && (() => raise(id))),
+  wire_i2c: (...ids) => void (pico.i2c = ids.map((id) => (...values) => raise(id, ...values))),
+  wire_spi: (id) => void (pico.spi = (byte) => raise(id, byte)),
 
   // These two hide a method of the emulator's class, and uncover it again.
   stall_dma(stalled) {
@@ -84,14 +87,14 @@ function serve() {
   for (;;) {
     const [name, values, codes] = readRequest();
     Object.assign(pico.codes, codes);
-    if (name === 'resume') return;
+    if (name === 'resume') return values[0];
     answer({ value: commands[name](...values) });
   }
 }
 
 function raise(...event) {
   answer({ event });
-  serve();
+  return serve();
 }
 
 serve();

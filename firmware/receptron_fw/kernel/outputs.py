@@ -5,8 +5,9 @@ from ..viper import inline, ptr32
 
 
 @inline
-def switch(words: ptr32, wait: int) -> int:
-    # `wait` is the frames until the timers are next looked at, and 0 if that is now.
+def switch(words: ptr32, wait: int, drives: bool) -> int:
+    # `wait` is the frames until the timers are next looked at, and 0 if that is now. Unless it
+    # `drives` the pins, it only leaves its result in Word.ON.
     r = words
     i = ~r[Word.WANT] >> SECOND_HALF & r[Word.ACTIVE]
     valid = i
@@ -49,15 +50,23 @@ def switch(words: ptr32, wait: int) -> int:
         i = _latch(r, i, valid)
     if r[Word.SAFE]:
         i = ~valid & r[Word.SAFE] | i
+    if drives:
+        drive(r, i)
+    else:
+        r[Word.ON] = i
+    if started:
+        wait = _start_timers(r, started, wait)
+    return wait
+
+
+@inline
+def drive(r: ptr32, i: int) -> None:
     if r[Word.ON] ^ i:
         r[Word.ON] = i
         i = _levels(r, i)
         ptr32(r[Word.SET])[0] = i
         i = r[Word.PINS] ^ i
         ptr32(r[Word.CLEAR])[0] = i
-    if started:
-        wait = _start_timers(r, started, wait)
-    return wait
 
 
 @inline

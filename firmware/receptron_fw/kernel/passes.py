@@ -43,7 +43,7 @@ def _respond(words: ptr32, i: int, wait: int) -> int:
         i = words[Word.SAMPLED + Chains.GATES]
     is_due = run_gates(i, is_due)
     if is_due or not wait:
-        wait = switch(words, wait)
+        wait = switch(words, wait, True)
     return wait
 
 
@@ -92,7 +92,7 @@ def decide_each(i: int, has_all: bool) -> int:
         changed = 0
         i = stride
         i = address + i
-    return _end_run(words, wait)
+    return end_run(words, wait)
 
 
 @inline
@@ -117,11 +117,11 @@ def decide_run(i: int) -> int:
                 wait = _respond(words, changed, wait)
                 changed = 0
         i = wait
-    return _end_run(words, i)
+    return end_run(words, i)
 
 
 @inline
-def _end_run(r: ptr32, i: int) -> int:
+def end_run(r: ptr32, i: int) -> int:
     # With this many frames to wait.
     r[Word.WAIT] = i
     return r[Word.AGAIN] if r[Word.LEFT] else STEP_BYTES

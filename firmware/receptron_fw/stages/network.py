@@ -28,7 +28,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..reader import Reader
 
-IS_SINGLE = True  # it needs the logic of the frame before
 
 _FLOOR = const(-(1 << 29))
 
@@ -161,6 +160,7 @@ def run(i: int) -> int:
 def load(reader: "Reader") -> "list[int]":
     # Nodes are stored, and numbered, last first: each can point to all that it feeds.
     memory, network = reader.memory, reader.record(Network.SPEC)
+    reader.is_single = True  # it needs the logic of the frame before
     fields = [b""] + [reader.table(MAX_SILENCE_FRAMES) for _ in reader.count(1024)]
     field_addresses = [memory.keep(field) if field else 0 for field in fields]
     following = memory.chain([])

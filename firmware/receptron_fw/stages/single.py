@@ -1,5 +1,6 @@
 # In place of runs.py: takes one frame at a time, and copies it to the slots. Compact tables search
-# for the codes there, and a spiking network needs the logic of the frame before.
+# for the codes there, and formulas read them there. A spiking network, or a counter's reset, needs
+# the logic of the frame before.
 from ..layout import STEP_BYTES, Word
 from ..viper import ptr16, ptr32, step
 from .parts import unfinished_frames

@@ -4,17 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 from receptron_fw.layout import TOP_CODE
-from receptron_fw.program import Refused
+from receptron_fw.sensors.watch import Watch
 
 from ..plan.boards import FULL_SCALE_VOLTS
 from . import descriptions
 from .pins import BlinkaPins, library, refusing
 
-_NULL_BIT = 0x04  # an MCP3008 sends a zero just before its ten bits
-_ADS_CONFIG = 1
-_ADS_IDLE = 0x8000
-_ADS_SINGLE_ENDED = 0x4000  # clear after a reset
-_ADS_SPARE_NS = 50_000_000
+_SPARE_NS = 50_000_000
+_LAST_EXCHANGES = 8
 
 
 class Converter:
@@ -41,56 +38,63 @@ class Converter:
         return float(source.voltage)
 
 
-class _Mcp3008(Converter):
-    def __init__(self, facts: descriptions.Mcp3008, pins: BlinkaPins) -> None:
-        super().__init__("adafruit_mcp3xxx")
-        driver = library("adafruit_mcp3xxx.mcp3008").MCP3008
-        select = None
-        with refusing("the MCP3008 cannot be opened", "turn SPI on (on a Pi, in raspi-config)"):
-            bus = _bus(pins, "SPI")
-            if facts.chip_select:
-                pin = pins.find(facts.chip_select, "the chip select")
-                select = library("digitalio").DigitalInOut(pin)
-            self._chip = driver(bus, select, facts.full_scale_volts, facts.clock_hz)
+class _OnBus(Converter):
+    """The firmware's `Watch` finds the faults that the driver would wait on, or read as volts."""
+
+    def __init__(
+        self, package: str, title: str, now_ns: Callable[[], int], patience_ns: int
+    ) -> None:
+        super().__init__(package)
+        self._title, self._now_ns, self._patience_ns = title, now_ns, patience_ns
+        self._deadline_ns: int | None = None
+        self._late_looks = 0
+
+    def _watched(self, bus: Any) -> Watch:
+        self._watch = Watch(bus, self._check_time, self._package == "adafruit_ads1x15")
+        return self._watch
+
+    def _check_time(self) -> None:
+        # The chip is asked again after the deadline, so that a pause of ours is not blamed on it.
+        self._late_looks += self._deadline_ns is not None and self._now_ns() > self._deadline_ns
+        if self._late_looks > _LAST_EXCHANGES:
+            raise OSError("it does not finish its conversion")
 
     def _volts(self, source: Any) -> float:
-        volts = super()._volts(source)
-        # SPI has no acknowledgement, and the driver would read a missing chip as full scale.
-        if self._chip._in_buf[1] & _NULL_BIT:
-            raise OSError("the MCP3008 does not answer")
+        self._deadline_ns, self._late_looks = self._now_ns() + self._patience_ns, 0
+        try:
+            volts = super()._volts(source)
+            self._watch.require_answer()
+        except OSError as error:
+            if error.errno:
+                raise
+            raise OSError(f"the {self._title} {str(error).removeprefix('it ')}") from None
         return volts
 
 
-class _Ads1115(Converter):
+class _Mcp3008(_OnBus):
+    def __init__(
+        self, facts: descriptions.Mcp3008, pins: BlinkaPins, now_ns: Callable[[], int]
+    ) -> None:
+        super().__init__("adafruit_mcp3xxx", "MCP3008", now_ns, _SPARE_NS)
+        driver = library("adafruit_mcp3xxx.mcp3008").MCP3008
+        with refusing("the MCP3008 cannot be opened", "turn SPI on (on a Pi, in raspi-config)"):
+            bus = self._watched(pins.bus("SPI"))
+            select = pins.chip_select(facts.chip_select) if facts.chip_select else None
+            self._chip = driver(bus, select, facts.full_scale_volts, facts.clock_hz)
+
+
+class _Ads1115(_OnBus):
     def __init__(
         self, facts: descriptions.Ads1115, pins: BlinkaPins, now_ns: Callable[[], int]
     ) -> None:
-        super().__init__("adafruit_ads1x15")
+        patience_ns = 2 * 10**9 // facts.conversions_hz + _SPARE_NS
+        super().__init__("adafruit_ads1x15", "ADS1115", now_ns, patience_ns)
         driver = library("adafruit_ads1x15.ads1115").ADS1115
         advice = "check its wires and `address`, and turn I2C on (on a Pi, in raspi-config)"
         with refusing("the ADS1115 cannot be opened", advice):
+            bus = self._watched(pins.bus("I2C"))
             # Gain 1 is the finest that reaches 3.3 V.
-            self._chip = driver(_bus(pins, "I2C"), 1, facts.conversions_hz, address=facts.address)
-        # The driver would wait for ever on a dead chip, and read one that has reset as 0 V.
-        self._chip._conversion_complete = self._converted
-        self._now_ns = now_ns
-        self._patience_ns = 2 * 10**9 // facts.conversions_hz + _ADS_SPARE_NS
-        self._deadline_ns: int | None = None
-
-    def _volts(self, source: Any) -> float:
-        self._deadline_ns = None
-        return super()._volts(source)
-
-    def _converted(self) -> bool:
-        # The time is taken before asking, so that a pause of ours is not blamed on the chip.
-        asked_ns = self._now_ns()
-        self._deadline_ns = self._deadline_ns or asked_ns + self._patience_ns
-        config = self._chip._read_register(_ADS_CONFIG)
-        if not config & _ADS_SINGLE_ENDED or config == 0xFFFF:
-            raise OSError("the ADS1115 has lost its settings")
-        if not config & _ADS_IDLE and asked_ns > self._deadline_ns:
-            raise OSError("the ADS1115 does not finish its conversion")
-        return bool(config & _ADS_IDLE)
+            self._chip = driver(bus, 1, facts.conversions_hz, address=facts.address)
 
 
 class _AnalogIo(Converter):
@@ -117,13 +121,7 @@ def open_converter(
     facts: descriptions.Converter, pins: BlinkaPins, now_ns: Callable[[], int]
 ) -> Converter:
     if isinstance(facts, descriptions.Mcp3008):
-        return _Mcp3008(facts, pins)
+        return _Mcp3008(facts, pins, now_ns)
     if isinstance(facts, descriptions.Ads1115):
         return _Ads1115(facts, pins, now_ns)
     return _AnalogIo(facts, pins)
-
-
-def _bus(pins: BlinkaPins, kind: str) -> Any:
-    if not hasattr(pins.blinka, kind):
-        raise Refused(f"this board has no {kind} bus; choose another --converter")
-    return getattr(pins.blinka, kind)()

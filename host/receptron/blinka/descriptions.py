@@ -53,6 +53,7 @@ class LinuxBoard(Section):
     environment: dict[str, str] = Field(default_factory=dict)
     pins: dict[DigitalPin, str] = Field(default_factory=dict)
     buses: dict[Literal["spi", "i2c"], list[str]] = Field(default_factory=dict)
+    kernel_select: str | None = None
     converter: Converter | None = None
     teach_light: str | None = None
     external_pulls: bool = False

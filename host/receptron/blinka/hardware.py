@@ -13,6 +13,7 @@ from typing import Any
 from receptron_fw.engine import Engine
 from receptron_fw.layout import TOP_CODE
 from receptron_fw.program import Refused, refusal
+from receptron_fw.sensors.poller import Poller
 from receptron_fw.stopwatch import Stopwatch
 
 from ..devices.simulated.hardware import SoftHardware
@@ -21,6 +22,7 @@ from .converters import Converter, open_converter
 from .descriptions import Ads1115, LinuxBoard
 from .pacer import Clock, Pacer
 from .pins import BlinkaPins, reason, refusing
+from .sensors import BlinkaPort, require_driver
 from .wiring import Wiring, wire_up
 
 STALL_NS = 2_000_000_000  # as long as a Pico's watchdog allows
@@ -66,6 +68,10 @@ class BlinkaHardware(SoftHardware):
             self._pins.check_output(name, level)
         for name, pull in wiring.pulls.items():
             self._pins.open_input(name, pull)
+        for name in wiring.selects.values():
+            self._pins.find(name, "a chip select")
+        for note in engine.sensors:
+            require_driver(note)
         if wiring.analog and self._board.converter:
             if not self._converter:
                 facts = self._board.converter
@@ -126,6 +132,9 @@ class BlinkaHardware(SoftHardware):
         self._pacer = Pacer(sampling, scan_ns, self._alive_ns)
         self._pins.held = False
         super().start(engine, attended)
+
+    def start_sensors(self, engine: Engine) -> Poller:
+        return Poller(self, engine, BlinkaPort(self._pins, self._wiring, self.clock))
 
     def stop(self) -> None:
         self.fail("")

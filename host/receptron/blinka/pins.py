@@ -66,6 +66,7 @@ class BlinkaPins:
         self._roles = {name: use for name, use in bus_pins(board).items() if name in self._known}
         self._inputs: dict[str, Any] = {}
         self._outputs: dict[str, Any] = {}
+        self._selects: dict[str, Any] = {}
         self._safe_levels: dict[str, int] = {}
         self._lock = threading.Lock()  # the watchdog has a thread of its own
         self.held = True
@@ -86,6 +87,21 @@ class BlinkaPins:
                 )
         self._roles[name] = role
         return pin
+
+    def bus(self, kind: str) -> Any:
+        """The board's own I2C or SPI."""
+        if not hasattr(self.blinka, kind):
+            raise Refused(f"this board has no {kind} bus")
+        with self._lock:  # Blinka makes it on first use
+            return getattr(self.blinka, kind)()
+
+    def chip_select(self, name: str) -> Any:
+        if name not in self._selects:
+            pin = self.find(name, "a chip select")
+            with refusing(f"{name} cannot be driven", "close whatever else uses it"):
+                self._selects[name] = self._digitalio.DigitalInOut(pin)
+                self._selects[name].switch_to_output(True)
+        return self._selects[name]
 
     def open_input(self, name: str, pull: int) -> None:
         pin = self.find(name, "an input" + ("", " pulled up", " pulled down")[pull])

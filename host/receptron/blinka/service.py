@@ -3,6 +3,7 @@
 import fcntl
 import gc
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from receptron_fw import loader
 from receptron_fw.program import Refused
+from receptron_fw.sensors.sensor import UNREAD
 from receptron_fw.server import Server
 
 from ..compiler import compile_plan
@@ -18,6 +20,7 @@ from ..control import deploy
 from ..devices.client import Device
 from ..devices.wire import Wire
 from ..errors import ConfigError, DeviceError, UserError
+from ..image.drivers import own_folder
 from ..plan import Plan
 from .descriptions import LinuxBoard
 from .hardware import BlinkaHardware, Quit
@@ -39,6 +42,8 @@ class Service:
     ) -> None:
         """Refuses what the board cannot do, and opens no pin yet."""
         self._plan = plan
+        if plan.sensors and own_folder(plan) not in sys.path:
+            sys.path.insert(0, own_folder(plan))
         self._engine = loader.load(in_memory(compile_plan(plan).file()))
         with self._blaming_config():
             self.wiring = wire_up(self._engine, board)
@@ -46,6 +51,7 @@ class Service:
         self.server = Server(self.hardware)
         self.name = f"the {self.hardware.name}"
         self._news = ""
+        self._faulty: set[str] = set()
         self._stopped_ns: int | None = None
 
     @contextmanager
@@ -55,7 +61,7 @@ class Service:
         except Refused as refusal:
             raise ConfigError("", refusal.args[0], self._plan.config.file) from None
 
-    def start(self, discard_taught: bool = False) -> deploy.Pushed:
+    def start(self, discard_taught: bool = False, discard_settings: bool = False) -> deploy.Pushed:
         """Outputs first, so that they are safe even if the converter is missing."""
         try:
             self.hardware.hold_safe(self._engine)
@@ -69,7 +75,7 @@ class Service:
                 # Starting again is not a push: what was taught or forgotten since then stands.
                 if stored and stored.text == plan.config.text:
                     plan = plan.with_taught(stored.taught)
-            return deploy.push(plan, device, discard_taught)
+            return deploy.push(plan, device, discard_taught, discard_settings)
         except ConfigError as error:
             error.problem = str(error.__cause__ or error.problem)  # no old config runs on here
             raise
@@ -90,6 +96,11 @@ class Service:
             self._stopped_ns = None
             control.start()
         news = control.problem and f"Stopped: {control.problem}. {self.outputs_in_words()}"
+        sensors = control.services.get("sensors")
+        for name, problem in (sensors.facts()["sensors"] if sensors else {}).items():
+            if problem != UNREAD and bool(problem) != (name in self._faulty):
+                self._faulty ^= {name}
+                say(f"The sensor {name} " + (f"has a fault: {problem}" if problem else "is back"))
         # A start is not news until it has decided a frame, or each retry would be reported.
         if news != self._news and (news or self.hardware.frame_count):
             self._news = news
@@ -131,6 +142,7 @@ def serve(
     say: Callable[[str], None],
     discard_taught: bool = False,
     retry_s: float | None = None,
+    discard_settings: bool = False,
 ) -> None:
     """Runs until a signal comes. `announce` gets the port's name. Call it from the main thread."""
 
@@ -147,7 +159,7 @@ def serve(
         stack.callback(gc.unfreeze)
         stack.enter_context(_guarded(service))
         with suppress(Quit):
-            pushed = service.start(discard_taught)
+            pushed = service.start(discard_taught, discard_settings)
             hardware.wire = wire = Wire(None)
             shortcut = stack.enter_context(_linked(store.with_suffix(".port"), wire.name))
             kept = f"; taught boxes kept: {pushed.taught_count}" if pushed.taught_count else ""

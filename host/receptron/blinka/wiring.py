@@ -1,6 +1,7 @@
 """From a config's Pico pins to a Linux board's. It runs before Blinka touches any pin."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
 
 from receptron_fw.engine import Engine
 from receptron_fw.layout import PULL_UP, Button
@@ -9,6 +10,7 @@ from receptron_fw.program import Refused
 from ..plan import boards
 from .descriptions import CONVERTER_FILES, Ads1115, LinuxBoard, Mcp3008, names
 
+_BUSES: tuple[Literal["i2c", "spi"], ...] = "i2c", "spi"
 _PICO = boards.board("pico")
 _ANALOG_PINS = {channel: pin for pin, channel in _PICO.adc_channels.items()}
 
@@ -26,6 +28,8 @@ class Wiring:
     safe_levels: dict[str, int]
     words: list[str]
     """Each connection, for a person to check."""
+    selects: dict[int, str] = field(default_factory=dict)
+    """Blinka's name for each sensor's chip select, unless the kernel drives it."""
 
 
 def low_start_refusal(name: str, board: LinuxBoard) -> Refused:
@@ -42,7 +46,7 @@ def wire_up(engine: Engine, board: LinuxBoard) -> Wiring:
     if sampling.pulse:
         raise Refused(
             f"pin {sampling.pulse[0][0]} is a pulse input, and Linux would miss edges; "
-            'use a Pico, or kind = "digital" for a slow signal'
+            'use a Pico, or for a slow signal add debounce_ms or write kind = "digital"'
         )
     users = bus_pins(board)
     words = []
@@ -71,6 +75,14 @@ def wire_up(engine: Engine, board: LinuxBoard) -> Wiring:
     if board.teach_light:
         words.append(f"the teach light is {claim(board.teach_light, 'teach_light')}")
 
+    selects = {}
+    for note in engine.sensors:
+        for kind in (kind for kind in _BUSES if kind in note):
+            own = board.buses.get(kind, [])
+            users |= {name: f"the {kind.upper()} bus" for name in own if name not in users}
+            words.append(f"{note['name']} is on the board's own {kind.upper()} bus")
+        if "cs" in note and board.pins.get(str(note["cs"]), "?") != board.kernel_select:
+            selects[note["cs"]] = digital(note["cs"], f"chip select of {note['name']}")
     analog = []
     for key in (_ANALOG_PINS.get(channel, "") for channel in sampling.channels):
         channel = _channel(key, board)
@@ -88,7 +100,7 @@ def wire_up(engine: Engine, board: LinuxBoard) -> Wiring:
             raise low_start_refusal(pin_names[pin], board)
     safe_levels = {pin_names[pin]: level for pin, level in engine.safe_levels.items()}
     slots = [pin_names[pin] for pin, _ in sampling.digital]
-    return Wiring(analog, slots, pin_names, pulls, safe_levels, words)
+    return Wiring(analog, slots, pin_names, pulls, safe_levels, words, selects)
 
 
 def bus_pins(board: LinuxBoard) -> dict[str, str]:

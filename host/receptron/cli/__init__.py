@@ -50,6 +50,7 @@ for command in (
     board.pull,
     board.status,
     board.feed,
+    board.set_,
     board.reset,
     board.restart,
     fit.fit,
@@ -67,7 +68,9 @@ for command in (
     emulate.emulate,
     serve.serve,
 ):
-    app.command()(command)
+    # `set` may be given a negative number, which looks like an option.
+    settings = {"ignore_unknown_options": command is board.set_}
+    app.command(command.__name__.strip("_"), context_settings=settings)(command)
 
 # These do their job elsewhere and only report on stdout. For the others, stdout is the job.
 _REPORTING = {

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from ..errors import DeviceError
-from .options import ConfigFile, DeviceName, Force, HoldMs, Timed, hold, note, say
+from ..errors import DeviceError, UserError
+from .options import ConfigFile, DeviceName, DiscardSettings, Force, HoldMs, Timed, hold, note, say
 
 
 def push(
@@ -16,11 +16,12 @@ def push(
     discard_taught: Annotated[
         bool, typer.Option("--discard-taught", help="Drop what the board has been taught.")
     ] = False,
+    discard_settings: DiscardSettings = False,
 ) -> None:
     """Store a config on a board, and run it."""
     from ..api import load
     from ..compiler import compile_plan
-    from ..control import deploy
+    from ..control import deploy, settings
     from ..devices import connect
     from ..explain.describe import broken_wire_lines
     from ..explain.no_effect import edges_at_saturation, keys_without_effect
@@ -30,9 +31,15 @@ def push(
     for text in [*keys_without_effect(plan), *edges_at_saturation(plan), *broken_wire_lines(plan)]:
         note(text)
     with connect(device) as board:
-        pushed = deploy.push_program(program, board, discard_taught)
+        pushed = deploy.push_program(program, board, discard_taught, discard_settings)
+        problems = deploy.sensor_problems(board, plan)
     for text in pushed.notes:
         note(text)
+    for name, problem in problems.items():
+        note(f"the sensor {name} has a fault, and the board will keep trying it: {problem}")
+    kept = ", ".join(settings.in_words(plan.config, *pair) for pair in pushed.settings.items())
+    if any(plan.config.settings[n].value not in (None, v) for n, v in pushed.settings.items()):
+        note(f"the board keeps {kept}; for the file's values, add --discard-settings")
     if not pushed.changed:
         print(f"{config} is already running on {board.name}; nothing was changed")
         return
@@ -41,7 +48,7 @@ def push(
         facts.append(f"at worst it takes {pushed.worst_frame_us:.3g} us a frame")
     if pushed.taught_count:
         facts.append(f"taught boxes kept: {pushed.taught_count}")
-    print("; ".join(facts))
+    print("; ".join(facts + [f"settings kept: {kept}"] * bool(kept)))
 
 
 def pull(
@@ -49,7 +56,7 @@ def pull(
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Default: stdout.")] = None,
     force: Force = False,
 ) -> None:
-    """Print a board's config as it was written, with what the board has been taught."""
+    """Print a board's config as it was written, with what the board was taught and set to."""
     from ..control import deploy
     from ..devices import connect
     from ..files import write_new
@@ -115,10 +122,12 @@ def feed(
 
 
 def reset(
-    outputs: Annotated[list[str] | None, typer.Argument(help="Default: all of them.")] = None,
+    outputs: Annotated[
+        list[str] | None, typer.Argument(help="Outputs or counters. Default: every latch.")
+    ] = None,
     device: DeviceName = None,
 ) -> None:
-    """Clear latched outputs. It fails if a latch stays, since its cause may still be there."""
+    """Clear latches or counters. It fails if a latch stays, since its cause may still be there."""
     from ..control import latches
     from ..devices import connect
 
@@ -128,6 +137,43 @@ def reset(
         print(line)
     if kept:
         raise DeviceError(". ".join(kept))
+
+
+def set_(
+    name: Annotated[str | None, typer.Argument(help="A setting. Default: list them all.")] = None,
+    value: Annotated[str | None, typer.Argument(help="A number, or `default`.")] = None,
+    device: DeviceName = None,
+) -> None:
+    """Change a setting on a board. It takes effect at once, and outlasts a power cut."""
+    from ..control import deploy, settings
+    from ..devices import connect
+    from ..errors import suggest
+
+    if name and value is None and "=" in name:
+        name, value = name.split("=", 1)
+    try:
+        number = None if value in (None, "default") else float(value or "")
+    except ValueError:
+        raise UserError(f"'{value}' is not a number; write it like 21.5, with no unit") from None
+    with connect(device) as board:
+        config = (plan := deploy.board_plan(board)).config
+        if not config.settings:
+            raise UserError("the board's config has no settings; add a [settings.NAME] section")
+        if name and value is not None:
+            used = settings.change(board, plan, name, number)
+            print(settings.in_words(config, name, used))
+            if number not in (None, used):
+                note(
+                    f"over its range, {name} goes in steps of {plan.inputs[name].scale.mean_step:g}"
+                )
+            return
+        if name and name not in config.settings:
+            raise UserError(f"'{name}' is not a setting; {suggest(name, config.settings)}")
+        for own, now in settings.values(config, board.settings()).items():
+            (low, high), default = config.settings[own].range, config.settings[own].default
+            if name in (None, own):
+                limits = f"from {low:g} to {high:g}; the default is {default:g}"
+                print(f"{settings.in_words(config, own, now)}  ({limits})")
 
 
 def restart(device: DeviceName = None) -> None:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ..errors import ConfigError
 from .options import ConfigFile, Seed, note
 
 
@@ -30,6 +31,13 @@ def check(
         print("\n".join(describe(program)), flush=True)
     for text in [*keys_without_effect(program.plan), *edges_at_saturation(program.plan)]:
         note(text)
+    if program.plan.sensors:
+        from ..image.drivers import gather
+
+        try:
+            gather(program.plan)
+        except ConfigError as error:
+            note(f"a push to a Pico would fail at {error.key}: {error.problem}")
 
 
 def vectors(config: ConfigFile, seed: Seed = 0) -> None:
@@ -38,8 +46,16 @@ def vectors(config: ConfigFile, seed: Seed = 0) -> None:
     from ..conformance.vectors import vectors as make_vectors
     from ..model import Model
     from ..playback.table import CsvFormat
+    from ..quantise import quantise
 
     plan = load(config)
+    # A file has their values, and not their edges.
+    counted = [
+        n
+        for n, e in plan.config.inputs.items()
+        if e.kind == "counter" or (e.kind == "pulse" and e.debounce_ms)
+    ]
+    plan = quantise(plan.config, counted) if counted else plan
     rows = make_vectors(plan, seed, as_file=True)
     trace = Model(plan).run(rows.frames())
     trace |= {input_.name: c for input_, c in zip(plan.frame_inputs, rows.codes.T, strict=True)}

@@ -37,12 +37,12 @@ def emulate(
     from ..devices.simulated.bench_top import BenchTop
     from ..devices.simulated.emulator import EmulatedPico
     from ..devices.wire import Wire
-    from ..image.uf2 import board_files
+    from ..image.uf2 import board_files, config_files
     from ..plan.boards import board
 
     plan = load(config) if config else None
-    stored = checked(plan).file() if plan else None
-    pico = EmulatedPico({} if blank else board_files(board("pico"), stored))
+    files = config_files(checked(plan)) if plan else {}
+    pico = EmulatedPico({} if blank else board_files(board("pico")) | files)
     bench = BenchTop(pico, plan, lambda line: print(line, flush=True))
     if play:
         bench.play(play, hold_ms)

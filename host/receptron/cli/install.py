@@ -52,12 +52,13 @@ def image(
     from ..api import load
     from ..compiler.limits import checked
     from ..files import write_new
-    from ..image.uf2 import combine
+    from ..image.uf2 import combine, config_files
 
     require_extra("image")
     program = checked(load(config))
+    files = config_files(program)
     try:
-        combined = combine(micropython.read_bytes(), program.plan.board, program.file())
+        combined = combine(micropython.read_bytes(), program.plan.board, files)
     except UserError as error:
         raise UserError(f"{micropython}: {error}") from None
     write_new(output, combined, force)

@@ -32,6 +32,9 @@ Channels = Annotated[
 ]
 Timed = Annotated[bool, typer.Option("--timed", help="Each row lasts until the next one's time.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace the output file if it exists.")]
+DiscardSettings = Annotated[
+    bool, typer.Option("--discard-settings", help="Use the file's values for its settings.")
+]
 Seed = Annotated[int, typer.Option(min=0, help="Another seed gives other random rows.")]
 
 

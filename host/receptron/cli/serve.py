@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..errors import UserError
-from .options import say
+from .options import DiscardSettings, say
 
 
 def serve(
@@ -31,6 +31,7 @@ def serve(
     discard_taught: Annotated[
         bool, typer.Option("--discard-taught", help="Drop what the board has been taught.")
     ] = False,
+    discard_settings: DiscardSettings = False,
 ) -> None:
     """Run a config on this Linux board's own pins through Blinka, until Ctrl-C.
 
@@ -52,5 +53,12 @@ def serve(
     store = home() / "blinka" / f"{Path(board).stem}.dat"
     plan = load(config) if config else service.stored_plan(store)
     service.serve(
-        plan, described, store, lambda port: print(port, flush=True), say, discard_taught, retry_s
+        plan,
+        described,
+        store,
+        lambda port: print(port, flush=True),
+        say,
+        discard_taught,
+        retry_s,
+        discard_settings,
     )

@@ -12,11 +12,11 @@ from receptron_fw.layout import CAPACITY, MAX_WORDS, Header
 
 from ..errors import ConfigError
 from ..plan import Plan, TaughtBoxes
-from . import blocks, logic, notes
+from . import blocks, logic, notes, sequence
 from .allocation import Allocation, Cells
 from .boxes import Boxes
 from .busiest import busiest_frames
-from .columns import OUTPUT_STATES, WordMap, live_columns, network_columns, output_states
+from .columns import WordMap, live_columns, network_columns, output_states, state_words
 from .cost import Cost, choose_tables
 from .networks import Networks
 from .stages import Stages
@@ -28,6 +28,8 @@ __all__ = ["Program", "WordMap", "compile_plan"]
 _MOST_CONFIG_BYTES = 128 * 1024
 """Of the text and the program. What is taught comes on top."""
 _KEEPER_BYTES = 4500  # its code
+_SENSORS_BYTES = 16_000  # the code that reads them, and their notes
+_DRIVER_BYTES = 12_000  # about the size of one of Adafruit's
 _PULLS = {"none": layout.NO_PULL, "up": layout.PULL_UP, "down": layout.PULL_DOWN}
 
 
@@ -53,6 +55,7 @@ class Program(WordMap):
 def compile_plan(plan: Plan, any_input_can_fault: bool = False) -> Program:
     """`any_input_can_fault` is for replays in which even an analog pin may lack a value."""
     places = Allocation(sum(input_.kind == "analog" for input_ in plan.frame_inputs))
+    sequence.reserve(plan, places)
     stages = Stages(plan, places, any_input_can_fault)
     networks = Networks(plan, places)
     cells = _capture(plan, places)
@@ -61,6 +64,7 @@ def compile_plan(plan: Plan, any_input_can_fault: bool = False) -> Program:
     cells += boxes.sections()
     cells += logic.gates(plan, places, networks)
     cells += logic.outputs(plan, places)
+    cells += sequence.section(plan, places)
     teaching = boxes.for_teaching()
     cells.records(
         [
@@ -75,9 +79,10 @@ def compile_plan(plan: Plan, any_input_can_fault: bool = False) -> Program:
     tally.charge(4 * places.word_count)
     tally.upload_bytes += 4 * len(cells)
     _charge_for_teaching(tally, teaching)
+    _charge_for_sensors(tally, plan)
     cost = choose_tables(plan, tally)
 
-    columns = live_columns(plan, places)
+    columns, states = live_columns(plan, places), state_words(places)
     features = [("features", [name, *found]) for name, found in places.features.items()]
     code = (
         (np.array(_head(plan, places, cost, len(cells)) + cells) & 0xFFFFFFFF)
@@ -85,12 +90,10 @@ def compile_plan(plan: Plan, any_input_can_fault: bool = False) -> Program:
         .tobytes()
     )
     code += notes.as_lines(
-        [*(("teach", note) for note in teaching), *notes.names(plan, columns), *features]
+        [*(("teach", note) for note in teaching), *notes.names(plan, columns, states), *features]
     )
     columns |= notes.feature_columns([value for _, value in features])
-    columns |= network_columns(plan, networks) | output_states(
-        [*plan.config.outputs], OUTPUT_STATES
-    )
+    columns |= network_columns(plan, networks) | output_states([*plan.config.outputs], states)
     program = Program(plan, zlib.crc32(code), columns, code, cost)
     for what, size, most in (
         ("bytes to store", len(program.file([])), _MOST_CONFIG_BYTES),
@@ -124,7 +127,7 @@ def _head(plan: Plan, places: Allocation, cost: Cost, other_cells: int) -> list[
         [layout.Channel.write(number=n, lowest=low, highest=high) for n, low, high in analog]
     )
     for kind in ("digital", "pulse"):
-        pins = [input_ for input_ in inputs if input_.kind == kind]
+        pins = [input_ for input_ in inputs if input_.slot_kind == kind]
         cells.records([layout.InputPin.write(gpio=i.pin, pull=_PULLS[i.pull]) for i in pins])
     cells.table(bytes(number in cost.compact for number in range(len(places.tally.tradeoffs))))
     header = Header.write(
@@ -143,9 +146,16 @@ def _head(plan: Plan, places: Allocation, cost: Cost, other_cells: int) -> list[
         scans_per_frame=timing.scans_per_frame,
         scans_per_block=blocks.scans_per_block(cost),
         ring_bits=blocks.ring_bits(cost),
-        fed_count=sum(input_.kind == "fed" for input_ in inputs),
+        fed_count=sum(input_.kind in ("fed", "setting") for input_ in inputs),
+        has_sensors=any(input_.reading for input_ in inputs),
+        has_settings=bool(plan.config.settings),
     )
     return header + cells
+
+
+def _charge_for_sensors(tally: Tally, plan: Plan) -> None:
+    modules = {sensor.module for sensor in plan.sensors.values()}
+    tally.live_bytes += _SENSORS_BYTES * bool(modules) + _DRIVER_BYTES * len(modules)
 
 
 def _charge_for_teaching(tally: Tally, teaching: list[dict[str, Any]]) -> None:

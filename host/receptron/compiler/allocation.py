@@ -47,6 +47,13 @@ class Allocation:
     """Where each input's code is, once it has been held, measured or checked."""
     value_slots: dict[str, int] = field(default_factory=dict)
     """Where it is once it has been spread evenly over its unit, if anything needs that."""
+    edge_slots: dict[str, int] = field(default_factory=dict)
+    """Where a pulse input's edges are, once they have been debounced."""
+    count_words: dict[str, int] = field(default_factory=dict)
+    reset_words: dict[str, int] = field(default_factory=dict)
+    """By counter. The second is 1 while its `reset` holds and is valid."""
+    sequence_word: int = 0
+    """The first of a `Sequence`'s, if the outputs have one."""
     steady_words: set[int] = field(default_factory=set)
     """Those of boxes on steady inputs alone."""
     sum_words: dict[str, int] = field(default_factory=dict)

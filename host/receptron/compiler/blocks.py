@@ -23,7 +23,8 @@ def scans_per_block(cost: Cost) -> int:
     if cost.sliced_block_frames > most:
         return cost.sliced_block_frames
     fewest = 1 if is_urgent else max(1, most - bool(LONG_BLOCK_NS % scan_ns))
-    has_more = any(what in ("voter", "threshold", "call of a stage") for _, what, _ in cost.work)
+    more = "voter", "threshold", "call of a stage", "sequence"
+    has_more = any(what in more for _, what, _ in cost.work)
     is_plain = is_urgent and kinds == {"analog"} and not (has_more or cost.is_single)
     quick_ns = (_QUICK_CYCLES + cost.quiet_cycles) * 1000 / plan.board.clock_mhz
     if is_plain and quick_ns <= _AMPLE_SHARE * scan_ns:

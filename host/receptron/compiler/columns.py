@@ -11,16 +11,13 @@ from ..plan import Ints, Plan
 from ..trace import PINS, Trace
 from .allocation import Allocation, Atoms
 from .networks import Networks
+from .sequence import RESTING, TIMED_OUT
 
 Words = Mapping[int, Ints]
 
-# What a live board can tell of each output, as the column OUTPUT.STATE.
-OUTPUT_STATES = {
-    "delayed": Word.DELAYED,
-    "pulsing": Word.PULSING,
-    "latched": Word.LATCHED,
-    "active": Word.ACTIVE,  # false during a lesson
-}
+# What a live board can tell of each output, as the column OUTPUT.STATE. It is not active during a
+# lesson.
+OUTPUT_STATES = "delayed", "pulsing", "latched", "active", "resting", "timed_out"
 
 
 def _any(atoms: Atoms, words: Words) -> Ints:
@@ -94,11 +91,21 @@ def bit(word: int, mask: int) -> FirstTrue:
     return FirstTrue([], [(1, [(word, mask)])], 0)
 
 
+def state_words(places: Allocation) -> dict[str, int]:
+    """Of the OUTPUT_STATES that the program has."""
+    words = [Word.DELAYED, Word.PULSING, Word.LATCHED, Word.ACTIVE]
+    if places.sequence_word:
+        words += [places.sequence_word + RESTING, places.sequence_word + TIMED_OUT]
+    return dict(zip(OUTPUT_STATES, words, strict=False))
+
+
 def output_states(outputs: Sequence[str], words: Mapping[str, int]) -> dict[str, Column]:
     return {
-        f"{name}.{state}": bit(word, 1 << number)
+        f"{name}.{state}": bit(words[state], 1 << number)
+        if state in words
+        else FirstTrue([], [], 0)
         for number, name in enumerate(outputs)
-        for state, word in words.items()
+        for state in OUTPUT_STATES
     }
 
 
@@ -115,6 +122,7 @@ def live_columns(plan: Plan, places: Allocation) -> dict[str, Column]:
         options = [(n, [(places.answer_words[name], 1 << n)]) for n in range(len(unit.classes))]
         found[name] = FirstTrue(places.any_invalid(getattr(unit, "depends_on", ())), options, -1)
     found |= {f"{name}.sum": Whole(word) for name, word in places.sum_words.items()}
+    found |= {f"{name}.count": Whole(word) for name, word in places.count_words.items()}
     return found | {output.name: bit(Word.ON, 1 << n) for n, output in enumerate(plan.outputs)}
 
 

@@ -26,11 +26,14 @@ CYCLES = {
     "compact votes": 700,
     "curve": 106,
     "frame": 62,
+    "formula": 330,
     "gate": 30,
+    "heap level": 75,
     "keeper": 330,
     "kept code": 30,
     "kernel": 150,
     "latches": 78,
+    "level": 700,
     "list": 110,
     "look at a timer": 61,
     "look-up": 116,
@@ -38,16 +41,22 @@ CYCLES = {
     "look-up with hysteresis": 90,
     "network": 150,
     "neuron": 277,
+    "operand": 90,
     "outputs": 130,
     "pair": 87,
     "pair of one input": 44,
+    "product": 60,
     "pulses": 158,
+    "ratio": 420,
+    "rest": 290,
     "result of a slice": 90,
     "runs": 127,
     "search": 71,
     "search step": 62,
     "searched table": 30,
     "segment of a curve": 15,
+    "sequence": 250,
+    "sequenced frame": 60,
     "single frame": 233,
     "slice": 420,
     "sliced code": 40,
@@ -73,7 +82,7 @@ CYCLES = {
 # What a frame costs even if nothing changes in it.
 _IN_EVERY_FRAME = {"look-up", "look-up of one input", "pair", "pair of one input", "word of votes"}
 _IN_EVERY_FRAME |= {"class of a voter", "voter", "curve", "threshold", "valid code"}
-_IN_EVERY_FRAME |= {"kept code", "sliced code"}
+_IN_EVERY_FRAME |= {"kept code", "sliced code", "heap level", "sequenced frame"}
 _IN_EVERY_FRAME |= {f"{kind.name()}, each frame" for kind in KINDS}
 _LOOP_CYCLES = 40
 _SLICED_BLOCK_NS = 500_000
@@ -107,7 +116,7 @@ class Cost:
     def is_single(self) -> bool:
         """Whether the board takes one frame at a time."""
         searches_samples = any(self.tally.tradeoffs[n].is_sampled_lane for n in self.compact)
-        return searches_samples or bool(self.plan.networks)
+        return searches_samples or self.tally.is_single
 
     @cached_property
     def work(self) -> Work:
@@ -148,7 +157,7 @@ class Cost:
     def is_urgent(self) -> bool:
         """Where only windows and fed inputs count, a long block delays nothing much."""
         return self.tally.has_sampled_units or any(
-            i.kind == "digital" for i in self.plan.frame_inputs
+            i.slot_kind == "digital" for i in self.plan.frame_inputs
         )
 
     @property
@@ -162,7 +171,7 @@ class Cost:
 
     @cached_property
     def load(self) -> Load:
-        clock_mhz, kinds = self.plan.board.clock_mhz, [i.kind for i in self.plan.frame_inputs]
+        clock_mhz, kinds = self.plan.board.clock_mhz, [i.slot_kind for i in self.plan.frame_inputs]
         return Load(
             [1000 * count / clock_mhz for count in self.cycles],
             clock_mhz,

@@ -28,7 +28,11 @@ def require_pins(plan: Plan, board: Board) -> None:
             problem = f"the LED of a {board.title} is wired to its radio; use a GPIO pin"
             raise ConfigError(f"outputs.{output.name}.pin", problem, plan.config.file)
     for input_ in plan.inputs.values():
-        if input_.kind == "pulse" and input_.pull == "down" and "leaky_pads" in board.registers:
+        if (
+            input_.slot_kind == "pulse"
+            and input_.pull == "down"
+            and "leaky_pads" in board.registers
+        ):
             raise ConfigError(
                 f"inputs.{input_.name}.pull",
                 f"a {board.title}'s own pull-down cannot bring a pulse input low again (erratum "

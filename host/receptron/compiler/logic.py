@@ -10,6 +10,7 @@ from .. import plan as p
 from ..config.expression import TruthTable
 from .allocation import Allocation, Atoms, Cells, merge
 from .networks import Networks
+from .sequence import with_output_signals
 from .tally import CHANGE, FRAME, key_of
 
 _SHARED_NAMES = 8  # outputs share one truth table for as long as it stays this small
@@ -134,7 +135,7 @@ def gates(plan: p.Plan, places: Allocation, networks: Networks) -> Cells:
             networks.signal_words[name], [(places.any_invalid(network.depends_on), 1), *levels]
         )
     built.key = steady.key = "outputs"
-    outputs = list(enumerate(plan.outputs))
+    outputs = list(enumerate(with_output_signals(plan, places)))
     faults = [
         (places.any_invalid(output.depends_on), 1 << SECOND_HALF + n) for n, output in outputs
     ]
@@ -145,6 +146,9 @@ def gates(plan: p.Plan, places: Allocation, networks: Networks) -> Cells:
         word for table, _ in resets for name in table.names for word, _ in places.signals[name]
     }
     (steady if words <= places.steady_words else built).functions(Word.RESET, resets, [])
+    for name, reset in plan.counter_resets.items():
+        built.key, invalid = key_of(plan, name), places.any_invalid(reset.depends_on)
+        built.functions(places.reset_words[name], [(reset.table, 1)], [(invalid, 2)])
     cells = Cells()
     for group in (steady, built):
         cells.records(group.records[::-1])

@@ -74,6 +74,7 @@ class Networks:
         tally.charge(36 * len(network.nodes))  # what the board stores in them, to time them
         tally.bookkeeping_bytes += 120 * len(network.nodes)
         tally.add(FRAME, "network", key)
+        tally.is_single = True
         return cells
 
     def _node(self, name: str, number: int) -> list[int]:
@@ -95,7 +96,7 @@ class Networks:
             elif node.kind == "analog":
                 own["code"] = self._places.value_slots[node.name]
             else:
-                own["code"] = [input_.name for input_ in plan.frame_inputs].index(node.name)
+                own["code"] = self._places.edge_slots[node.name]
         word, mask = self.spikes[name][number]
         spikes = (signal for signal in plan.signals.values() if isinstance(signal, Spike))
         return layout.Node.write(

@@ -2,12 +2,15 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
 from typing import Any
 
+from receptron_fw.layout import BILLION
 from receptron_fw.store import File
 
 from ..plan import Input, Plan, RuleList, TaughtBoxes
-from .columns import OUTPUT_STATES, Code, Column, FirstTrue, Whole, output_states
+from .columns import Code, Column, FirstTrue, Whole, output_states
+from .sensors import sensor_notes
 
 Note = tuple[str, Any]
 
@@ -38,10 +41,37 @@ def input_note(plan: Plan, input_: Input) -> dict[str, Any]:
     return {
         "name": input_.name,
         "unit": input_.unit,
-        "fed_slot": slots.index(input_.name) if input_.kind == "fed" else None,
+        "fed_slot": slots.index(input_.name)
+        if input_.kind == "fed" and not input_.reading
+        else None,
         "points": [
             list(point) for point in zip(input_.scale.codes, input_.scale.values, strict=True)
         ],
+    }
+
+
+def billionths(value: float) -> int:
+    """As a board keeps a setting, since its own floats have only seven digits."""
+    return round(Fraction(str(value)) * BILLION)
+
+
+def stated_values(plan: Plan) -> dict[str, int]:
+    """Of the settings that the config gives a `value`, as a board saves them."""
+    settings = plan.config.settings.items()
+    return {name: billionths(entry.value) for name, entry in settings if entry.value is not None}
+
+
+def setting_note(plan: Plan, name: str) -> dict[str, Any]:
+    """Without its `value`, so that pushing what was pulled does not change the program."""
+    entry, scale = plan.config.settings[name], plan.inputs[name].scale
+    first, last = map(billionths, scale.values)
+    return {
+        "name": name,
+        "slot": list(plan.inputs).index(name),
+        "range": [*map(billionths, entry.range)],
+        "default": billionths(entry.default),
+        "first": first,
+        "step": (last - first) // round(scale.codes[-1]),
     }
 
 
@@ -64,7 +94,7 @@ def read_columns(file: File) -> dict[str, Column]:
     return found | output_states(next(file.notes("outputs"), []), next(file.notes("states"), {}))
 
 
-def names(plan: Plan, columns: dict[str, Column]) -> Iterator[Note]:
+def names(plan: Plan, columns: dict[str, Column], states: dict[str, int]) -> Iterator[Note]:
     decisions = set(plan.decisions)
     for name, column in columns.items():
         if isinstance(column, Code):
@@ -79,7 +109,9 @@ def names(plan: Plan, columns: dict[str, Column]) -> Iterator[Note]:
             yield "signal", [name, column.invalid, column.options, column.otherwise]
     yield "rate_hz", plan.config.rate_hz
     yield "outputs", [output.name for output in plan.outputs]
-    yield "states", OUTPUT_STATES
+    yield "states", states
+    yield from (("setting", setting_note(plan, name)) for name in plan.config.settings)
+    yield from (("sensor", note) for note in sensor_notes(plan))
     for name, unit in plan.classifiers.items():
         if not isinstance(unit, RuleList) or not unit.teachable:
             yield "fixed", [name, not isinstance(unit, RuleList), unit.classes]

@@ -27,7 +27,7 @@ def heap_bytes(size_bytes: int) -> int:
 
 def key_of(plan: Plan, name: str) -> str:
     """The section that defines an input, a unit or one of their signals."""
-    name = name.replace("/", ".").partition(".")[0]
+    name = name.replace("/", ".").replace(" ", ".").partition(".")[0]
     sections = "inputs", "receptrons", "classifiers", "spiking"
     return next((f"{s}.{name}" for s in sections if name in getattr(plan.config, s)), "outputs")
 
@@ -54,6 +54,9 @@ class Tally:
     has_stages: bool = False
     has_steady_units: bool = False
     has_sampled_units: bool = False
+    is_sequenced: bool = False
+    is_single: bool = False
+    """Whether a stage needs one frame at a time."""
     changes_hz: float = 0
     """How often at most a stage's result changes."""
     ends_hz: float = 0
@@ -86,4 +89,4 @@ class Tally:
 
     @property
     def logic_pace(self) -> int:
-        return FRAME if self.has_sampled_units else CHANGE
+        return FRAME if self.has_sampled_units or self.is_sequenced else CHANGE

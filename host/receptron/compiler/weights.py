@@ -16,45 +16,41 @@ def weighted_records(plan: Plan, places: Allocation) -> dict[bool, list[Cells]]:
         key, source = key_of(plan, name), Word.ZERO
         paces = sorted({places.is_sampled([input_name]) for input_name in signal.terms})
         for is_sampled in paces:
-            total = places.new_words(2)
+            total, pace = places.new_words(2), FRAME if is_sampled else CHANGE
             # A part of a sum never fires.
             above = signal.above if is_sampled == paces[-1] else signal.up_to
-            cells = Cells(
-                Weighted.write(
-                    source=4 * source,
-                    sum=4 * total,
-                    target=4 * total + 4,
-                    above=above,
-                    up_to=signal.up_to,
-                )
-            )
-            pace = FRAME if is_sampled else CHANGE
             terms = [
                 Term.write(slot=places.code_slots[input_name]) + places.curve(curve, pace, key)
                 for input_name, curve in signal.terms.items()
                 if places.is_sampled([input_name]) == is_sampled
             ]
-            cells.records(terms)
-            records[is_sampled].append(cells)
-            places.tally.add(pace, "threshold", key)
-            places.tally.charge(4 * (Weighted.CELLS + Term.CELLS * len(terms)))
+            words = source, total, total + 1
+            records[is_sampled].append(
+                _record(places, pace, key, words, above, signal.up_to, terms)
+            )
             source = total
         places.sum_words[name], places.signals[name] = source, [(source + 1, 1)]
         if signal.has_hysteresis:
             # The same sum against the outer thresholds. A gate keeps the state.
-            target = places.new_words()
-            cells = Cells(
-                Weighted.write(
-                    source=4 * source,
-                    sum=4 * source,
-                    target=4 * target,
-                    above=signal.held_above,
-                    up_to=signal.held_up_to,
-                )
-            )
-            cells.records([])
-            records[paces[-1]].append(cells)
-            places.tally.add(FRAME if paces[-1] else CHANGE, "threshold", key)
-            places.tally.charge(4 * (Weighted.CELLS + 1))
-            places.near_thresholds[name] = [(target, 1)]
+            words = source, source, places.new_words()
+            held = signal.held_above, signal.held_up_to
+            records[paces[-1]].append(_record(places, pace, key, words, *held, []))
+            places.near_thresholds[name] = [(words[-1], 1)]
     return records
+
+
+def _record(
+    places: Allocation,
+    pace: int,
+    key: str,
+    words: tuple[int, int, int],
+    above: int,
+    up_to: int,
+    terms: list[list[int]],
+) -> Cells:
+    source, total, target = (4 * word for word in words)
+    cells = Cells(Weighted.write(source=source, sum=total, target=target, above=above, up_to=up_to))
+    cells.records(terms)
+    places.tally.add(pace, "threshold", key)
+    places.tally.charge(4 * (Weighted.CELLS + max(1, Term.CELLS * len(terms))))
+    return cells

@@ -98,10 +98,13 @@ def _first_problem(error: ValidationError, document: dict[str, Any]) -> tuple[st
 
 
 def _known_keys(path: Sequence[str | int]) -> list[str]:
-    """The keys of the section at `path`, in which keys alternate with names or positions."""
-    fields = Config.model_fields
-    for key in path[::2]:
-        fields = _sections_in(fields[str(key)].annotation)[0].model_fields
+    """The keys of the section at `path`."""
+    fields, steps = Config.model_fields, iter(path)
+    for key in steps:
+        annotation = fields[str(key)].annotation
+        fields = (section := _sections_in(annotation)[0]).model_fields
+        if section not in get_args(annotation) or get_origin(annotation) in (dict, list):
+            next(steps, None)  # a name or a position
     return [field.alias or name for name, field in fields.items()]
 
 

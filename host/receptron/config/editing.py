@@ -44,6 +44,17 @@ def set_table(text: str, path: KeyPath, tables: str) -> str:
     return _apply(text, edits + [_removal(text, item) for item in old.values()])
 
 
+def set_value(text: str, path: KeyPath, value: Any) -> str:
+    """Give one key of a table this value. The table has other keys already."""
+    text = _with_last_line_ended(text)
+    items = scan(text)
+    if holder := _inline_holder(items, path):
+        return _set_inline(text, holder, path, value)
+    last = [item for item in items if _is_under(item, path[:-1]) and item.value_start][-1]
+    at, key = _line_end(text, last.end), writing.key(*path[len(last.section) :])
+    return _apply(text, [(at, at, f"{key} = {writing.value(value)}\n")])
+
+
 def append_entry(text: str, path: KeyPath, entry: Mapping[str, Any]) -> str:
     """Add a table to the list at `path`, which need not exist yet."""
     holder = _inline_holder(scan(text), path)
@@ -56,7 +67,7 @@ def append_entry(text: str, path: KeyPath, entry: Mapping[str, Any]) -> str:
 
 
 def remove_entry(text: str, path: KeyPath) -> str:
-    """Remove one table from a list. `path` ends with its position."""
+    """Remove a key, or one table from a list. Then `path` ends with its position."""
     items = scan(text)
     if holder := _inline_holder(items, path):
         return _remove_member(text, holder)

@@ -7,6 +7,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from receptron_fw.spectra_layout import MAX_SOURCES
 
+from .formula import parse_formula
+
 MAX_CLASSES = 16
 
 
@@ -30,6 +32,22 @@ def _ordered(pair: tuple[float, float]) -> tuple[float, float]:
     return pair
 
 
+def _ordered_edges(pair: tuple[float | str, float | str]) -> tuple[float | str, float | str]:
+    _ordered(fixed_edges(pair))
+    return pair
+
+
+def _checked_formula(text: str) -> str:
+    parse_formula(text)
+    return text
+
+
+def fixed_edges(pair: tuple[float | str, float | str]) -> tuple[float, float]:
+    """A window, left open where its edge is a setting."""
+    low, high = pair
+    return -math.inf if isinstance(low, str) else low, math.inf if isinstance(high, str) else high
+
+
 Number = Annotated[float, Field(allow_inf_nan=False, ge=-1e15, le=1e15)]
 Positive = Annotated[Number, Field(gt=0)]
 Amount = Annotated[Number, Field(ge=0)]
@@ -37,6 +55,11 @@ Point = Annotated[tuple[Number, Number], BeforeValidator(_pair)]
 Span = Annotated[Point, AfterValidator(_ordered)]
 Interval = Annotated[tuple[float, float], BeforeValidator(_pair), AfterValidator(_ordered)]
 Where = dict[str, Interval]
+Edges = Annotated[
+    tuple[float | str, float | str], BeforeValidator(_pair), AfterValidator(_ordered_edges)
+]
+"""Each is a number, or a setting's name."""
+Windows = dict[str, Edges]
 Intervals = Annotated[list[Interval], BeforeValidator(_listed), Field(min_length=1, max_length=8)]
 Numbers = Annotated[list[Number], Field(min_length=1)]
 Votes = list[Annotated[int, Field(ge=-1_000_000, le=1_000_000)]]
@@ -53,7 +76,7 @@ class Ntc(Section):
 
 
 class Input(Section):
-    kind: Literal["analog", "digital", "pulse"] = "analog"
+    kind: Literal["analog", "digital", "pulse", "counter"] = "analog"
     pin: int | Literal["temperature"] | None = None
     pull: Literal["up", "down", "none"] | None = None
     range: Span | None = None
@@ -66,6 +89,11 @@ class Input(Section):
     stuck_ms: Positive | None = None
     stuck_within: Amount | None = None
     stale_ms: Positive | None = None
+    fault_delay_ms: Amount = 0
+    debounce_ms: Amount = 0
+    reset: str | None = None
+    sensor: str | None = None
+    formula: Annotated[str, AfterValidator(_checked_formula)] | None = None
     source: str | None = Field(None, alias="from")
     measure: str | None = None
     window_ms: Positive | None = None
@@ -74,6 +102,42 @@ class Input(Section):
     feature: str | None = None
     weights: Numbers | None = None
     rows: Annotated[list[Numbers], Field(min_length=1)] | None = None
+
+    @property
+    def is_supplied(self) -> bool:
+        """Whether its values are fed, or come from a sensor's driver."""
+        return self.pin is None and self.source is None and self.formula is None
+
+
+class I2c(Section):
+    sda: int
+    scl: int
+    frequency_hz: Annotated[int, Field(ge=10_000, le=1_000_000)] = 100_000
+
+
+class Spi(Section):
+    sck: int
+    mosi: int
+    miso: int
+    cs: int
+
+
+class Sensor(Section):
+    driver: str
+    i2c: I2c | None = None
+    spi: Spi | None = None
+    address: Annotated[int, Field(ge=0, le=127)] | None = None
+    every_ms: Positive = 1000
+    timeout_ms: Annotated[Number, Field(ge=1, le=5000)] = 1000
+    options: dict[str, bool | int | Number | str] = {}
+    attributes: dict[str, bool | int | Number | str] = {}
+
+
+class Setting(Section):
+    default: Number
+    range: Span
+    unit: str = ""
+    value: Number | None = None
 
 
 class Events(Section):
@@ -103,8 +167,8 @@ class Capture(Section):
 
 
 class Receptron(Section):
-    boxes: Annotated[list[Where], Field(min_length=1)] | None = None
-    windows: Annotated[dict[str, Interval | Where], Field(min_length=1)] | None = None
+    boxes: Annotated[list[Windows], Field(min_length=1)] | None = None
+    windows: Annotated[dict[str, Edges | Windows], Field(min_length=1)] | None = None
     inputs: list[str] | None = None
     logic: str | None = None
     truth_table: str | None = None
@@ -116,7 +180,7 @@ class Receptron(Section):
 
 class VotingBox(Section):
     votes: Votes
-    where: Where
+    where: Windows
 
 
 class Steps(Section):
@@ -126,10 +190,12 @@ class Steps(Section):
 
 class Rule(Section):
     label: str = Field(alias="class")
+    where: Windows
+
+
+class TaughtBox(Section):
+    label: str = Field(alias="class")
     where: Where
-
-
-class TaughtBox(Rule):
     lesson: str = ""
 
 
@@ -186,6 +252,9 @@ class Output(Section):
     on_delay_ms: Amount = 0
     off_delay_ms: Amount = 0
     pulse_ms: Positive | None = None
+    min_on_ms: Amount = 0
+    min_off_ms: Amount = 0
+    max_on_ms: Positive | None = None
     latch: bool = False
     reset: str | None = None
     reset_pin: int | None = None
@@ -197,7 +266,9 @@ class Config(Section):
     format: int = 1
     board: str = "pico"
     rate_hz: Positive | Literal["max"] = 1000
+    sensors: dict[str, Sensor] = {}
     inputs: dict[str, Input] = {}
+    settings: dict[str, Setting] = {}
     features: dict[str, Features] = {}
     receptrons: dict[str, Receptron] = {}
     classifiers: dict[str, Classifier] = {}
@@ -210,7 +281,9 @@ class Config(Section):
 
     def sources_of(self, name: str) -> list[str]:
         """The inputs that this input is derived from, straight or through features."""
-        source = self.inputs[name].source
+        source, formula = self.inputs[name].source, self.inputs[name].formula
+        if formula is not None:
+            return [used for used in parse_formula(formula).names if used in self.inputs]
         if source in self.features:
             return self.features[source].sources
         return [] if source is None else [source]

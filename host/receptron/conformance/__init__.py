@@ -106,7 +106,7 @@ def compare_files(program: Program, device: Device, files: Iterable[Iterable[Fra
 def _in_words(plan: Plan, slots: list[int]) -> dict[str, float | str]:
     return {
         input_.name: {MISSING: "missing", UNCHANGED: "unchanged"}.get(slot)
-        or (f"{slot} edges" if input_.kind == "pulse" else input_.scale.digits(slot))
+        or (f"{slot} edges" if input_.slot_kind == "pulse" else input_.scale.digits(slot))
         for input_, slot in zip(plan.frame_inputs, slots, strict=True)
     }
 
@@ -122,7 +122,11 @@ def verify(
     """Replays the config's test vectors. The board's stored config and pins are left alone."""
     plans = [plan]
     # No signal puts a measure exactly on an edge, so a second pass supplies the measures.
-    if measured := [name for name, input_ in plan.inputs.items() if input_.is_measured]:
+    if measured := [
+        name
+        for name, input_ in plan.inputs.items()
+        if input_.is_measured and name in plan.config.inputs
+    ]:
         plans.append(quantise(plan.config, measured))
     total = Verdict()
     for variant in plans:

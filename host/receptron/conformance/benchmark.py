@@ -50,7 +50,7 @@ def synthetic_walk(plan: Plan, count: int = _MOST_FRAMES) -> Frames:
     generator = np.random.default_rng(0)
     steps = generator.normal(0, 40, (count, len(plan.frame_inputs)))
     frames: Frames = np.clip(2048 + steps.cumsum(axis=0), 0, 4095).astype(np.uint16)
-    frames[:, [input_.kind == "pulse" for input_ in plan.frame_inputs]] = 0
+    frames[:, [input_.slot_kind == "pulse" for input_ in plan.frame_inputs]] = 0
     return frames
 
 

@@ -36,11 +36,11 @@ class Vectors:
 
 def _as_frames(plan: Plan, codes: Ints) -> Frames:
     frames = codes.astype(np.uint16)
-    pulses = [input_.kind == "pulse" for input_ in plan.frame_inputs]
+    pulses = [input_.slot_kind == "pulse" for input_ in plan.frame_inputs]
     rates_hz = {
         input_.name: input_.scale.value(column)
         for input_, column in zip(plan.frame_inputs, codes.T, strict=True)
-        if input_.kind == "pulse"
+        if input_.slot_kind == "pulse"
     }
     if rates_hz:
         frames[:, pulses] = Framer(plan).frames(rates_hz)[:, pulses]
@@ -57,17 +57,21 @@ def vectors(
 ) -> Vectors:
     """`sweep` adds every code of every input. `as_file` keeps to what a data file can say."""
     maker = _Maker(plan, seed, most_hold_frames)
-    still = np.array(maker.ends() + maker.edges() + maker.table_rows() + maker.thresholds())
+    still = np.array(
+        maker.ends() + maker.edges() + maker.differences() + maker.table_rows() + maker.thresholds()
+    )
     still = np.concatenate([still, maker.random_rows(still)])
     parts = [still, *maker.timers(still), *maker.networks(still), *maker.waves()]
     parts += maker.sounds()
-    parts += maker.faults(as_file)
+    parts += maker.faults(as_file) + maker.bounces() + maker.gaps()
     if sweep:
         parts += maker.sweeps(still)
     codes = np.concatenate(parts)
     for slot, input_ in enumerate(plan.frame_inputs):
         entry = plan.config.inputs.get(input_.name)
-        if not entry or entry.kind == "digital":
+        if input_.kind == "setting" and as_file:
+            codes[:, slot] = plan.setting_code(input_.name)
+        elif input_.slot_kind == "digital" or (entry and entry.kind == "digital"):
             levels = TOP_CODE * (codes[:, slot] >= 2048 if entry or not as_file else 1)
             codes[:, slot] = np.where(codes[:, slot] < MISSING, levels, codes[:, slot])
     resets = np.zeros(len(codes), np.uint16)
@@ -130,6 +134,24 @@ class _Maker:
             for name, (edges, _) in voter.steps.items():
                 for edge in edges.tolist():
                     rows += self._along(self._somewhere(voter.known), name, [edge - 1, edge])
+        return rows
+
+    def differences(self) -> list[Ints]:
+        """Across each edge that is a setting, and back: as the config has it, and elsewhere."""
+        rows, inputs = [], self._plan.inputs
+        for _, box in self._plan.boxes():
+            for name in box.keys() - self._plan.config.inputs.keys() - self._slots.keys():
+                (source, setting), w = inputs[name].sources, box[name]
+                gaps = inputs[name].scale.value([w.held_low, w.low, w.high, w.held_high])
+                for code in (
+                    self._plan.setting_code(setting.name),
+                    self._somewhere()[self._slots[setting.name]],
+                ):
+                    row = self._somewhere(box)
+                    row[self._slots[setting.name]] = code
+                    edges = source.scale.code(setting.scale.value(code) + gaps).astype(int)
+                    codes = np.unique(edges[:, None] + np.arange(-2, 3))
+                    rows += self._along(row, source.name, np.append(codes, codes[::-1]))
         return rows
 
     def table_rows(self) -> list[Ints]:
@@ -204,6 +226,17 @@ class _Maker:
             if longest and len(true) and len(false) and self._affordable(longest, key):
                 holds = [off + 2, on, 1, on + output.pulse_frames + 2, off, 1, off + 2]
                 parts.append(np.repeat(still[[false[0], true[0]] * 3 + [false[0]]], holds, axis=0))
+            min_on, min_off, max_on = output.rests
+            if (
+                any(output.rests)
+                and len(true)
+                and len(false)
+                and self._affordable(max(output.rests), key)
+            ):
+                # Each least time is run into, and then the longest.
+                holds = [off + max(min_on, min_off) + 2, min_off + on + 2, off + min_on + 2]
+                holds += [min_off + on + max_on + 3, off + 2, min_off + on + 2]
+                parts.append(np.repeat(still[[false[0], true[0]] * 3], holds, axis=0))
         return parts
 
     def networks(self, still: Ints) -> list[Ints]:
@@ -276,6 +309,27 @@ class _Maker:
         square = np.sign(np.sin(np.arange(2 * longest_slice)[:, None] * 0.4 + np.arange(len(low))))
         parts = [noise(2 * longest_slice, 0.002), sweep, noise(count, 0.002), square]
         return [np.rint(middle + reach * part).astype(np.int64) for part in parts]
+
+    def bounces(self) -> list[Ints]:
+        """Levels that last just too little, and just long enough."""
+        parts = []
+        for slot, input_ in enumerate(self._inputs):
+            for frames in self._durations("bounces", input_):
+                holds = [frames + 2, frames, 1, frames + 1, frames, 1] + [frames + 1] * 12
+                parts.append(np.tile(self._somewhere(), (sum(holds), 1)))
+                parts[-1][:, slot] = np.repeat([0, TOP_CODE] * (len(holds) // 2), holds)
+        return parts
+
+    def gaps(self) -> list[Ints]:
+        """Faults that a delay just hides, and just does not."""
+        parts = []
+        for slot, input_ in enumerate(self._inputs):
+            bad = [code for code in (0, TOP_CODE) if not input_.valid[0] <= code <= input_.valid[1]]
+            bad += [MISSING] * (input_.kind == "fed")
+            for frames in self._durations("gaps", input_) if bad else ():
+                parts.append(np.tile(self._somewhere(), (2 * frames + 4, 1)))
+                parts[-1][1 : frames + 1, slot] = parts[-1][frames + 2 : -1, slot] = bad[0]
+        return parts
 
     def faults(self, as_file: bool) -> list[Ints]:
         parts = []

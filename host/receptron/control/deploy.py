@@ -4,19 +4,24 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from receptron_fw.pace import slower_hz
+from receptron_fw.sensors.sensor import UNREAD
 from receptron_fw.store import PROGRAM
 
 from .. import config
 from ..compiler import Program, WordMap, compile_plan, limits, notes
 from ..compiler.fastest import plan_for
+from ..compiler.sensors import driver_modules, drivers_name
 from ..compiler.stored import Stored
 from ..devices.client import Device
 from ..devices.link import Refusal
 from ..errors import ConfigError, DeviceError
+from ..image import drivers
 from ..plan import Plan, boards
 from ..quantise import at_rate, quantise
+from . import settings
 from .taught import carry_over, text_with_taught
 
+_SENSOR_LOOKS = 40
 _SLOWER_SHARE = 0.97
 _SLOWER = 'this board is slower than the estimate, so "max" is below the rate that `check` gives'
 
@@ -29,6 +34,8 @@ class Pushed:
     """As the board timed it, or 0."""
     notes: list[str]
     rate_hz: float
+    settings: dict[str, float]
+    """Those that had been set, and were kept."""
 
 
 def stored_plan(stored: Stored) -> Plan:
@@ -43,14 +50,20 @@ def stored_plan(stored: Stored) -> Plan:
         return plan_for(parsed)
 
 
-def push(plan: Plan, device: Device, discard_taught: bool = False) -> Pushed:
+def push(
+    plan: Plan, device: Device, discard_taught: bool = False, discard_settings: bool = False
+) -> Pushed:
     """Store and run a config. If it is refused, the board goes on with its old one."""
-    return push_program(compile_plan(plan), device, discard_taught)
+    return push_program(compile_plan(plan), device, discard_taught, discard_settings)
 
 
-def push_program(program: Program, device: Device, discard_taught: bool = False) -> Pushed:
+def push_program(
+    program: Program, device: Device, discard_taught: bool = False, discard_settings: bool = False
+) -> Pushed:
     plan, taught = program.plan, program.plan.taught
     remarks = _judge(program, board_name := device.status()["board"])
+    # Other boards import their drivers themselves.
+    bundle = drivers.bundle(plan) if driver_modules(plan) and board_name in boards.names() else b""
     stored = device.stored() if not discard_taught and device.may_have_taught() else None
     if stored and stored.has_taught:
         try:
@@ -60,22 +73,54 @@ def push_program(program: Program, device: Device, discard_taught: bool = False)
                 f"{error}, so what was taught cannot be kept; to push anyway, add --discard-taught"
             ) from None
         taught = carry_over(old, on_board, plan)
+    device.require_layout()
+    saved = device.settings() if plan.config.settings else {}
+    kept = (
+        settings.carry_over(saved, _old_config(device), plan)
+        if saved and not discard_settings
+        else {}
+    )
+    values = notes.stated_values(plan) | kept
     try:
-        reply = device.install(program.file(taught))
+        has_new_drivers = bool(bundle) and device.install_drivers(drivers_name(plan), bundle)
+        reply = device.install(program.file(taught), None if values == saved else values)
     except Refusal as error:
         if error.code == "saved-but-stopped":
             raise
         key, problem = "", str(error)
         if error.code == "too-slow":
             if board_name in boards.names() and (slower := _a_little_slower(plan)):
-                pushed = push_program(compile_plan(slower), device, discard_taught)
+                pushed = push_program(
+                    compile_plan(slower), device, discard_taught, discard_settings
+                )
                 return replace(pushed, notes=list(dict.fromkeys([*pushed.notes, _SLOWER])))
             key, problem = "rate_hz", f"{error}. {limits.where_time_goes(program)}"
         raise ConfigError(
             key, f"{problem}. The board keeps its old config", plan.config.file
         ) from error
     worst_us = reply.get("worst_frame_ns", 0) / 1000
-    return Pushed(reply["changed"], len(taught), worst_us, remarks, plan.timing.rate_hz)
+    now = {
+        name: value for name, value in settings.values(plan.config, kept).items() if name in kept
+    }
+    changed = reply["changed"] or has_new_drivers
+    return Pushed(changed, len(taught), worst_us, remarks, plan.timing.rate_hz, now)
+
+
+def _old_config(device: Device) -> config.Config | None:
+    try:
+        return config.parse(_stored(device).text)
+    except DeviceError:  # it is damaged, which must not stop the push that replaces it
+        return None
+
+
+def sensor_problems(device: Device, plan: Plan) -> dict[str, str]:
+    """By sensor, once each has been tried."""
+    for _ in range(_SENSOR_LOOKS):
+        found = device.status().get("sensors", {}) if plan.sensors else {}
+        if UNREAD not in found.values():
+            break
+        device.wait(0.05)
+    return {name: problem for name, problem in found.items() if problem}
 
 
 def _a_little_slower(plan: Plan) -> Plan | None:
@@ -113,8 +158,16 @@ def _stored(device: Device) -> Stored:
 
 
 def pull(device: Device) -> str:
-    """The config as its author wrote it, followed by whatever the board was taught."""
-    return pulled_text(_stored(device))
+    """The config as its author wrote it, with whatever the board was taught or set to."""
+    text = pulled_text(stored := _stored(device))
+    if "settings" in text and (parsed := config.parse(stored.text)).settings:
+        return settings.text_with_values(parsed, text, device.settings())
+    return text
+
+
+def board_plan(device: Device) -> Plan:
+    """Of its stored config, whether or not that runs."""
+    return stored_plan(_stored(device))
 
 
 def pulled_text(stored: Stored) -> str:
@@ -132,6 +185,8 @@ def running(device: Device) -> WordMap:
         raise Refusal(f"[{code}] {device.name} is not running: {status['problem']}")
     stored = _stored(device)
     plan, file = stored_plan(stored).with_taught(stored.taught), stored.program
+    if plan.config.settings:
+        plan = plan.with_settings(settings.values(plan.config, device.settings()))
     if file.parts[PROGRAM][1] != status["checksum"]:
         raise DeviceError(f"the config on {device.name} has just changed; try again")
     # Another release may have compiled it. That does no harm if its codes mean the same.

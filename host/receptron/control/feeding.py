@@ -30,9 +30,11 @@ def feed(
     """Yields the decisions on each row. However the stream ends, the inputs become faults."""
     plan = program.plan
     inputs = [input_ for input_ in plan.frame_inputs if input_.kind == "fed"]
+    if plan.sensors and "sensors" in device.status():  # the virtual board reads none
+        inputs = [input_ for input_ in inputs if not input_.reading]
     if not inputs:
         raise UserError(
-            "every input of the board's config has a pin, so there is nothing to feed; "
+            "every input of the board's config has a pin or a sensor, so there is nothing to feed; "
             "to try a file without driving pins, use `receptron run`"
         )
     try:
@@ -50,10 +52,10 @@ def _rows(
 ) -> Iterator[tuple[Frames, Ints]]:
     """Their codes, and the frames that each lasts."""
     if is_wave(source):
-        if wave_inputs(plan)[0].kind != "fed":
-            raise UserError("a WAV file stands for the analog pins, which cannot be fed")
+        if wave_inputs(plan)[0].name not in (input_.name for input_ in inputs):
+            raise UserError("a WAV file stands for the analog pins or sensors, which cannot be fed")
         for frames in WavePlayer(plan, note).frames(source):
-            yield frames[:, -len(inputs) :], np.ones(len(frames), int)
+            yield frames[:, [*map(plan.frame_inputs.index, inputs)]], np.ones(len(frames), int)
         return
     framer, live = Framer(plan), source == "-" or not Path(str(source).partition("#")[0]).is_file()
     wanted, noted = [Wanted(i.name, i.column, unit=i.unit) for i in inputs], set[int]()

@@ -1,4 +1,4 @@
-"""Clears a board's latches, and says why one stays."""
+"""Clears a board's latches and counters, and says why a latch stays."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,19 +10,28 @@ from .status import survey
 
 
 def reset(device: Device, outputs: Sequence[str] = ()) -> tuple[list[str], list[str]]:
-    """All of them by default. Returns a line for each that is clear, and for each that is not."""
+    """Every latch by default. Returns a line for each that is clear, and for each that is not."""
     program = deploy.running(device)
     latches = {output.name: 1 << n for n, output in enumerate(program.plan.outputs) if output.latch}
-    if not latches:
-        raise UserError("no output of the board's config has latch = true")
+    counters = [name for name, e in program.plan.config.inputs.items() if e.kind == "counter"]
+    if not latches and not (outputs and counters):
+        hint = f"; to clear a counter, name it: `receptron reset {counters[0]}`" if counters else ""
+        raise UserError(f"no output of the board's config has latch = true{hint}")
     names = list(dict.fromkeys(outputs or latches))
     for name in names:
-        if name not in latches:
-            raise UserError(f"'{name}' is not an output with a latch; {suggest(name, latches)}")
+        if name not in latches and name not in counters:
+            what = "a counter or an output with a latch" if counters else "an output with a latch"
+            raise UserError(f"'{name}' is not {what}; {suggest(name, [*latches, *counters])}")
+    cleared, kept = list[str](), list[str]()
+    if zeroed := [name for name in names if name in counters]:  # first, since one may cause a latch
+        words = program.watch([f"{name}.count" for name in zeroed])
+        device.request("zero", program.checksum, ",".join(map(str, words)))
+        cleared += [f"{name} is 0" for name in zeroed]
+    if not (names := [name for name in names if name in latches]):
+        return cleared, kept
     with suppress(DeviceError):  # the next frame shows which latches are left, and why
         device.request("reset", sum(latches[name] for name in names))
     facts = survey(device)
-    cleared, kept = [], []
     for name in names:
         causes = ", ".join(facts["held_safe"].get(name, ()))
         if name not in facts["latched"]:

@@ -16,7 +16,7 @@ from ..stages import KINDS
 TaughtBox = tuple[str, str, dict[str, tuple[int, int]]]
 
 # What changes the meaning of an input's codes.
-_MEANING = {"kind", "pin", "range", "calibration", "ntc"}.union(
+_MEANING = {"kind", "pin", "range", "calibration", "ntc", "sensor"}.union(
     *(kind.meaning_keys for kind in KINDS)
 )
 

@@ -1,7 +1,9 @@
 """What can be asked of a board, whichever port it is behind."""
 
+import json
 import threading
 import time
+import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Generator, Sequence
 from contextlib import suppress
@@ -98,17 +100,38 @@ class Device:
         except Refused:
             return False
 
-    def _upload(self, file: bytes) -> None:
+    def require_layout(self) -> None:
         if self._layout != LAYOUT:
             raise DeviceError(f"{self.name} has another release's firmware; run `receptron flash`")
+
+    def _upload(self, file: bytes) -> None:
+        self.require_layout()
         self.request("begin", len(file))
         for at in range(0, len(file), _CHUNK_BYTES):
             self.request("put", at, b64encode(file[at : at + _CHUNK_BYTES]).decode(), timeout_s=2)
 
-    def install(self, file: bytes) -> dict[str, Any]:
-        """Store and run a file. If the board refuses it, the old config goes on running."""
+    def install(self, file: bytes, settings: dict[str, int] | None = None) -> dict[str, Any]:
+        """Store and run a file. If the board refuses it, the old config goes on running.
+
+        `settings` take the place of those that the board has saved.
+        """
         self._upload(file)
-        return dict(self.request("commit"))
+        values = [] if settings is None else [b64encode(json.dumps(settings).encode()).decode()]
+        return dict(self.request("commit", *values))
+
+    def install_drivers(self, name: str, file: bytes) -> bool:
+        """Returns whether the board did not have them already."""
+        if is_new := self.request("drivers", name) != zlib.crc32(file):
+            self._upload(file)
+            if self.request("drivers", name, 1) != zlib.crc32(file):
+                raise DeviceError(
+                    f"{self.name} did not store the sensors' drivers whole; try again"
+                )
+        return bool(is_new)
+
+    def settings(self) -> dict[str, int]:
+        """Those that have been set, in billionths."""
+        return dict(self.request("set"))
 
     def replay(
         self,
@@ -233,7 +256,7 @@ class Replay:
         joins = np.full(len(frames), self._every_frames > 1)
         joins[:1] = False
         for input_, codes in zip(self._program.plan.frame_inputs, frames.T, strict=True):
-            if input_.kind == "digital":
+            if input_.slot_kind in ("digital", "setting"):
                 joins[1:] &= codes[1:] == codes[:-1]
             elif input_.kind == "pulse":
                 joins[1:] &= codes[1:] | codes[:-1] == 0

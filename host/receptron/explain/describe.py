@@ -11,7 +11,7 @@ from ..model.stuck import State, output_states, settled_codes
 from ..plan.dependencies import receptron_boxes, thresholds
 from ..stages.spectra.features import feature_sets
 from ..stages.spectra.wording import in_words
-from .wording import box_in_words, from_to, held_span, latched_until, under_titles
+from .wording import box_in_words, from_to, held_span, latched_until, reading, under_titles
 
 _MOST_OVERLAPS = 12
 _MOST_COMPARISONS = 8  # of a broken wire's reading with others, which keeps `push` quick
@@ -24,6 +24,8 @@ def describe(program: Program) -> Iterator[str]:
     averaged = f", each the mean of {scans} readings" if scans > 1 else ""
     yield f"{plan.config.file}: {plan.board.title}, {timing.rate_hz:,.6g} frames a second{averaged}"
     sections = {
+        "Sensors": [_sensor(plan, name) for name in plan.sensors],
+        "Settings": [_setting(plan, name) for name in plan.config.settings],
         "Inputs": [line for name in plan.config.inputs for line in _input(plan, plan.inputs[name])],
         "Features": [line for found in feature_sets(plan) for line in in_words(found)],
         "Receptrons": [line for name in plan.config.receptrons for line in _receptron(plan, name)],
@@ -39,22 +41,44 @@ def describe(program: Program) -> Iterator[str]:
     yield from limits.in_words(program)
 
 
+def _sensor(plan: p.Plan, name: str) -> str:
+    entry = plan.config.sensors[name]
+    wires = (entry.i2c or entry.spi or entry).model_dump(
+        include={"sda", "scl", "sck", "mosi", "miso", "cs"}
+    )
+    parts = [entry.driver, *(f"{role.upper()} on GPIO {pin}" for role, pin in wires.items())]
+    parts += [f"address {entry.address:#04x}"] if entry.address is not None else []
+    every_ms = plan.timing.duration_ms(plan.sensors[name].every_frames)
+    return f"{name}: {', '.join(parts)}; read every {every_ms:g} ms"
+
+
+def _setting(plan: p.Plan, name: str) -> str:
+    input_, (low, high) = plan.inputs[name], plan.config.settings[name].range
+    span = f"from {low:g} to {high:g} in steps of {input_.scale.mean_step:g}"
+    return f"{name}: {reading(input_, plan.setting_code(name))} until it is set, {span}"
+
+
 def _input(plan: p.Plan, input_: p.Input) -> Iterator[str]:
+    entry = plan.config.inputs[input_.name]
     origin = {
         "analog": "the chip's sensor" if input_.pin is None else f"GPIO {input_.pin}",
-        "digital": f"digital on GPIO {input_.pin}, pull {input_.pull}",
+        "digital": f"digital on GPIO {input_.pin}, pull {input_.pull}"
+        + ", " * bool(entry.debounce_ms),
         "pulse": f"rising edges on GPIO {input_.pin} ",
-        "fed": "fed, ",
+        "fed": f"{entry.sensor or 'fed'}, ",
         "derived": "",
     }[input_.kind]
     words = [(stage.only_checks, stage.in_words(input_, plan.timing)) for stage in input_.stages]
     source = origin + ", ".join(text for only_checks, text in words if not only_checks)
     least, most = input_.scale.limits
-    if plan.config.inputs[input_.name].kind != "digital":
+    if entry.kind != "digital":
         span = f"{least:.6g} to {most:.6g} {input_.unit}".rstrip()
         source = f"{source}, {span} in steps of {input_.scale.mean_step:.3g}"
     yield f"{input_.name}: {source}"
-    if input_.valid != (0, TOP_CODE):
+    if entry.kind == "counter":
+        causes = filter(None, [entry.reset, f"`receptron reset {input_.name}`"])
+        yield f"  back to 0 at a restart, or by {' or '.join(causes)}"
+    if input_.valid != (0, TOP_CODE) and (entry.valid or entry.kind != "counter"):
         yield f"  a fault outside {from_to(input_, *input_.valid)}"
     yield from (f"  {text}" for only_checks, text in words if only_checks)
 
@@ -146,21 +170,33 @@ def _output(plan: p.Plan, output: p.Output) -> str:
         (output.on_delay_frames, "on after {:g} ms"),
         (output.off_delay_frames, "off after {:g} ms"),
         (output.pulse_frames, "as a pulse of {:g} ms"),
+        (output.min_on_frames, "on for at least {:.10g} ms"),
+        (output.max_on_frames, "on for at most {:.10g} ms"),
+        (output.min_off_frames, "off for at least {:.10g} ms, and as long after each start"),
     ):
         parts += [words.format(duration_ms(frames))] * bool(frames)
     if output.latch:
         parts.append(latched_until(plan, output.name))
-    return "; ".join([*parts, f"{'on' if output.safe else 'off'} in a fault"])
+    if output.late_names:
+        parts.append(f"sees {', '.join(sorted(output.late_names))} as of the frame before")
+    despite = ", whatever those times" * (output.safe and any(output.rests[1:]))
+    return "; ".join([*parts, f"{'on' if output.safe else 'off'} in a fault{despite}"])
 
 
 def _stuck_lines(plan: p.Plan) -> list[str]:
     names = [input_.name for input_ in plan.frame_inputs if input_.name in plan.config.inputs]
-    cases = list(itertools.product(names, (0, TOP_CODE))) if plan.outputs else []
+    tops = {
+        n: round(plan.inputs[n].scale.codes[-1])
+        for n in names
+        if plan.config.inputs[n].kind == "counter"
+    }
+    cases = [(n, code) for n in names for code in (0, tops.get(n, TOP_CODE)) if plan.outputs]
     return [_stuck_line(plan, *case, states) for case, states in output_states(plan, cases).items()]
 
 
 def _stuck_line(plan: p.Plan, name: str, code: int, states: dict[str, State]) -> str:
-    is_voltage = plan.inputs[name].kind in ("analog", "digital")
+    read = plan.inputs[name].reading
+    is_voltage = plan.inputs[name].kind in ("analog", "digital") or (read and read.is_channel)
     ends = ("0 V", "full scale") if is_voltage else ("bottom", "top")
     words = {"either": "can be on or off", "on": "on", "off": "off"}
     return f"{name} at {ends[bool(code)]}: " + ", ".join(
@@ -196,6 +232,8 @@ def broken_wire_lines(plan: p.Plan) -> list[str]:
 
 def _broken_codes(input_: p.Input) -> tuple[int, ...]:
     """What it can read once its wire is broken."""
+    if input_.reading and input_.reading.is_channel:
+        return 0, TOP_CODE
     if input_.pin is None:
         return ()
     if input_.kind == "pulse":

@@ -42,6 +42,7 @@ def explain(moment: Moment, only: Sequence[str] = ()) -> Iterator[str]:
             if name in shown
             for line in (_input(moment, name), *indented(behind(moment, name)))
         ],
+        "Settings": [_input(moment, name) for name in plan.config.settings if name in shown],
         "Units": [line for name in units for line in _unit(moment, name)],
         "Outputs": [line for o in plan.outputs if o.name in shown for line in _output(moment, o)],
     }
@@ -230,7 +231,7 @@ def _output(moment: Moment, output: p.Output) -> Iterator[str]:
     else:
         is_true, names = moment.is_true(output.when), output.when.names
         reason = f"`{when}` is {_TRUTHS[is_true]}"
-        if output.latch and moment.values[output.name] and not is_true:
+        if moment.timers[output.name].latched and moment.values[output.name] and not is_true:
             reason = f"it is latched, although `{when}` is now false"
         operands = ", ".join(f"{name} is {_TRUTHS[moment.truth(name)]}" for name in names)
         details = [operands] if len(names) > 1 else []

@@ -1,7 +1,7 @@
 """One frame in full, from a live board, a row of a file, or values given by hand."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
@@ -39,8 +39,11 @@ class Timers:
     latched: bool
     active: bool = True
     """False while a lesson holds it safe."""
+    resting: bool = False
+    timed_out: bool = False
     delay_left_frames: int | None = None
     pulse_left_frames: int | None = None
+    rest_left_frames: int | None = None
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,7 @@ class Moment:
     """Inputs' codes before their checks, as far as they are known."""
     timers: Mapping[str, Timers]
     is_live: bool = False
+    sensor_problems: Mapping[str, str] = field(default_factory=dict)
 
     def truth(self, signal: str) -> int:
         """1, 0, or -1 while it is invalid."""
@@ -100,7 +104,9 @@ def from_trace(plan: Plan, title: str, trace: Trace) -> Moment:
 def from_board(device: Device) -> Moment:
     program = with_unchecked_inputs(deploy.running(device))
     trace = device.peek(program, board_columns(program.plan) + feature_columns(program.plan))
-    return from_trace(program.plan, f"{device.name}, now", trace)
+    moment = from_trace(program.plan, f"{device.name}, now", trace)
+    problems = device.status().get("sensors", {}) if program.plan.sensors else {}
+    return replace(moment, sensor_problems=problems)
 
 
 def from_row(
@@ -130,8 +136,15 @@ def from_values(
 ) -> Moment:
     """The values, held from power-up for `hold_ms` or else until every window has settled."""
     inputs = plan.config.inputs
-    check_names(plan, inputs=list(values))
-    given = {name for name in values if plan.inputs[name].kind == "derived"}
+    check_names(plan, inputs=[name for name in values if name not in plan.config.settings])
+    for name in values.keys() & plan.config.settings.keys():
+        if not (span := plan.config.settings[name].range)[0] <= values[name] <= span[1]:
+            raise UserError(f"{name} goes from {span[0]:g} to {span[1]:g}")
+    given = {
+        n
+        for n in values.keys() & inputs.keys()
+        if plan.inputs[n].kind == "derived" or inputs[n].kind == "counter"
+    }
     used = {name for _, box in plan.boxes() for name in box}.union(
         *(signal.depends_on for signal in plan.signals.values()),
         *(network.depends_on for network in plan.networks.values()),
@@ -181,11 +194,16 @@ def _from_model(model: Model, title: str, frame: Frames) -> Moment:
         if switch.delayed:
             left = output.off_delay_frames - switch.false_frames
         # In a pulse's last frame none are left, but the output is still on.
-        pulsing = switch.pulse_frames_left > 0 or bool(values[output.name] and not output.latch)
+        pulsing = switch.pulse_frames_left > 0 or bool(
+            values[output.name] and not (output.latch or switch.rests.is_resting)
+        )
         timers[output.name] = Timers(
             switch.delayed,
             pulsing and bool(output.pulse_frames),
             switch.latched,
+            resting=switch.rests.is_resting,
+            timed_out=switch.rests.has_timed_out,
+            rest_left_frames=output.rests[not switch.rests.is_on] - switch.rests.age_frames + 1,
             delay_left_frames=left + 1,
             pulse_left_frames=switch.pulse_frames_left + 1,
         )

@@ -9,7 +9,7 @@ from receptron_fw.layout import TOP_CODE
 from .. import plan as p
 from ..config import schema
 from ..model.boxes import has_hysteresis
-from ..plan.dependencies import receptron_boxes
+from ..plan.dependencies import dependencies, receptron_boxes
 from ..plan.edges import to_codes
 
 Finding = tuple[str, str]
@@ -25,7 +25,17 @@ def keys_without_effect(plan: p.Plan) -> list[str]:
         "spiking": _network,
         "outputs": _output,
     }
-    return [
+    read = {input_.reading.sensor for input_ in plan.inputs.values() if input_.reading}
+    used = dependencies(plan, [*plan.config.inputs, *plan.decisions], with_sources=True)
+    unused = [
+        f"sensors.{n} has no effect: no input reads it" for n in plan.sensors if n not in read
+    ]
+    unused += [
+        f"settings.{n} has no effect: nothing uses it"
+        for n in plan.config.settings
+        if n not in used
+    ]
+    return unused + [
         f"{section}.{name}.{key} has no effect: {reason}"
         for section, find in sections.items()
         for name in getattr(plan.config, section)
@@ -40,7 +50,10 @@ def edges_at_saturation(plan: p.Plan) -> list[str]:
         for owner, box in plan.boxes()
         for name, window in box.items()
         for scale in [plan.inputs[name].scale]
-        if (scale.saturates_above and window.high == TOP_CODE - 1 < plan.inputs[name].valid[1])
+        if (
+            scale.saturates_above
+            and window.high == scale.codes[-1] - 1 < plan.inputs[name].valid[1]
+        )
         or (scale.saturates_below and window.low == 1 > plan.inputs[name].valid[0])
     }
     return [
@@ -56,6 +69,8 @@ def _input(plan: p.Plan, name: str) -> Iterator[Finding]:
         yield "valid", "it excludes no reading, so nothing is a fault; narrow it"
     if 0 < (entry.stuck_within or 0) <= input_.scale.mean_step / 2 and input_.kind != "analog":
         yield "stuck_within", f"it rounds to 0 for {_steps(input_)}; raise it"
+    if entry.fault_delay_ms and input_.valid == (0, TOP_CODE) and len(input_.stages) == 1:
+        yield "fault_delay_ms", "no reading is a fault; add `valid`"
     if not entry.hysteresis:
         return
     boxes = [
@@ -81,7 +96,8 @@ def _has_own_hysteresis(entry: schema.Receptron, name: str) -> bool:
 
 
 def _has_hysteresis(boxes: Sequence[p.Box], name: str) -> bool:
-    return has_hysteresis(*(box[name] for box in boxes if name in box))
+    """An edge that is a setting is on the input "NAME - SETTING"."""
+    return has_hysteresis(*(w for box in boxes for n, w in box.items() if n.split()[0] == name))
 
 
 def _why_no_hysteresis(boxes: Sequence[p.Box], inputs: Sequence[p.Input]) -> str:

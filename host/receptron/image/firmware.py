@@ -7,6 +7,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
+from ..errors import UserError
 from ..plan.boards import Board
 from ..resources import MAIN_PY, require_extra
 from .inlining import NUMBERS_ONLY, ROOT, inlined
@@ -14,12 +15,23 @@ from .shortening import keyword_names, shorten, shorten_shared
 
 DIRECTORY = "lib/receptron_fw"
 STAGING = "receptron_fw.new"  # where `flash` gathers the new modules; it is gone when that is done
-STORE = "receptron.dat"
+BESIDE = "receptron."  # how the names of its own files start
+STORE = f"{BESIDE}dat"
 
 _FOR_CPYTHON = ("hardware", "shim")
 # MicroPython's own names, and those that the tests' and the benchmark's scripts call on a board.
-_KNOWN_OUTSIDE = ("CORE_TEMP", "read_u16", "check_speed", "read_store", "run_steps", "set_slot")
-_FOR_USERS = ("__init__", "adc_guard", "background")  # their programs call these
+_KNOWN_OUTSIDE: tuple[str, ...] = (
+    "CORE_TEMP",
+    "read_u16",
+    "check_speed",
+    "read_store",
+    "run_steps",
+    "set_slot",
+)
+_KNOWN_OUTSIDE += ("try_lock", "readfrom_into", "writeto_then_readfrom", "write_readinto")
+_KNOWN_OUTSIDE += ("switch_to_output", "monotonic_ns")
+# Their programs and drivers call these.
+_FOR_USERS = ("__init__", "adc_guard", "background", "pico_buses", "watch")
 # littlefs keeps a file of up to 512 bytes inside its folder's own record, which each import then
 # reads four times over. MicroPython ignores what follows a module's code.
 _LEAST_FILE_BYTES = 513
@@ -34,7 +46,10 @@ def cross_compile(module: ast.Module, name: str) -> bytes:
         source, output = Path(scratch, "in.py"), Path(scratch, "out.mpy")
         source.write_text(ast.unparse(module), "utf-8")
         options = ["-march=armv6m", "-O3", "-s", name, "-o", str(output)]
-        subprocess.run([mpy_cross.mpy_cross, *options, str(source)], check=True)
+        command = [mpy_cross.mpy_cross, *options, str(source)]
+        if (done := subprocess.run(command, capture_output=True, text=True)).returncode:
+            reason = done.stderr.strip().rpartition("\n")[2]
+            raise UserError(f"{name} cannot be compiled for MicroPython: {reason}")
         return output.read_bytes()
 
 

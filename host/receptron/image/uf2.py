@@ -1,13 +1,17 @@
 """UF2 files that hold MicroPython, the firmware and a config, for an RP2040's boot drive."""
 
+import json
 import struct
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
+from ..compiler import Program
+from ..compiler.notes import stated_values
+from ..compiler.sensors import driver_modules, drivers_name
 from ..errors import UserError
 from ..plan.boards import Board
 from ..resources import require_extra
-from . import firmware
+from . import drivers, firmware
 
 if TYPE_CHECKING:
     from littlefs import LittleFS
@@ -23,8 +27,18 @@ _RP2040_FAMILY = 0xE48BFF56
 _PAGE_BYTES = 256
 
 
-def board_files(board: Board, stored: bytes | None) -> dict[str, bytes]:
-    """All that a ready board has in its file system, by path."""
+def config_files(program: Program) -> dict[str, bytes]:
+    """What a push would leave on a new board, by path."""
+    plan, files = program.plan, {firmware.STORE: program.file()}
+    if driver_modules(plan):
+        files[firmware.BESIDE + drivers_name(plan)] = drivers.bundle(plan)
+    if values := stated_values(plan):
+        files[f"{firmware.BESIDE}settings"] = json.dumps(values).encode()
+    return files
+
+
+def board_files(board: Board, stored: bytes | None = None) -> dict[str, bytes]:
+    """The firmware's files, by path, and a stored config."""
     require_extra("image")
     library = firmware.library(board)
     files = {f"{firmware.DIRECTORY}/{name}": data for name, data in library.items()}
@@ -64,6 +78,15 @@ def read_file(board: Board, image: bytes, path: str) -> bytes | None:
         return None
 
 
+def own_files(board: Board, image: bytes) -> dict[str, bytes]:
+    """The stored config and the files beside it, by path."""
+    filesystem = _filesystem(board)
+    filesystem.context.buffer[:] = image
+    filesystem.mount()
+    names = [name for name in filesystem.listdir("/") if name.startswith(firmware.BESIDE)]
+    return {name: read_file(board, image, name) or b"" for name in names}
+
+
 def read_pages(uf2: bytes) -> dict[int, bytes]:
     """The flash pages of an RP2040 UF2, by address."""
     pages = {}
@@ -78,7 +101,7 @@ def read_pages(uf2: bytes) -> dict[int, bytes]:
     return pages
 
 
-def combine(micropython: bytes, board: Board, stored: bytes) -> bytes:
+def combine(micropython: bytes, board: Board, files: dict[str, bytes]) -> bytes:
     if board.chip != "rp2040" or not board.filesystem:
         raise UserError(f"images are for RP2040 boards; on a {board.title}, use `receptron flash`")
     pages = read_pages(micropython)
@@ -89,7 +112,7 @@ def combine(micropython: bytes, board: Board, stored: bytes) -> bytes:
     # The boot ROM keeps track of erased sectors by block number, so the pages leave no gaps. Even
     # the file system's free blocks are written, lest an older one's records be taken for its own.
     flash = b"".join(pages.get(a, b"\xff" * _PAGE_BYTES) for a in range(FLASH_ADDRESS, start, 256))
-    flash += filesystem_image(board, board_files(board, stored))
+    flash += filesystem_image(board, board_files(board) | files)
     count = len(flash) // _PAGE_BYTES
     return b"".join(
         _RECORD.pack(

@@ -133,13 +133,18 @@ def from_config(
     def origin(name: str) -> str | None:
         entry, sources = config.inputs[name], config.sources_of(name)
         if name not in recorded and sources and all(map(origin, sources)):
-            return f"{entry.measure} of {entry.source}"
+            return entry.formula or f"{entry.measure} of {entry.source}"
         return recorded.get(name)
 
     origins = {name: text for name in config.inputs if (text := origin(name))}
     absent = [name for name in config.inputs if name not in origins]
     # A raw sample changes from frame to frame, and the answer would flicker with it.
-    raw = {source for name in origins for source in config.sources_of(name)}
+    raw = {
+        source
+        for name in origins
+        if config.inputs[name].measure
+        for source in config.sources_of(name)
+    }
     raw = {name for name in raw & origins.keys() if not config.sources_of(name)}
     ignored = data.ignored | {origins.pop(name): "others derive from it" for name in sorted(raw)}
     if not origins:
@@ -157,9 +162,9 @@ def from_config(
         "no full window yet": codes >= MISSING,
     }
     usable, skipped = _usable_rows(data, faults, list(origins))
-    derived = [j for j, name in enumerate(origins) if config.sources_of(name)]
+    derived = [j for j, name in enumerate(origins) if config.inputs[name].measure]
     if derived:
-        stages = [plan.inputs[name].stages[0] for name in origins if plan.inputs[name].sources]
+        stages = [plan.inputs[name].stages[0] for name in origins if plan.inputs[name].has_windows]
         usable = _one_row_a_window(data, codes[:, derived], stages, usable)
     inputs = (plan.inputs[name] for name in origins)
     features = [Feature(i.name, i.scale, hysteresis=i.hysteresis, valid=i.valid) for i in inputs]
@@ -228,7 +233,7 @@ def _warnings(data: Labelled, plan: Plan, absent: list[str]) -> list[str]:
                 f"{outside:,} value(s) of '{name}' lie outside its range, [{low:g}, {high:g}], "
                 "and were taken as its ends; check the range and the data's unit"
             )
-    if any(source.kind == "derived" for source in plan.inputs.values()):
+    if any(source.has_windows for source in plan.inputs.values()):
         notes += filter(None, [other_rate(plan, data, 0.1)])
     return notes
 

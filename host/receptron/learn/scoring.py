@@ -108,7 +108,7 @@ def score(
         plan, takes = _from_tables(plan, sources, label, name)
 
     used = dependencies(plan, [name], with_sources=False) & plan.inputs.keys()
-    stages = [plan.inputs[n].stages[0] for n in sorted(used) if plan.inputs[n].kind == "derived"]
+    stages = [plan.inputs[n].stages[0] for n in sorted(used) if plan.inputs[n].has_windows]
     counted = "files" if event_stage(stages) else "windows" if stages else "rows"
     answers = (
         [_of_results(plan, name, stages, t) for t in takes]
@@ -165,7 +165,7 @@ def _from_tables(
     recorded = (own for own, column in zip(data.names, data.columns, strict=True) if column)
     if given := [own for own in recorded if plan.inputs[own].is_measured]:
         plan = quantise(plan.config, given)
-    if any(own.kind == "derived" for own in plan.inputs.values()) and (
+    if any(own.has_windows for own in plan.inputs.values()) and (
         problem := other_rate(plan, data, 0.1)
     ):
         raise UserError(problem)

@@ -3,7 +3,8 @@
 It never looks at a compiled program, so it checks the compiler as well as the firmware.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import deepcopy
 from functools import reduce
 
 import numpy as np
@@ -22,6 +23,7 @@ from .outputs import Switch
 from .runs import Flags, flip_flop
 
 _CHUNK_FRAMES = 1 << 16  # stays in the processor's cache
+_FIRST_GUESS_FRAMES = 256
 
 
 class Model:
@@ -34,6 +36,9 @@ class Model:
         self._networks = {name: Spiking(network) for name, network in plan.networks.items()}
         self.switches = {output.name: Switch(output) for output in plan.outputs}
         self._remembered: dict[object, bool] = {}
+        late = [name for output in plan.outputs for name in output.late_names]
+        self._fed_back = dict.fromkeys([*late, *plan.counter_resets], False)
+        """From the last frame: outputs that are named in a circle, and counters' resets."""
 
     def run(
         self, frames: Frames, columns: Sequence[str] | None = None, resets: Frames | None = None
@@ -43,12 +48,30 @@ class Model:
         `resets` has, for each frame, a bit for each output whose latch is reset by command.
         """
         names = self.plan.decisions if columns is None else columns
-        chunks = []
-        for at in range(0, len(frames), _CHUNK_FRAMES):
-            part = slice(at, at + _CHUNK_FRAMES)
-            chunk = _Chunk(self, frames[part], None if resets is None else resets[part])
-            chunks.append({name: chunk.column(name) for name in names})
-        return concatenate(chunks, names)
+        chunks = self._chunks(frames, resets)
+        return concatenate(
+            [{name: chunk.column(name) for name in names} for chunk in chunks], names
+        )
+
+    def _chunks(self, frames: Frames, resets: Frames | None) -> "Iterator[_Chunk]":
+        """What is fed back is the same throughout a chunk, so a chunk ends where that changes."""
+
+        def decided(end: int) -> _Chunk:
+            return _Chunk(self, frames[at:end], None if resets is None else resets[at:end])
+
+        plan, at = self.plan, 0
+        shared = {id(part): part for part in (plan, *plan.outputs, *plan.networks.values())}
+        size = _FIRST_GUESS_FRAMES if self._fed_back else _CHUNK_FRAMES
+        while at < len(frames):
+            before = deepcopy(vars(self), dict(shared)) if self._fed_back else {}
+            chunk = decided(end := min(len(frames), at + size))
+            changes = [flags[:-1] != self._fed_back[n] for n, flags in chunk.fed_back.items()]
+            if (changed := np.any(changes, axis=0)).any():
+                vars(self).update(before)
+                chunk = decided(end := at + int(changed.argmax()) + 1)
+            yield chunk
+            self._fed_back = {name: bool(flags[-1]) for name, flags in chunk.fed_back.items()}
+            size, at = min(_CHUNK_FRAMES, max(_FIRST_GUESS_FRAMES, 4 * (end - at))), end
 
 
 class _Chunk:
@@ -59,6 +82,8 @@ class _Chunk:
         plan = model.plan
         self._count = len(frames)
         self._never = np.zeros(len(frames), bool)
+        for name in plan.counter_resets:
+            model._inputs.counts[name].is_reset = model._fed_back[name]
         self._raw, self._codes = model._inputs(frames)
         self._invalid = {
             n: (self._codes[n] < input_.valid[0]) | (self._codes[n] > input_.valid[1])
@@ -72,14 +97,20 @@ class _Chunk:
             self._values[name] = self._signal(name, signal)
         for name in plan.networks:
             self._network(name)
-        self._outputs = {}
-        for number, output in enumerate(plan.outputs):
-            reset = self._look_up(output.reset) if output.reset else self._never
+        self._outputs: dict[str, Flags] = {}
+        for number, output in sorted(enumerate(plan.outputs), key=lambda pair: pair[1].level):
+            late = {name: self._never | model._fed_back[name] for name in output.late_names}
+            seen = self._values | self._outputs | late
+            reset = self._look_up(output.reset, seen) if output.reset else self._never
             if resets is not None:
                 reset = reset | (resets >> number & 1).astype(bool)
             valid = ~self._any_invalid(output.depends_on)
             switch = model.switches[output.name]
-            self._outputs[output.name] = switch(self._look_up(output.when), reset, valid)
+            self._outputs[output.name] = switch(self._look_up(output.when, seen), reset, valid)
+        self.fed_back = {n: on for n, on in self._outputs.items() if n in model._fed_back}
+        for name, own in plan.counter_resets.items():
+            holds = self._look_up(own.table, self._values | self._outputs)
+            self.fed_back[name] = holds & ~self._any_invalid(own.depends_on)
 
     def _inside(self, box: p.Box, identity: object) -> Flags:
         """With hysteresis, whose state is remembered under `identity`."""
@@ -121,8 +152,8 @@ class _Chunk:
         answers *= self._inside(classifier.known, None) & (best >= 0)
         return answers - 1
 
-    def _look_up(self, table: TruthTable) -> Flags:
-        operands = [self._values[name] for name in table.names]
+    def _look_up(self, table: TruthTable, values: Mapping[str, Flags]) -> Flags:
+        operands = [values[name] for name in table.names]
         if table.is_any():
             return reduce(np.logical_or, operands)
         rows = np.zeros(self._count, np.uint16)
@@ -142,7 +173,7 @@ class _Chunk:
                 inside = (self._inside(box, (name, n)) for n, box in enumerate(boxes))
                 return reduce(np.logical_or, inside)
             case p.Gate(table=table):
-                return self._look_up(table)
+                return self._look_up(table, self._values)
             case p.Threshold(terms=terms):
                 every_code = np.arange(MISSING + 2)
                 parts = [curve(every_code).take(self._codes[n]) for n, curve in terms.items()]

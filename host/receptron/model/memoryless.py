@@ -13,7 +13,7 @@ from . import Model
 
 def without_memory(plan: p.Plan, names: Collection[str]) -> p.Plan:
     """Only these inputs, signals and classifiers, with no hysteresis, measures or timers."""
-    kept = replace(plan, signals={}, classifiers={}, networks={}, outputs=[])
+    kept = replace(plan, signals={}, classifiers={}, networks={}, outputs=[], counter_resets={})
     kept.inputs = {
         n: replace(input_, kind="analog", stages=())
         for n, input_ in plan.inputs.items()

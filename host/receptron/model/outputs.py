@@ -1,4 +1,6 @@
-"""An output's behaviour in time: delays, pulse, latch and the safe state."""
+"""An output's behaviour in time: delays, pulse, latch, the safe state and rests."""
+
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,6 +18,7 @@ class Switch:
         self.delayed = False
         self.pulse_frames_left = 0
         self.latched = False
+        self.rests = Rests(output)
 
     def __call__(self, when: Flags, reset: Flags, valid: Flags) -> Flags:
         output = self._output
@@ -35,7 +38,8 @@ class Switch:
         if output.latch:
             on = flip_flop(on, reset & valid & ~is_waiting, self.latched)
             self.latched = bool(on[-1])
-        return on | ~valid if output.safe else on & valid
+        on = on | ~valid if output.safe else on & valid
+        return self.rests(on, when, valid) if any(output.rests) else on
 
     def _pulse(self, rises: Flags, valid: Flags) -> Flags:
         """A pulse runs its full length whatever `when` does, and only a fault cuts it short."""
@@ -55,3 +59,38 @@ class Switch:
                 self.pulse_frames_left = max(0, end - count)
                 return on
             start, length = int(starts[following]), self._output.pulse_frames
+
+
+class Rests:
+    """The least and the longest times on and off. It starts as if it had just switched off."""
+
+    def __init__(self, output: Output) -> None:
+        self._output = output
+        self.is_on = self.is_resting = self.has_timed_out = False
+        self.age_frames = 0
+        """For which it has been on, or off."""
+
+    def __call__(self, wanted: Flags, when: Flags, valid: Flags) -> Flags:
+        on = np.empty(len(wanted), bool)
+        changes = np.flatnonzero(np.diff(wanted) | np.diff(when) | np.diff(valid)) + 1
+        for at, end in pairwise([0, *changes.tolist(), len(on)]):
+            state = bool(wanted[at]), bool(when[at]), bool(valid[at])
+            while at < end:
+                self._decide(*state)
+                ahead = [limit - self.age_frames for limit in self._output.rests]
+                count = min([end - at, *(frames for frames in ahead if frames > 0)])
+                on[at : at + count] = self.is_on
+                at, self.age_frames = at + count, self.age_frames + count
+        return on
+
+    def _decide(self, wanted: bool, when: bool, valid: bool) -> None:
+        min_on, min_off, max_on = self._output.rests
+        self.is_resting = False
+        if valid:  # a fault acts at once
+            self.has_timed_out |= self.is_on and 0 < max_on <= self.age_frames
+            self.has_timed_out &= when or wanted
+            wanted &= not self.has_timed_out
+            is_early = self.age_frames < (min_on if self.is_on else min_off)
+            self.is_resting = is_early and wanted != self.is_on
+        if wanted != self.is_on and not self.is_resting:
+            self.is_on, self.age_frames = wanted, 0

@@ -16,6 +16,7 @@ from receptron_fw.layout import MISSING, TOP_CODE
 from .. import plan as p
 from ..config.expression import TruthTable
 from ..plan.dependencies import fault_sources
+from ..stages import Formula
 from ..trace import Trace, sum_columns
 from .boxes import in_window
 from .memoryless import evaluate, without_memory
@@ -67,13 +68,21 @@ def _test_frames(plan: p.Plan) -> dict[str, p.Ints]:
 
 def settled_codes(plan: p.Plan, name: str, code: int) -> dict[str, int]:
     """The code of a stuck input, and of those derived from it. MISSING is a fault."""
-    codes = {name: code}
+    codes = {setting: plan.setting_code(setting) for setting in plan.config.settings}
+    codes[name] = code
     for input_ in plan.inputs.values():
         origins = [source.name for source in input_.sources] or [input_.name]
         if stuck := [codes[origin] for origin in origins if origin in codes]:
+            if input_.name != name and set(origins) & codes.keys() <= plan.config.settings.keys():
+                continue
             code = max(stuck)
             for stage in input_.stages:
-                code = stage.settled(code, input_)
+                if not isinstance(stage, Formula):
+                    code = stage.settled(code, input_)
+                elif len(stuck) == len(origins):
+                    code = int(stage(*np.array(stuck, np.uint16)[:, None])[0])
+                elif code != MISSING:
+                    code = input_.valid[0]
             if not input_.valid[0] <= code <= input_.valid[1]:
                 codes[input_.name] = MISSING
             elif len(stuck) == len(origins):  # or else it depends on the others
@@ -104,8 +113,11 @@ def _states(plan: p.Plan, fixed: dict[str, int], trace: Trace) -> dict[str, Stat
         else:
             possible[name] = _proved_values(plan, name, fixed, trace) or _EITHER
     states: dict[str, State] = {}
-    for output in plan.outputs:
+    possible |= dict.fromkeys(plan.config.outputs, _EITHER)
+    for output in sorted(plan.outputs, key=lambda output: output.level):
         values = table_values(output.when)
+        if not (output.latch or output.pulse_frames or output.max_on_frames):
+            possible[output.name] = values
         state: State = "either" if values == _EITHER else "on" if 1 in values else "off"
         states[output.name] = "safe" if output.depends_on & faults else state
     return states

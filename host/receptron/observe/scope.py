@@ -164,7 +164,7 @@ def _around(
 ) -> Shot:
     """The board sees a trigger up to `slack` frames late. The model finds the very frame."""
     seen = max(0, len(codes) - facts["after"] - 1)
-    frames = np.tile(np.array([*map(at_rest, plan.frame_inputs)], np.uint16), (seen + 1, 1))
+    frames = np.tile(np.array(at_rest(plan), np.uint16), (seen + 1, 1))
     frames[: len(codes), : codes.shape[1]] = np.minimum(codes[: seen + 1], MISSING)
     unit, _, label = name.partition(".")
     answers = Model(plan).run(frames, [unit])[unit]

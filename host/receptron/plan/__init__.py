@@ -1,5 +1,6 @@
 """A config in integers. The host model and the compiler both start from this."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -14,6 +15,7 @@ from ..config.expression import TruthTable
 from ..errors import ConfigError
 from .boards import Board
 from .scale import Scale
+from .sensors import Reading, Sensor
 from .stage import Codes, Stage
 
 ADC_CLOCK_HZ = 48_000_000
@@ -73,10 +75,14 @@ class Curve:
         return self.values[at] + ((codes - self.first_codes[at]) * self.slopes_256[at] >> 8)
 
 
+Kind = Literal["analog", "digital", "pulse", "fed", "setting", "derived"]
+"""In the order of their slots. A counter is a pulse input, and a sensor's input a fed one."""
+
+
 @dataclass(frozen=True)
 class Input:
     name: str
-    kind: Literal["analog", "digital", "pulse", "fed", "derived"]
+    kind: Kind
     scale: Scale
     unit: str = ""
     column: str | None = None
@@ -89,6 +95,17 @@ class Input:
     """What the board works out, in order, to get its code."""
     linear: Curve | None = None
     """For a calibrated input: its codes, spread evenly over its values."""
+    reading: Reading | None = None
+    """What it takes from a sensor."""
+
+    def __deepcopy__(self, memo: object) -> "Input":
+        return self
+
+    @property
+    def slot_kind(self) -> Kind:
+        """How its slot is filled. Debouncing needs a pin's level, and not only its edges."""
+        is_debounced = self.kind == "pulse" and self.stages[0].test_signal == "bounces"
+        return "digital" if is_debounced else self.kind
 
     @property
     def can_fault(self) -> bool:
@@ -98,6 +115,11 @@ class Input:
     def is_measured(self) -> bool:
         """Whether it is worked out over windows, so that no one frame sets it."""
         return self.kind in ("pulse", "derived")
+
+    @property
+    def has_windows(self) -> bool:
+        """Whether it is a measure of another input, and not a formula."""
+        return self.kind == "derived" and self.stages[0].duration_key != "formula"
 
     @property
     def sources(self) -> "tuple[Input, ...]":
@@ -305,6 +327,27 @@ class Output:
     latch: bool
     safe: bool
     active_low: bool
+    min_on_frames: int = 0
+    min_off_frames: int = 0
+    max_on_frames: int = 0
+    level: int = 0
+    """It is decided after the outputs of lower levels."""
+    late_names: frozenset[str] = frozenset()
+    """The outputs that it sees as they were in the last frame, since they name it in turn."""
+
+    @property
+    def rests(self) -> tuple[int, int, int]:
+        return self.min_on_frames, self.min_off_frames, self.max_on_frames
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.when.names + (self.reset.names if self.reset else ())
+
+
+@dataclass(frozen=True)
+class CounterReset:
+    table: TruthTable
+    depends_on: frozenset[str]
 
 
 @dataclass
@@ -321,6 +364,29 @@ class Plan:
     outputs: list[Output] = field(default_factory=list)
     capture_frames: tuple[int, int] | None = None
     """What the board keeps of its last trip: before it, and from it on."""
+    sensors: dict[str, Sensor] = field(default_factory=dict)
+    counter_resets: dict[str, CounterReset] = field(default_factory=dict)
+
+    def setting_code(self, name: str) -> int:
+        """Of the value that the config gives it."""
+        entry = self.config.settings[name]
+        value = entry.default if entry.value is None else entry.value
+        return int(self.inputs[name].scale.code(value))
+
+    def with_settings(self, values: Mapping[str, float]) -> "Plan":
+        """As a board that has been set to these runs it."""
+        settings = {
+            name: entry.model_copy(update={"value": values[name]}) if name in values else entry
+            for name, entry in self.config.settings.items()
+        }
+        return replace(self, config=self.config.model_copy(update={"settings": settings}))
+
+    @property
+    def is_sequenced(self) -> bool:
+        """Whether its outputs rest, or are named in expressions."""
+        named = {name for output in self.outputs for name in output.names}
+        named |= {name for reset in self.counter_resets.values() for name in reset.table.names}
+        return any(output.name in named or any(output.rests) for output in self.outputs)
 
     @property
     def frame_inputs(self) -> list[Input]:
@@ -343,7 +409,16 @@ class Plan:
     def without_timers(self) -> "Plan":
         """With outputs that follow `when` at once."""
         outputs = [
-            replace(output, on_delay_frames=0, off_delay_frames=0, pulse_frames=0, latch=False)
+            replace(
+                output,
+                on_delay_frames=0,
+                off_delay_frames=0,
+                pulse_frames=0,
+                latch=False,
+                min_on_frames=0,
+                min_off_frames=0,
+                max_on_frames=0,
+            )
             for output in self.outputs
         ]
         return replace(self, outputs=outputs)

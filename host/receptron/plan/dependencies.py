@@ -23,6 +23,8 @@ def dependencies(plan: Plan, names: Iterable[str], *, with_sources: bool) -> set
             pending += _used_directly(plan, name)
             if with_sources and name in plan.config.inputs:
                 pending += plan.config.sources_of(name)
+            if with_sources and name in plan.inputs:  # and its settings
+                pending += [source.name for source in plan.inputs[name].sources]
     return found
 
 
@@ -39,7 +41,7 @@ def _used_directly(plan: Plan, name: str) -> Iterator[str]:
         yield from plan.config.spiking[name].inputs
     for output in plan.outputs:
         if output.name == name:
-            yield from output.when.names + (output.reset.names if output.reset else ())
+            yield from output.names
 
 
 def receptron_boxes(plan: Plan, name: str) -> dict[str, Box]:

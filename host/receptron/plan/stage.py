@@ -12,8 +12,11 @@ if TYPE_CHECKING:
     from . import Input, Timing
 
 Codes = NDArray[np.uint16]
-Simulator = Callable[[Codes], Codes]
-"""A stage in the host model. Its state carries on from one call to the next."""
+Simulator = Callable[..., Codes]
+"""A stage in the host model, which is given each source's codes.
+
+Its state carries on from one call to the next. It is an object, so that the model can copy it.
+"""
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class StagePlaces:
     """Into the words, in bytes, of the `Watch` on a measure's source."""
     figure_offset: int = 0
     """The same, of the figure that a job leaves for it."""
+    own_offsets: tuple[int, int] = (0, 0)
+    """The same, of a counter's count and of its reset."""
 
 
 class Cycles(NamedTuple):
@@ -54,10 +59,13 @@ class Stage(ABC):
     meaning_keys: ClassVar[frozenset[str]] = frozenset()
     """Those that change what the codes mean, and so make a taught box stale."""
     cycles: ClassVar[Cycles]
-    test_signal: ClassVar[Literal["waves", "sounds", "steady", "silence"]]
+    test_signal: ClassVar[Literal["waves", "sounds", "steady", "silence", "gaps", "bounces", ""]]
     """What the test vectors give it, for longer than its duration."""
     only_checks: ClassVar[bool] = False
     """Whether it passes each code on as it is, unless it finds a fault."""
+
+    def __deepcopy__(self, memo: object) -> "Stage":
+        return self
 
     @classmethod
     def name(cls) -> str:
@@ -78,6 +86,10 @@ class Stage(ABC):
     def step_frames(self) -> int:
         """Of a measure: from one result to the next."""
         return self.frames
+
+    def changes_hz(self, timing: "Timing") -> float:
+        """How often at most it can begin a new run."""
+        return timing.rate_hz / self.frames
 
     def settled(self, code: int, owner: "Input") -> int:
         """What it gives once this code has come for long enough."""

@@ -11,7 +11,8 @@ from ..config import Config
 from ..errors import UserError
 from ..frames import Framer
 from ..plan import Plan
-from ..quantise.inputs import kind_of, unit_of
+from ..quantise.input_keys import kind_of
+from ..quantise.inputs import unit_of
 from ..readings import Labelled, Wanted, load_labelled
 from ..readings.labels import Spellings, check_spelling, file_labels
 from ..trace import Frames

@@ -17,7 +17,7 @@ def wave_inputs(plan: Plan) -> list[Input]:
     """Those that a file's channels stand for: the analog pins, or else the inputs with no pin."""
     pins = [i for i in plan.frame_inputs if i.kind == "analog" and i.pin is not None]
     entries = plan.config.inputs.items()
-    fed = [n for n, e in entries if e.kind == "analog" and e.pin is None and e.source is None]
+    fed = [n for n, e in entries if e.kind == "analog" and e.is_supplied]
     if not pins and not fed:
         raise UserError(f"{plan.config.file} has no analog input for a WAV file to play into")
     return pins or [plan.inputs[name] for name in fed]
@@ -31,7 +31,7 @@ class WavePlayer:
         self._inputs = wave_inputs(plan)
         self._said: set[str] = set()
         played = {input_.name for input_ in self._inputs}
-        self._at_rest = [at_rest(input_) for input_ in plan.frame_inputs]
+        self._at_rest = at_rest(plan)
         for input_, code in zip(plan.frame_inputs, self._at_rest, strict=True):
             if input_.name in plan.config.inputs.keys() - played:
                 state = "has a fault" if code == MISSING else "is left at rest"
@@ -67,8 +67,12 @@ class WavePlayer:
             yield frames
 
 
-def at_rest(input_: Input) -> int:
-    """What its slot holds when nothing is applied to it."""
-    if input_.kind in ("digital", "pulse"):
-        return TOP_CODE * (input_.kind == "digital" and input_.pull == "up")
-    return MISSING
+def at_rest(plan: Plan) -> list[int]:
+    """What each slot holds when nothing is applied to it."""
+
+    def code(input_: Input) -> int:
+        if input_.kind in ("digital", "pulse"):
+            return TOP_CODE * (input_.slot_kind == "digital" and input_.pull == "up")
+        return plan.setting_code(input_.name) if input_.kind == "setting" else MISSING
+
+    return [*map(code, plan.frame_inputs)]

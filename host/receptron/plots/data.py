@@ -61,7 +61,7 @@ def _classes(plan: Plan) -> list[str]:
 def _wave_points(plan: Plan, takes: Sequence[Take]) -> Points:
     """A point for each window or event, where the config has any."""
     names, parts = list(plan.config.inputs), []
-    stages = [i.stages[0] for i in plan.inputs.values() if i.kind == "derived"]
+    stages = [i.stages[0] for i in plan.inputs.values() if i.has_windows]
     for take in takes:
         frames, rows = results_of(plan, stages, take.frames)
         trace = Model(plan).run(frames, names)

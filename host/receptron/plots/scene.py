@@ -12,6 +12,8 @@ from matplotlib.colors import to_rgba
 from ..errors import UserError, check_type
 from ..plan import Ints, Plan
 from ..plan.scale import Floats
+from ..quantise import quantise
+from ..quantise.settings import with_fixed_edges
 from .arguments import checked_plan
 from .cells import Mask
 from .points import Points
@@ -45,7 +47,10 @@ class Scene:
         check_type("points", points, Points | None, "like Points({'x': [1, 2]})")
         check_type("at", at, Mapping | None, "values by input, like {'z': 10}")
         self._at = dict(at or {})
-        self.plan = plan = checked_plan(plan, units, list(self._at))
+        plan = checked_plan(plan, units, list(self._at))
+        if plan.config.settings:
+            plan = quantise(with_fixed_edges(plan.config)).with_taught(plan.taught)
+        self.plan = plan
         for name, value in self._at.items():
             if not isinstance(value, Real) or math.isnan(value):
                 raise UserError(f"--at {name} needs a number")

@@ -16,12 +16,18 @@ class Space:
     """`name` is a receptron, a classifier, or an output, which stands for its `when`."""
 
     def __init__(self, plan: p.Plan, name: str) -> None:
-        whens = {output.name: p.Gate(output.depends_on, output.when) for output in plan.outputs}
+        outputs = sorted(plan.outputs, key=lambda output: output.level)
+        whens = {output.name: p.Gate(output.depends_on, output.when) for output in outputs}
         plan = replace(plan, signals=plan.signals | whens, outputs=[])
         used = dependencies(plan, [name], with_sources=False)
         if used & plan.networks.keys():
             raise UserError(
                 f"{name} depends on spikes over time, so it has no region; "
+                "choose another --unit, or plot --kind signals"
+            )
+        if any(output.late_names for output in outputs if output.name in used):
+            raise UserError(
+                f"{name} depends on what the outputs did before, so it has no region; "
                 "choose another --unit, or plot --kind signals"
             )
         self.name, self.classes = name, plan.classes(name)

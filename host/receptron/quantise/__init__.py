@@ -15,8 +15,9 @@ from ..plan import Plan, RuleList
 from ..plan.boards import board
 from .classifiers import classifier
 from .inputs import analog_count, quantise_inputs, wait_for_slow_pulses
-from .outputs import capture_frames, output
+from .outputs import capture_frames, counter_resets, quantise_outputs
 from .pins import Pins
+from .sensors import quantise_sensors
 from .signals import Signals
 from .timing import timing
 
@@ -44,10 +45,13 @@ def _quantise(config: Config, given: Collection[str]) -> Plan:
     _check_counts(config)
     pins = Pins(board(config.board))
     pace = timing(config.rate_hz, analog_count(config))
-    plan = Plan(config, board(config.board), pace, quantise_inputs(config, pace, pins, given))
+    sensors = quantise_sensors(config, pace, pins)
+    inputs = quantise_inputs(config, pace, pins, sensors, given)
+    plan = Plan(config, board(config.board), pace, inputs, sensors=sensors)
 
     sources = {source for name in config.inputs for source in config.sources_of(name)}
-    usual = [n for n, e in config.inputs.items() if n not in sources and e.kind != "digital"]
+    values = [n for n, entry in config.inputs.items() if entry.kind not in ("digital", "counter")]
+    usual = [name for name in values if name not in sources]
     for name, entry in config.classifiers.items():
         plan.classifiers[name] = classifier(
             name, entry, plan.inputs, usual or [*config.inputs], pins
@@ -59,8 +63,8 @@ def _quantise(config: Config, given: Collection[str]) -> Plan:
         signals.define(name, f"receptrons.{name}")
     for name in config.spiking:
         signals.define(name, f"spiking.{name}")
-    for name, wanted in config.outputs.items():
-        plan.outputs.append(output(name, wanted, pace, pins, signals.resolve))
+    plan.outputs = quantise_outputs(plan, pins, signals.resolve)
+    plan.counter_resets = counter_resets(plan, signals.resolve)
 
     lists = [unit for unit in plan.classifiers.values() if isinstance(unit, RuleList)]
     room = CAPACITY * sum(unit.teachable for unit in lists)
@@ -98,7 +102,8 @@ def _check_limit(what: str, count: int, most: int, key: str = "receptrons") -> N
 
 def _check_names(config: Config) -> None:
     owners: dict[str, str] = {}
-    for section in ("inputs", "features", "receptrons", "classifiers", "spiking", "outputs"):
+    sections = "inputs features receptrons classifiers spiking outputs settings sensors"
+    for section in sections.split():
         for name in getattr(config, section):
             key = f"{section}.{name}"
             if not re.fullmatch(r"[^\W\d]\w{0,63}", name) or name.lower() in KEYWORDS:

@@ -3,9 +3,12 @@
 import math
 from collections.abc import Iterable, Mapping
 
+from ..config.schema import Edges, fixed_edges
 from ..errors import ConfigError, suggest
 from ..plan import Box, Input, Window
 from ..plan.edges import Interval, to_codes
+from ..stages import Counter
+from .settings import difference_name
 
 
 def find_input(inputs: Mapping[str, Input], name: str, key: str) -> Input:
@@ -16,16 +19,23 @@ def find_input(inputs: Mapping[str, Input], name: str, key: str) -> Input:
 
 def box(
     inputs: Mapping[str, Input],
-    where: Mapping[str, Interval],
+    where: Mapping[str, Edges],
     key: str,
     hysteresis: Mapping[str, float] | None = None,
 ) -> Box:
     """`hysteresis` overrides the inputs' own."""
     result = {}
-    for name, interval in where.items():
+    for name, edges in where.items():
         source = find_input(inputs, name, f"{key}.{name}")
         slack = (hysteresis or {}).get(name, source.hysteresis)
-        result[name] = _window(source, interval, slack, f"{key}.{name}")
+        result[name] = _window(source, fixed_edges(edges), slack, f"{key}.{name}")
+        for setting in (edge for edge in edges if isinstance(edge, str)):
+            interval = (
+                0 if edges[0] == setting else -math.inf,
+                0 if edges[1] == setting else math.inf,
+            )
+            own = difference_name(name, setting)
+            result[own] = _window(inputs[own], interval, slack, f"{key}.{name}")
     return result
 
 
@@ -45,6 +55,10 @@ def _window(source: Input, interval: Interval, slack: float, key: str) -> Window
             f"[{low:g}, {high:g}] reaches outside the range of {source.name}, "
             f"[{least:g}, {most:g}]; use inf or -inf for an open side, or widen the input's range",
         )
+    for counter in (stage for stage in source.stages if isinstance(stage, Counter)):
+        if any(end % counter.step for end in ends):
+            problem = f"over its range {source.name} is read in steps of {counter.step}"
+            raise ConfigError(key, f"{problem}; write a multiple of that")
     _check_reachable(source, interval, slack, key)
     inner, outer = to_codes(scale, low, high), to_codes(scale, low - slack, high + slack)
     # If the window excludes an end of the range, hysteresis must not keep the box on there.

@@ -130,6 +130,9 @@ def _rule_list(
         for n, rule in enumerate(entry.rules or [])
     ]
     used = [name for where in boxes for name in where]
+    if teachable and not all(name.isidentifier() for name in used):
+        problem = "a classifier that can be taught cannot have a setting as an edge"
+        raise ConfigError(f"{key}.rules", f"{problem}; move that window into a receptron")
     used = entry.inputs + used if entry.inputs else used or (usual if teachable else [])
     # Every rule is confined to where the classifier knows its inputs. Taught boxes are not.
     limits, near = _limits(key, entry, inputs, used, is_held=True)
@@ -143,13 +146,13 @@ def _rule_list(
     if len(entry.taught) > CAPACITY:
         raise ConfigError(f"{key}.taught", f"a classifier holds at most {CAPACITY} taught boxes")
     taught = []
-    for n, rule in enumerate(entry.taught):
+    for n, lesson in enumerate(entry.taught):
         at = f"{key}.taught[{n}]"
-        number(rule.label, f"{at}.class")
-        for name in rule.where.keys() - limits.keys():
+        number(lesson.label, f"{at}.class")
+        for name in lesson.where.keys() - limits.keys():
             raise ConfigError(
                 f"{at}.where.{name}", f"'{name}' is not one of the classifier's inputs"
             )
-        windows = {n: to_codes(inputs[n].scale, *ends) for n, ends in rule.where.items()}
-        taught.append(Taught(rule.label, windows))
+        windows = {n: to_codes(inputs[n].scale, *ends) for n, ends in lesson.where.items()}
+        taught.append(Taught(lesson.label, windows))
     return RuleList(entry.classes, list(limits), rules, teachable, entry.buttons, taught)

@@ -1,27 +1,42 @@
 """Inputs: where their codes come from, their scales, and the stages that they go through."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import Literal
+from typing import get_args
 
 import numpy as np
 
 from receptron_fw.layout import TOP_CODE
 
 from ..config import Config, schema
+from ..config.formula import parse_formula
 from ..errors import ConfigError, suggest
-from ..plan import Input, Plan, Timing
+from ..plan import Input, Kind, Plan, Timing
 from ..plan.edges import Interval, to_codes
 from ..plan.scale import Scale
+from ..plan.sensors import Reading, Sensor
 from ..plan.stage import Stage
-from ..stages import MEASURES, Analysed, Frequency, Hold, Measure, Stuck
+from ..stages import (
+    MEASURES,
+    Analysed,
+    Counter,
+    Debounce,
+    FaultDelay,
+    Frequency,
+    Hold,
+    Measure,
+    Stuck,
+)
 from ..stages.hold import DEFAULT_STALE_MS
 from ..stages.spectra.features import FeatureSet, FromFeatures
-from .curves import fit_curve
+from . import formulas
 from .features import feature_set
+from .input_keys import check_keys, kind_of, measure_of
 from .pins import Pins
-from .scales import input_scale
+from .scales import input_scale, spread_evenly
+from .sensors import reading
+from .settings import MAX_SETTINGS, edge_inputs, setting_input
 
 MAX_INPUTS = 16
 MAX_PULSE_INPUTS = 4
@@ -29,19 +44,9 @@ DEFAULT_PULSE_WINDOW_MS = 1000
 
 _ADC_NOISE_CODES = 3
 
-Kind = Literal["analog", "digital", "pulse", "fed", "derived"]
-_SLOT_ORDER = ("analog", "digital", "pulse", "fed", "derived")
-_SHARED_KEYS = {"kind", "unit", "column", Stuck.duration_key}
-_VALUE_KEYS = _SHARED_KEYS | {"range", "hysteresis", "valid"} | Stuck.keys
-_KEYS = {
-    "an analog input": _VALUE_KEYS | {"pin", "calibration", "ntc"},
-    "the temperature sensor": (_VALUE_KEYS | {"pin"}) - {"range"},
-    "a digital input": _SHARED_KEYS | {"pin", "pull"},
-    "a pulse input": _VALUE_KEYS | {"pin", "pull"} | Frequency.keys,
-    "an input with no pin": _VALUE_KEYS | Hold.keys,
-    "a digital input with no pin": _SHARED_KEYS | Hold.keys,
-    "a derived input": _VALUE_KEYS,
-}
+_LEAST_BOUNCE_MS = 10  # frames this short are quick enough for any contact
+_STALE_SPARE_MS = 2000  # longer than a push, or another sensor's time-out, keeps a sensor waiting
+_LEAST_WAVE_STALE_MS = 100
 
 
 def reset_button(pin: int) -> str:
@@ -50,15 +55,22 @@ def reset_button(pin: int) -> str:
 
 
 def quantise_inputs(
-    config: Config, timing: Timing, pins: Pins, given: Collection[str]
+    config: Config,
+    timing: Timing,
+    pins: Pins,
+    sensors: Mapping[str, Sensor],
+    given: Collection[str],
 ) -> dict[str, Input]:
-    done: dict[str, Input] = {}
+    if len(config.settings) > MAX_SETTINGS:
+        raise ConfigError("settings", f"the limit is {MAX_SETTINGS}; remove some")
+    done = {name: setting_input(name, entry) for name, entry in config.settings.items()}
 
     feature_sets: dict[str, FeatureSet] = {}
 
     def source_named(source: str, key: str, path: tuple[str, ...]) -> Input:
         if source not in config.inputs:
-            hint = suggest(source, [*config.inputs, *(n for n in config.features if n not in path)])
+            others = config.settings if key.endswith("formula") else config.features
+            hint = suggest(source, [*config.inputs, *(n for n in others if n not in path)])
             raise ConfigError(key, f"'{source}' is not an input; {hint}")
         if source in path:
             cycle = " -> ".join((*path, source))
@@ -74,13 +86,20 @@ def quantise_inputs(
 
     def visit(name: str, path: tuple[str, ...]) -> Input:
         if name not in done:
-            origin = config.inputs[name].source
-            source: Input | FeatureSet | None = None
-            if origin in config.features:
-                source = visit_features(origin, (*path, name))
-            elif origin is not None:
-                source = source_named(origin, f"inputs.{name}.from", (*path, name))
-            done[name] = _input(name, config, source, timing, pins)
+            entry, key, path = config.inputs[name], f"inputs.{name}", (*path, name)
+            sources: list[Input | FeatureSet] = []
+            if entry.formula is not None:
+                sources += [
+                    done[used]
+                    if used in config.settings
+                    else source_named(used, f"{key}.formula", path)
+                    for used in parse_formula(entry.formula).names
+                ]
+            elif entry.source in config.features:
+                sources.append(visit_features(entry.source, path))
+            elif entry.source is not None:
+                sources.append(source_named(entry.source, f"{key}.from", path))
+            done[name] = _input(name, config, sources, sensors, timing, pins)
         return done[name]
 
     buttons = {output.reset_pin: name for name, output in config.outputs.items()}
@@ -104,31 +123,38 @@ def quantise_inputs(
         done[reset_button(pin)] = Input(
             reset_button(pin), "digital", Scale.linear(0, 1), pin=pin, pull="up"
         )
-    if sum(input_.kind == "pulse" for input_ in done.values()) > MAX_PULSE_INPUTS:
-        raise ConfigError("inputs", f"at most {MAX_PULSE_INPUTS} can be pulse inputs")
+    if sum(input_.slot_kind == "pulse" for input_ in done.values()) > MAX_PULSE_INPUTS:
+        problem = f"at most {MAX_PULSE_INPUTS} can be pulse inputs or counters"
+        raise ConfigError("inputs", f"{problem}, apart from those with debounce_ms")
+    done |= edge_inputs(config, done)
+
     for name in given:
-        done[name] = replace(
-            done[name], kind="fed", pin=None, stages=(Hold(1), *done[name].stages[1:])
-        )
-    in_order = sorted(done.values(), key=lambda i: (_SLOT_ORDER.index(i.kind), i.channel or 0))
-    return {input_.name: input_ for input_ in in_order}
+        checks = (stage for stage in done[name].stages if stage.only_checks)
+        done[name] = replace(done[name], kind="fed", pin=None, stages=(Hold(1), *checks))
+
+    def place(input_: Input) -> tuple[int, bool, int]:
+        return get_args(Kind).index(input_.slot_kind), bool(input_.reading), input_.channel or 0
+
+    return {input_.name: input_ for input_ in sorted(done.values(), key=place)}
 
 
 def wait_for_slow_pulses(plan: Plan) -> None:
     """Before its second pulse, a slow input must not pass for one that is below its lowest edge."""
     for name, input_ in plan.inputs.items():
-        if input_.kind == "pulse" and isinstance(frequency := input_.stages[0], Frequency):
+        for frequency in (stage for stage in input_.stages if isinstance(stage, Frequency)):
             windows = [box[name] for _, box in plan.with_taught([]).boxes() if name in box]
             edges_hz = input_.scale.value([code for w in windows for code in (w.low, w.high + 1)])
+            for other in plan.inputs.values():
+                if other.name not in plan.config.inputs and input_.name in (
+                    s.name for s in other.sources
+                ):
+                    edges_hz = np.append(
+                        edges_hz, plan.config.settings[other.sources[1].name].range
+                    )
             if len(edges_hz := edges_hz[edges_hz > max(0, input_.scale.limits[0])]):
-                stage = frequency.telling_apart(edges_hz.min(), plan.timing)
-                plan.inputs[name] = replace(input_, stages=(stage, *input_.stages[1:]))
-
-
-def kind_of(entry: schema.Input) -> Kind:
-    if entry.source is not None or entry.measure:
-        return "derived"
-    return "fed" if entry.pin is None and entry.kind != "pulse" else entry.kind
+                waiting = frequency.telling_apart(edges_hz.min(), plan.timing)
+                stages = tuple(waiting if stage is frequency else stage for stage in input_.stages)
+                plan.inputs[name] = replace(input_, stages=stages)
 
 
 def analog_count(config: Config) -> int:
@@ -136,11 +162,17 @@ def analog_count(config: Config) -> int:
 
 
 def _input(
-    name: str, config: Config, source: Input | FeatureSet | None, timing: Timing, pins: Pins
+    name: str,
+    config: Config,
+    sources: list[Input | FeatureSet],
+    sensors: Mapping[str, Sensor],
+    timing: Timing,
+    pins: Pins,
 ) -> Input:
     key, entry = f"inputs.{name}", config.inputs[name]
     kind = kind_of(entry)
-    _check_keys(key, entry, kind)
+    read = None if entry.sensor is None else reading(f"{key}.sensor", entry.sensor, sensors)
+    check_keys(key, entry, is_channel := bool(read and read.is_channel))
     scale = input_scale(key, entry)
     channel = pin = None
     if entry.pin is not None and kind == "analog":
@@ -150,16 +182,19 @@ def _input(
         pin = pins.digital(entry.pin, f"{key}.pin")
     stages: list[Stage] = []
     if kind == "fed":
-        stale_ms = entry.stale_ms or DEFAULT_STALE_MS
+        stale_ms = _stale_ms(name, config, read, sensors, timing)
         stages.append(Hold(timing.checked_frames(stale_ms, f"{key}.stale_ms")))
-    elif source or kind == "pulse":
-        measure = _measure(key, entry, source, scale, timing)
-        reach = measure.reach(*_true_range(next(iter(measure.sources), None), config), timing)
+    if entry.debounce_ms:
+        stages.append(_debounce(f"{key}.debounce_ms", entry.debounce_ms, kind == "pulse", timing))
+    if sources or kind == "pulse":
+        stage, reach = _worked_out(key, entry, config, sources, scale, timing)
         lowest, highest = scale.nearest(reach).tolist()
-        scale = replace(scale, saturates_below=lowest < 0, saturates_above=highest > TOP_CODE)
-        stages.append(measure)
+        scale = replace(
+            scale, saturates_below=lowest < 0, saturates_above=highest > scale.codes[-1]
+        )
+        stages.append(stage)
     if entry.stuck_ms:
-        tolerance_codes = _ADC_NOISE_CODES if kind == "analog" else 0
+        tolerance_codes = _ADC_NOISE_CODES if kind == "analog" or is_channel else 0
         if entry.stuck_within is not None:
             tolerance_codes = min(TOP_CODE, round(entry.stuck_within / scale.mean_step))
         stages.append(
@@ -173,10 +208,9 @@ def _input(
             raise ConfigError(f"{key}.valid", f"it lies outside the range, [{least:g}, {most:g}]")
         low, high = to_codes(scale, *entry.valid)
         valid = max(low, valid[0]), min(high, valid[1])
-    linear = None
-    if not scale.is_linear:
-        spread = Scale.linear(*scale.limits).code(scale.value(np.arange(TOP_CODE + 1)))
-        linear = fit_curve(spread.astype(np.float64))
+    if entry.fault_delay_ms:
+        frames = timing.checked_frames(entry.fault_delay_ms, f"{key}.fault_delay_ms")
+        stages.append(FaultDelay(frames, valid))
     return Input(
         name,
         kind,
@@ -189,14 +223,66 @@ def _input(
         valid=valid,
         hysteresis=entry.hysteresis,
         stages=tuple(stages),
-        linear=linear,
+        linear=spread_evenly(scale),
+        reading=read,
     )
+
+
+def _stale_ms(
+    name: str, config: Config, read: Reading | None, sensors: Mapping[str, Sensor], timing: Timing
+) -> float:
+    stale_ms = config.inputs[name].stale_ms
+    if not read:
+        return stale_ms or DEFAULT_STALE_MS
+    every_ms = timing.duration_ms(sensors[read.sensor].every_frames)
+    if stale_ms and stale_ms <= every_ms:
+        problem = f"its sensor is read every {every_ms:g} ms, so it must be longer than that"
+        raise ConfigError(f"inputs.{name}.stale_ms", problem)
+    # A value that is held for long would spoil a waveform, and could pass for another one.
+    spectra = (
+        n
+        for n, e in config.inputs.items()
+        if issubclass(MEASURES.get(e.measure or "", Measure), Analysed)
+    )
+    if any(name in config.sources_of(user) for user in spectra):
+        return stale_ms or max(3 * every_ms, _LEAST_WAVE_STALE_MS)
+    longest_ms = max(sensor.timeout_ms for sensor in config.sensors.values())
+    return stale_ms or 2 * every_ms + longest_ms + _STALE_SPARE_MS
+
+
+def _debounce(key: str, debounce_ms: float, as_edges: bool, timing: Timing) -> Debounce:
+    longest_ms = max(debounce_ms, _LEAST_BOUNCE_MS)
+    if as_edges and timing.frames(1000) < 1000 / longest_ms:
+        problem = "the pin is read once a frame, which would miss short pulses"
+        raise ConfigError(key, f"{problem}; rate_hz = {math.ceil(1000 / longest_ms)} would work")
+    return Debounce(timing.checked_frames(debounce_ms, key), as_edges)
+
+
+def _worked_out(
+    key: str,
+    entry: schema.Input,
+    config: Config,
+    sources: list[Input | FeatureSet],
+    scale: Scale,
+    timing: Timing,
+) -> tuple[Stage, Interval]:
+    """The stage that gives it its code, and the least and greatest value that that can find."""
+    if entry.kind == "counter":
+        return Counter.across(scale), (0, math.inf)
+    if entry.formula is not None:
+        formula = parse_formula(entry.formula)
+        inputs = {source.name: source for source in sources if isinstance(source, Input)}
+        spans = {name: _true_range(source, config) for name, source in inputs.items()}
+        stage = formulas.quantise_formula(key, entry.formula, formula, inputs, scale)
+        return stage, formulas.reach(formula, spans)
+    measure = _measure(key, entry, next(iter(sources), None), scale, timing)
+    return measure, measure.reach(*_true_range(next(iter(measure.sources), None), config), timing)
 
 
 def _measure(
     key: str, entry: schema.Input, source: Input | FeatureSet | None, scale: Scale, timing: Timing
 ) -> Measure | Analysed:
-    kind = _measure_of(key, entry)
+    kind = measure_of(key, entry)
     if issubclass(kind, FromFeatures) != isinstance(source, FeatureSet):
         wanted = "a [features] section" if issubclass(kind, FromFeatures) else "an input"
         raise ConfigError(f"{key}.from", f"the measure '{entry.measure}' is of {wanted}; name one")
@@ -207,54 +293,17 @@ def _measure(
     return kind.build(key, entry.window_ms or DEFAULT_PULSE_WINDOW_MS, source, scale, timing)
 
 
-def _measure_of(key: str, entry: schema.Input) -> type[Measure] | type[Analysed]:
-    if entry.measure is not None and entry.measure not in MEASURES:
-        problem = f"'{entry.measure}' is not a measure; {suggest(entry.measure, MEASURES)}"
-        raise ConfigError(f"{key}.measure", problem)
-    return MEASURES[entry.measure] if entry.measure else Frequency
-
-
 def _true_range(source: Input | None, config: Config) -> Interval:
     """What a source's value can be while it is valid, beyond its range too if that saturates."""
     if source is None:
         return 0, math.inf
     least, most = source.scale.limits
-    low, high = config.inputs[source.name].valid or (-math.inf, math.inf)
+    entry = config.inputs.get(source.name)
+    low, high = (entry and entry.valid) or (-math.inf, math.inf)
     return (
         low if source.scale.saturates_below else max(low, least),
         high if source.scale.saturates_above else min(high, most),
     )
-
-
-def _check_keys(key: str, entry: schema.Input, kind: Kind) -> None:
-    what = {
-        "analog": "the temperature sensor" if entry.pin == "temperature" else "an analog input",
-        "digital": "a digital input",
-        "pulse": "a pulse input",
-        "fed": "a digital input with no pin" if entry.kind == "digital" else "an input with no pin",
-        "derived": "a derived input",
-    }[kind]
-    allowed = _KEYS[what]
-    measure = _measure_of(key, entry) if kind == "derived" and entry.measure else Measure
-    if kind == "derived":
-        if not entry.measure:
-            raise ConfigError(f"{key}.measure", f"{what} needs it; add it")
-        allowed = allowed | measure.keys
-        allowed -= {"kind"} if entry.kind != "analog" else set()
-    for extra in sorted(entry.model_fields_set - allowed):
-        is_for_others = kind == "derived" and any(extra in m.keys for m in MEASURES.values())
-        whom = f"the measure '{entry.measure}'" if is_for_others else what
-        raise ConfigError(f"{key}.{extra}", f"it does not apply to {whom}; remove it")
-    needed = {
-        "a derived input": ["source", *measure.needed_keys, "range"],
-        "an input with no pin": ["range"],
-        "a pulse input": ["pin"],
-    }.get(what, []) + (["stuck_ms"] if entry.stuck_within is not None else [])
-    for field in needed:
-        if getattr(entry, field) is None:
-            raise ConfigError(
-                f"{key}.{field.replace('source', 'from')}", f"{what} needs it; add it"
-            )
 
 
 def unit_of(entry: schema.Input) -> str:
@@ -263,8 +312,9 @@ def unit_of(entry: schema.Input) -> str:
         return entry.unit
     if entry.pin == "temperature" or entry.ntc:
         return "°C"
-    if kind == "analog" and not (entry.range or entry.calibration):
+    is_voltage = kind == "analog" or (entry.sensor and entry.kind == "analog")
+    if is_voltage and not (entry.range or entry.calibration):
         return "V"
     if issubclass(measure := MEASURES.get(entry.measure or "", Measure), Analysed):
         return measure.unit
-    return "Hz" if kind == "pulse" else ""
+    return "Hz" if entry.kind == "pulse" else ""

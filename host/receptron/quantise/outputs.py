@@ -1,20 +1,72 @@
 """Outputs: their pins, logic and durations."""
 
+from dataclasses import replace
+from functools import cache
+
 from receptron_fw.layout import MAX_SCOPE_BYTES
 
 from ..config import schema
 from ..errors import ConfigError
-from ..plan import Output, Plan, Timing
+from ..plan import CounterReset, Output, Plan, Signal, Timing
 from .inputs import reset_button
 from .pins import Pins
 from .receptrons import Resolve, dependencies, truth_table
 
 
-def output(name: str, entry: schema.Output, timing: Timing, pins: Pins, resolve: Resolve) -> Output:
+def quantise_outputs(plan: Plan, pins: Pins, resolve: Resolve) -> list[Output]:
+    """An output that names another is decided after it, and shares its faults."""
+    entries, order = plan.config.outputs, list(plan.config.outputs)
+
+    def signal_or_output(name: str, key: str) -> Signal:
+        return Signal(frozenset()) if name in entries else resolve(name, key)
+
+    own = {
+        n: _output(n, entry, plan.timing, pins, signal_or_output) for n, entry in entries.items()
+    }
+    named = {name: entries.keys() & output.names for name, output in own.items()}
+    reached = {name: {name} for name in own}
+    for _ in own:
+        reached = {n: reached[n].union(*(reached[other] for other in named[n])) for n in own}
+    # Outputs that name each other are decided in the config's order.
+    late = {
+        name: frozenset(n for n in named[name] if name in reached[n] and n in order[number:])
+        for number, name in enumerate(order)
+    }
+
+    @cache
+    def level(name: str) -> int:
+        return max((1 + level(other) for other in named[name] - late[name]), default=0)
+
+    return [
+        replace(
+            output,
+            depends_on=frozenset[str]().union(*(own[other].depends_on for other in reached[name])),
+            level=level(name),
+            late_names=late[name],
+        )
+        for name, output in own.items()
+    ]
+
+
+def counter_resets(plan: Plan, resolve: Resolve) -> dict[str, CounterReset]:
+    outputs, found = {output.name: Signal(output.depends_on) for output in plan.outputs}, {}
+    for name, entry in plan.config.inputs.items():
+        if entry.reset is not None:
+            table = truth_table(key := f"inputs.{name}.reset", entry.reset, None, ())
+            sources = dependencies(table.names, key, lambda n, at: outputs.get(n) or resolve(n, at))
+            if plan.inputs[name].kind == "pulse":  # and not read from a recording
+                found[name] = CounterReset(table, sources)
+    return found
+
+
+def _output(
+    name: str, entry: schema.Output, timing: Timing, pins: Pins, resolve: Resolve
+) -> Output:
     key = f"outputs.{name}"
     when = truth_table(f"{key}.when", entry.when, None, ())
     depends_on = dependencies(when.names, f"{key}.when", resolve)
-
+    if entry.max_on_ms and entry.min_on_ms > entry.max_on_ms:
+        raise ConfigError(f"{key}.min_on_ms", "it is longer than max_on_ms; shorten it")
     reset = None
     causes = []
     if entry.reset is not None:
@@ -44,6 +96,9 @@ def output(name: str, entry: schema.Output, timing: Timing, pins: Pins, resolve:
         latch=entry.latch,
         safe=entry.safe in ("on", True),
         active_low=entry.active_low,
+        min_on_frames=timing.checked_frames(entry.min_on_ms, f"{key}.min_on_ms"),
+        min_off_frames=timing.checked_frames(entry.min_off_ms, f"{key}.min_off_ms"),
+        max_on_frames=timing.checked_frames(entry.max_on_ms, f"{key}.max_on_ms"),
     )
 
 

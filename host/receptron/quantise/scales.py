@@ -1,15 +1,19 @@
 """An input's scale, from its range, its calibration or its thermistor."""
 
+import itertools
 import math
+from fractions import Fraction
 
 import numpy as np
 
-from receptron_fw.layout import TOP_CODE
+from receptron_fw.layout import MAX_COUNT, TOP_CODE
 
 from ..config import schema
 from ..errors import ConfigError
+from ..plan import Curve
 from ..plan.boards import FULL_SCALE_VOLTS
 from ..plan.scale import Scale
+from .curves import fit_curve
 
 DEFAULT_PULSE_RANGE_HZ = (0, 1000)
 DEFAULT_NTC_RANGE_CELSIUS = (-40, 125)
@@ -29,6 +33,8 @@ def input_scale(key: str, entry: schema.Input) -> Scale:
         return Scale.linear(0, 1)
     if entry.pin == "temperature":
         return _CHIP_CELSIUS
+    if entry.kind == "counter":
+        return _counts(f"{key}.range", *entry.range or (0, TOP_CODE))
     if entry.calibration:
         for other in ("range", "ntc"):
             if getattr(entry, other):
@@ -42,6 +48,30 @@ def input_scale(key: str, entry: schema.Input) -> Scale:
     if high - low <= 1e-9 * max(abs(low), abs(high), 1e-6):
         raise ConfigError(f"{key}.range", "its two ends must differ")
     return Scale.linear(low, high)
+
+
+def spread_evenly(scale: Scale) -> Curve | None:
+    """From its codes to ones that run evenly over its values, unless they do already."""
+    if scale.is_linear:
+        return None
+    spread = Scale.linear(*scale.limits).code(scale.value(np.arange(TOP_CODE + 1)))
+    return fit_curve(spread.astype(np.float64))
+
+
+def round_scale(low: float, high: float, least_exponent: int = -9) -> Scale:
+    """With the finest step of 1, 2 or 5 times a power of ten, so that round numbers are exact."""
+    for exponent, digit in itertools.product(range(least_exponent, 16), (1, 2, 5)):
+        step = digit * Fraction(10) ** exponent
+        first, last = math.floor(Fraction(str(low)) / step), math.ceil(Fraction(str(high)) / step)
+        if last - first <= TOP_CODE:
+            break
+    return Scale((0, last - first), (float(first * step), float(last * step)))
+
+
+def _counts(key: str, low: float, high: float) -> Scale:
+    if low % 1 or high % 1 or not 0 <= low < high <= MAX_COUNT // 2:
+        raise ConfigError(key, f"write two different whole numbers from 0 to {MAX_COUNT // 2:,}")
+    return round_scale(low, high, least_exponent=0)
 
 
 def _calibration(key: str, points: list[tuple[float, float]]) -> Scale:

@@ -50,7 +50,11 @@ class Signals:
         if name in members:
             return members[name]
         if owner in self._plan.config.outputs:
-            raise ConfigError(key, f"'{owner}' is an output; name what drives it")
+            raise ConfigError(
+                key,
+                f"'{owner}' is an output; name what drives it. Only an output's `when` or a "
+                "`reset` can name an output",
+            )
         if name == owner and name in self._plan.inputs:
             raise ConfigError(
                 key, f"'{name}' is a value, not true or false; give it a window in a receptron"
@@ -68,7 +72,7 @@ class Signals:
         if owner in plan.inputs:
             members: dict[str, Signal] = {f"{owner}.fault": Invalid(nothing, frozenset([owner]))}
             entry = plan.config.inputs.get(owner)
-            if not entry or entry.kind == "digital":
+            if entry.kind == "digital" if entry else plan.inputs[owner].kind == "digital":
                 high = {owner: Window(2048, 4095, 2048, 4095)}
                 members[owner] = AnyBox(frozenset([owner]), [high])
             return members

@@ -21,21 +21,7 @@ class Hold(Stage):
     test_signal = "silence"
 
     def simulator(self) -> Simulator:
-        last_code, last_age_frames = MISSING, 0
-
-        def run(fed: Codes) -> Codes:
-            nonlocal last_code, last_age_frames
-            if (is_fresh := fed != UNCHANGED).all():
-                last_code, last_age_frames = int(fed[-1]), 0
-                return fed
-            numbers = np.arange(len(fed))
-            fed_at = np.maximum.accumulate(np.where(is_fresh, numbers, -1 - last_age_frames))
-            codes = np.where(fed_at < 0, last_code, fed[fed_at.clip(0)]).astype(np.uint16)
-            codes[numbers - fed_at >= self.frames] = MISSING
-            last_code, last_age_frames = int(codes[-1]), int(numbers[-1] - fed_at[-1])
-            return codes
-
-        return run
+        return _Holder(self.frames)
 
     def record(self, places: StagePlaces) -> list[int]:
         return hold_record(places, self.frames, tolerance=0)
@@ -45,6 +31,24 @@ class Hold(Stage):
 
     def why_missing(self, timing: Timing) -> str:
         return "it has no fresh value within its range"
+
+
+@dataclass
+class _Holder:
+    limit_frames: int
+    code: int = MISSING
+    age_frames: int = 0
+
+    def __call__(self, fed: Codes) -> Codes:
+        if (is_fresh := fed != UNCHANGED).all():
+            self.code, self.age_frames = int(fed[-1]), 0
+            return fed
+        numbers = np.arange(len(fed))
+        fed_at = np.maximum.accumulate(np.where(is_fresh, numbers, -1 - self.age_frames))
+        codes = np.where(fed_at < 0, self.code, fed[fed_at.clip(0)]).astype(np.uint16)
+        codes[numbers - fed_at >= self.limit_frames] = MISSING
+        self.code, self.age_frames = int(codes[-1]), int(numbers[-1] - fed_at[-1])
+        return codes
 
 
 def hold_record(places: StagePlaces, limit_frames: int, tolerance: int) -> list[int]:

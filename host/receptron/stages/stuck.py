@@ -23,23 +23,7 @@ class Stuck(Stage):
         return MISSING
 
     def simulator(self) -> Simulator:
-        anchor, age_frames = -MISSING, 0
-
-        def run(codes: Codes) -> Codes:
-            nonlocal anchor, age_frames
-            result = codes.copy()
-            for at, code in enumerate(codes.tolist()):
-                if code >= MISSING:
-                    anchor, age_frames = -MISSING, 0
-                elif abs(code - anchor) > self.tolerance_codes:
-                    anchor, age_frames = code, 0
-                else:
-                    age_frames += 1
-                    if age_frames >= self.frames:
-                        result[at] = MISSING
-            return result
-
-        return run
+        return _Follower(self)
 
     def record(self, places: StagePlaces) -> list[int]:
         return hold_record(places, self.frames, self.tolerance_codes)
@@ -50,3 +34,24 @@ class Stuck(Stage):
 
     def why_missing(self, timing: Timing) -> str:
         return f"it has not moved for {timing.duration_ms(self.frames):g} ms"
+
+
+@dataclass
+class _Follower:
+    stage: Stuck
+    anchor: int = -MISSING
+    age_frames: int = 0
+
+    def __call__(self, codes: Codes) -> Codes:
+        anchor, age_frames, result = self.anchor, self.age_frames, codes.copy()
+        for at, code in enumerate(codes.tolist()):
+            if code >= MISSING:
+                anchor, age_frames = -MISSING, 0
+            elif abs(code - anchor) > self.stage.tolerance_codes:
+                anchor, age_frames = code, 0
+            else:
+                age_frames += 1
+                if age_frames >= self.stage.frames:
+                    result[at] = MISSING
+        self.anchor, self.age_frames = anchor, age_frames
+        return result

@@ -34,6 +34,7 @@ class Measure(Stage):
     test_signal = "waves"
     is_level: ClassVar[bool] = False
     """Whether its figure is a reading of the source, as a mean is, and not a difference."""
+    most_frames: ClassVar[int] = MAX_WINDOW_FRAMES
 
     @abstractmethod
     def figures(self, windows: Ints, memory: Memory) -> Ints:
@@ -56,7 +57,7 @@ class Measure(Stage):
     def build(
         cls, key: str, window_ms: float, of: Input | None, scale: Scale, timing: Timing
     ) -> Self:
-        frames = timing.checked_frames(window_ms, f"{key}.window_ms", MAX_WINDOW_FRAMES)
+        frames = timing.checked_frames(window_ms, f"{key}.window_ms", cls.most_frames)
         if frames < 2:
             problem = "it must span two frames; lengthen it or raise rate_hz"
             raise ConfigError(f"{key}.window_ms", problem)
@@ -67,6 +68,11 @@ class Measure(Stage):
     @property
     def sources(self) -> tuple[Input, ...]:
         return (self.of,) if self.of else ()
+
+    @property
+    def heap_entries(self) -> int:
+        """Of 16 bits, if the board keeps some of a window's codes in order."""
+        return 0
 
     @property
     def _valid(self) -> tuple[int, int]:

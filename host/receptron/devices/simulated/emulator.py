@@ -12,8 +12,15 @@ from typing import Any
 
 from ...errors import DeviceError
 from ...files import replace_file
-from ...image.firmware import STORE
-from ...image.uf2 import BLOCK_BYTES, FLASH_ADDRESS, board_files, filesystem_image, read_file
+from ...image.firmware import BESIDE
+from ...image.uf2 import (
+    BLOCK_BYTES,
+    FLASH_ADDRESS,
+    board_files,
+    filesystem_image,
+    own_files,
+    read_file,
+)
 from ...plan.boards import Board, board
 from ...resources import cache
 from ...trace import Frames
@@ -309,14 +316,19 @@ class EmulatedPico(Emulator):
 
 
 class KeptPico(EmulatedPico):
-    """With the firmware installed, and a stored config that is kept in a file between uses."""
+    """With the firmware installed. Its stored config and the files beside it outlast each use."""
 
     def __init__(self, store: Path) -> None:
         self._store = store
-        self._stored = store.read_bytes() if store.exists() else None
-        super().__init__(board_files(_PICO, self._stored))
+        paths = store.parent.glob(f"{store.stem}.*")
+        self._files = {BESIDE + path.name.partition(".")[2]: path.read_bytes() for path in paths}
+        super().__init__(board_files(_PICO) | self._files)
 
     def close(self) -> None:
-        stored = self.file(STORE)
-        if stored and stored != self._stored:
-            replace_file(self._store, stored)
+        files = own_files(_PICO, self.disk())
+        for name in files | self._files:
+            path = self._store.with_name(f"{self._store.stem}.{name.removeprefix(BESIDE)}")
+            if name not in files:
+                path.unlink(missing_ok=True)
+            elif files[name] != self._files.get(name):
+                replace_file(path, files[name])

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any, BinaryIO, Self
 
 from receptron_fw.engine import Engine, Sampling
-from receptron_fw.hardware import Tap
+from receptron_fw.hardware import Service, Tap
 from receptron_fw.layout import COUNTER_MASK, Kept, Word
+from receptron_fw.program import Refused
 from receptron_fw.viper import Memory, run_steps, zeros
 
 from ...files import replace_file
@@ -33,6 +34,7 @@ class SoftHardware:
         self.to_host = bytearray()
         self._store_path = store
         self._stored: bytes | None = None
+        self._saved: dict[str, bytes] = {}
         self._problem = ""
         self._tap: Tap | None = None
         self._tap_frames = self._tap_left = 0
@@ -144,11 +146,30 @@ class SoftHardware:
         self.drop_draft()
         return self._draft
 
-    def keep_draft(self) -> None:
+    def keep_draft(self, name: str = "") -> None:
+        if name:
+            raise Refused("this board imports drivers from its own Python environment")
         self.write_store(self._draft.getvalue())
 
     def drop_draft(self) -> None:
         self._draft = _Draft()
+
+    def read_saved(self, name: str, offset: int = 0, size: int = -1) -> bytes:
+        path = self._store_path and self._store_path.with_suffix(f".{name}")
+        data = path.read_bytes() if path and path.exists() else self._saved.get(name, b"")
+        return data[offset:] if size < 0 else data[offset : offset + size]
+
+    def save(self, name: str, data: bytes) -> None:
+        if self._store_path:
+            replace_file(self._store_path.with_suffix(f".{name}"), data)
+        else:
+            self._saved[name] = data
+
+    def drop_drivers(self, kept: str) -> None:
+        """It keeps none."""
+
+    def start_sensors(self, engine: Engine) -> Service:
+        raise NotImplementedError
 
     def describe(self) -> dict[str, Any]:
         return {}

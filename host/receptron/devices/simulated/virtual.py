@@ -5,6 +5,7 @@ Its time passes only while someone waits for it, so it is instant and repeatable
 
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 from receptron_fw.engine import Engine, Sampling
 from receptron_fw.launcher import check_pins
@@ -18,6 +19,19 @@ from .hardware import SoftHardware
 _IDLE_NS = 1_000_000
 
 
+class _NoSensors:
+    """The virtual board has no buses, so its sensors' inputs are fed like any others."""
+
+    def tick(self) -> int:
+        return 1000
+
+    def facts(self) -> dict[str, Any]:
+        return {}
+
+    def stop(self) -> None:
+        pass
+
+
 class VirtualHardware(SoftHardware):
     def __init__(self, store: Path | None = None, board_name: str = "pico") -> None:
         super().__init__("virtual", store)
@@ -26,6 +40,8 @@ class VirtualHardware(SoftHardware):
         """What each ADC channel reads."""
         self.levels: dict[int, int] = {}
         """What is applied to each digital pin; left alone, a pin follows its pull."""
+        self.edges: dict[int, int] = defaultdict(int)
+        """The rising edges that each pulse pin has had since the last frame."""
         self.pins: dict[int, int] = {}
         """The level of each pin that the firmware drives."""
         self.led = False
@@ -41,7 +57,7 @@ class VirtualHardware(SoftHardware):
             slots += [
                 TOP_CODE * self.levels.get(pin, pull == PULL_UP) for pin, pull in sampling.digital
             ]
-            self.decide(slots + [0] * len(sampling.pulse))
+            self.decide(slots + [self.edges.pop(pin, 0) for pin, _ in sampling.pulse])
             self._unreported_ns += sampling.frame_ns
 
     def drive(self, pin: int, level: int) -> None:
@@ -57,6 +73,9 @@ class VirtualHardware(SoftHardware):
 
     def check_estimate(self, sampling: Sampling) -> None:
         load_of(sampling, sampling.header[Header.CLOCK_MHZ]).require(sampling.frame_ns)
+
+    def start_sensors(self, engine: Engine) -> _NoSensors:
+        return _NoSensors()
 
     def pressed(self, pin: int) -> bool:
         return not self.levels.get(pin, 1)

@@ -60,7 +60,7 @@ class _Search:
     def __init__(self, clips: Clips, classes: list[str], has_events: bool, max_boxes: int) -> None:
         self._labels = np.searchsorted(classes, [take.label for take in clips.takes])
         self._classes, self._max_boxes = classes, max_boxes
-        self._most_inputs = MAX_INPUTS - len(clips.plan.inputs) - has_events
+        self._most_inputs = MAX_INPUTS - len(clips.plan.config.inputs) - has_events
         self._most_inputs -= len({o.reset_pin for o in clips.config.outputs.values()} - {None})
         if self._most_inputs < 1:
             raise UserError(

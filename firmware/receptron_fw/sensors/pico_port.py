@@ -1,0 +1,150 @@
+# The SensorPort of a Pico. A driver runs in the foreground, and a timer watches over it: while the
+# foreground is held up it reads the other sensors, and it breaks off a driver that hangs.
+import io
+import os
+import time
+
+import machine
+import micropython
+
+from ..viper import const
+from . import pico_buses
+from .pico_drivers import Drivers
+from .sensor import HUNG
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ..engine import Engine
+    from .poller import Poller
+    from .sensor import Sensor
+
+_MOST_STACK_BYTES = const(4600)  # of 7,936, that may be in use when a driver is called
+
+
+class Time:
+    # CircuitPython's module.
+    def __init__(self, port: "PicoPort") -> None:
+        self._port = port
+
+    def __getattr__(self, name: str) -> "Any":
+        return getattr(time, name)
+
+    def monotonic(self) -> float:
+        return self._port.now_ms() / 1000
+
+    def monotonic_ns(self) -> int:
+        return self._port.now_ms() * 1_000_000
+
+    def sleep(self, seconds: float) -> None:
+        if self._port.running:
+            self._port.running.check_time(1000 * seconds)
+        time.sleep_ms(int(1000 * seconds + 0.999))  # MicroPython's own rounds down
+
+
+class PicoPort:
+    def __init__(self, engine: "Engine", path: str) -> None:
+        self._is_closed = False
+        self.running: Sensor | None = None
+        self._broken_off: Sensor | None = None
+        self._clock = time.ticks_ms(), 0
+        stand_ins = {"time": Time(self), "busio": pico_buses, "digitalio": pico_buses}
+        self._drivers = Drivers(path, stand_ins)
+        self.load = self._drivers.load
+        self._buses: dict[tuple[str, int], Any] = {}
+        # No chip may be selected while another on its bus is read.
+        self._selects = {
+            n["cs"]: pico_buses.DigitalInOut(n["cs"]) for n in engine.sensors if "cs" in n
+        }
+
+    def start(self, poller: "Poller") -> None:
+        self._poller = poller
+        every_ms = (
+            min(sensor.note["every_frames"] for sensor in poller.sensors) * poller.frame_us // 1000
+        )
+        self._timer = machine.Timer(
+            period=min(max(every_ms // 2, 2), 50), callback=self._watch_over
+        )
+
+    def now_ms(self) -> int:
+        (last, total_ms), ticks = self._clock, time.ticks_ms()
+        self._clock = ticks, total_ms + time.ticks_diff(ticks, last)
+        return int(self._clock[1])
+
+    def _bus(self, note: "Any") -> "Any":
+        for name, kind in (("i2c", pico_buses.I2C), ("spi", pico_buses.SPI)):
+            if name in note:
+                if (key := (name, note[name][0])) not in self._buses:
+                    self._buses[key] = kind(*note[name])
+                return self._buses[key]
+        return None
+
+    def wires(self, note: "Any") -> "list[Any]":
+        bus = self._bus(note)
+        if not bus:
+            return []
+        bus.is_locked = True  # against the timer
+        try:
+            bus.restart()
+        finally:
+            bus.unlock()
+        return [bus, self._selects[note["cs"]]] if "cs" in note else [bus]
+
+    def is_taken(self, note: "Any") -> bool:
+        bus = self._bus(note)
+        return bool(bus and bus.is_locked)
+
+    def run(self, sensor: "Sensor") -> None:
+        outer = self.running
+        try:
+            try:
+                self.running = sensor
+                sensor.read()
+            finally:
+                self.running, sensor.deadline_ms = outer, None
+                for _ in range(1):  # an interruption that is on its way arrives at the next jump
+                    pass
+        except KeyboardInterrupt:
+            if self._broken_off is not sensor:
+                raise
+        if self._broken_off is sensor:
+            self._broken_off = None
+            sensor.fail(HUNG)
+        if sensor.driver is None and "cs" in sensor.note:
+            self._selects[sensor.note["cs"]].value = True
+
+    def checked(self, sensor: "Sensor") -> "Sensor":
+        return sensor
+
+    def _read_the_others(self) -> bool:
+        # Returns whether the user pressed Ctrl-C meanwhile, which a callback cannot raise.
+        poller, were_masked = self._poller, machine.disable_irq()
+        machine.enable_irq(were_masked)
+        has_ticked, poller.has_ticked = poller.has_ticked, False
+        if not (has_ticked or were_masked or micropython.stack_use() > _MOST_STACK_BYTES):
+            try:
+                poller.read_due(True)
+            except MemoryError:
+                pass
+            except KeyboardInterrupt:
+                return True
+        return False
+
+    @micropython.native
+    def _watch_over(self, timer: object) -> None:
+        # Native code takes no KeyboardInterrupt, so the one that this asks for reaches the driver.
+        if self._is_closed:
+            return
+        is_interrupted = self._read_the_others()
+        if not is_interrupted and self.running and self.running.is_late():
+            is_interrupted, self._broken_off = True, self.running
+        if is_interrupted:
+            previous = os.dupterm(io.BytesIO(b"\3"))
+            os.dupterm_notify(None)
+            os.dupterm(previous)
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._timer.deinit()
+        self._drivers.close()
