@@ -82,3 +82,14 @@ first = { pin = 15, when = "a_high" }
 second = { pin = 14, when = "b_high" }
 fast = { pin = 13, when = "x_high" }
 """
+
+MOTION = """rate_hz = 200
+[sensors.imu]
+driver = "adafruit_mpu6050.MPU6050"
+i2c = { sda = 4, scl = 5, frequency_hz = 400000 }
+every_ms = 5
+attributes = { accelerometer_range = 1 }
+""" + "".join(
+    f'[inputs.{name}]\nsensor = "imu.acceleration[{n}]"\nrange = [-40, 40]\n'
+    for n, name in enumerate("xyz")
+)

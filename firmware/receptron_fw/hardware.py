@@ -39,13 +39,14 @@ class SensorPort(Protocol):
     def is_taken(self, note: Any) -> bool:
         """Whether another driver is in the middle of using this sensor's bus."""
 
-    def now_ms(self) -> int: ...
+    def now_ms(self) -> int:
+        """It may wrap at 2**30."""
 
     def run(self, sensor: Sensor) -> None:
-        """Have it read, now or in the background, and then clear its deadline."""
+        """Have it read, now or in the background, and then clear its `limit_ms`."""
 
-    def checked(self, sensor: Sensor) -> Sensor:
-        """Itself, or a failed one in its place if it has hung in the background."""
+    def has_hung(self, sensor: Sensor) -> bool:
+        """Whether its reading in the background has been given up."""
 
     def start(self, poller: Poller) -> None: ...
 

@@ -34,7 +34,7 @@ def install(control: "Controller", upload: "Upload", values: bytes = b"") -> "di
         upload.move_to_flash()
         _adopt_draft(control, old)
     if values:
-        _save_settings(control, values).apply(control, control.live(), control.stored())
+        _save_settings(control, values).apply(control, control.live())
     return {"changed": is_new or bool(values)}
 
 

@@ -30,7 +30,7 @@ def run(
         if engine.sampling.header[Header.HAS_SETTINGS]:
             from . import settings
 
-            settings.apply(control, engine, file)
+            settings.apply(control, engine)
         control.stop("")
         control.take_up(engine, checksum := file.parts[store.PROGRAM][1])
         workshop.hold_safe(engine)

@@ -2,7 +2,8 @@
 # small enough for littlefs to keep inside its folder's log, so most changes erase nothing.
 import json
 
-from .program import Refused
+from .program import Refused, refusal
+from .store import File
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,29 +11,31 @@ if TYPE_CHECKING:
 
     from .controller import Controller
     from .engine import Engine
-    from .store import File
 
 _FILE = "settings"
 
 
 def saved(control: "Controller") -> "dict[str, int]":
-    # A power cut can leave the first save empty.
-    return dict(json.loads(control.hardware.workshop().read_saved(_FILE) or b"{}"))
+    try:
+        # A power cut can leave the first save empty.
+        return dict(json.loads(control.hardware.workshop().read_saved(_FILE) or b"{}"))
+    except (ValueError, TypeError):
+        pass
+    raise refusal("damaged", "the saved settings are damaged; push with --discard-settings")
 
 
 def save(control: "Controller", values: "dict[str, int]") -> None:
-    if values != saved(control):
-        control.hardware.workshop().save(_FILE, json.dumps(values).encode())
+    control.hardware.workshop().save(_FILE, json.dumps(values).encode())
 
 
 def _allows(note: "Any", value: object) -> bool:
     return isinstance(value, int) and note["range"][0] <= value <= note["range"][1]
 
 
-def apply(control: "Controller", engine: "Engine", file: "File") -> None:
+def apply(control: "Controller", engine: "Engine") -> None:
     # They all land in the same frame.
     values, codes = saved(control), []
-    for note in file.notes("setting"):
+    for note in File(control.hardware.read_store).notes("setting"):
         value = values.get(note["name"])
         value = value if _allows(note, value) else note["default"]
         codes.append((note["slot"], (value - note["first"] + note["step"] // 2) // note["step"]))
@@ -50,12 +53,14 @@ def change(control: "Controller", name: str, value: "int | None") -> None:
     notes = [note for note in file.notes("setting") if note["name"] == name]
     if not notes:
         raise Refused("'%s' is not a setting" % name)
+    before = dict(values)
     if value is None:
         values.pop(name, None)
     elif _allows(notes[0], value):
         values[name] = value
     else:
         raise Refused("that is outside the range of '%s'" % name)
-    save(control, values)
+    if values != before:
+        save(control, values)
     if control.engine:
-        apply(control, control.engine, file)
+        apply(control, control.engine)

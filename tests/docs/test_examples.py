@@ -34,6 +34,39 @@ def test_solar_pump():
     assert found["pump"].tolist() == [0, 1, 1, 0, 0, 0, 0, 1, 0]
 
 
+def test_fridge():
+    inside = [6] * 200 + [1] * 70 + [6] * 200 + [np.nan] * 40
+    found = decide(example("fridge"), {"inside": inside, "door_open": [0] * 510}, hold_ms=1000)
+    switches_s = {name: (np.flatnonzero(np.diff(own)) + 1).tolist() for name, own in found.items()}
+    assert switches_s["compressor"] == [180, 240, 420, 472]
+    assert switches_s["fan"] == [260, 270, 472] and switches_s["buzzer"] == [502]
+
+
+def test_parts_counter(virtual):
+    push(virtual, (EXAMPLES / "parts_counter.toml").read_text("utf-8"))
+    virtual.device.request("set", "box_size", 3 * 10**9)
+    pushes = []
+    for _ in range(7):
+        for level in "0100" + "0" * 20 + "1011" + "1" * 20:  # pressed and let go, with bounces
+            virtual.hardware.levels[2] = int(level)
+            virtual.run(1)
+        pushes.append(virtual.hardware.pins[15])
+        assert virtual.hardware.pins[14] != pushes[-1]
+        virtual.run(400 * pushes[-1])
+    assert pushes == [0, 0, 1, 0, 0, 1, 0]
+
+
+def test_gesture_switch():
+    shake = 20 * np.sin(np.arange(100) * 0.3)
+    x, z = (
+        np.concatenate([0 * shake, shake, 0 * shake, 0 * shake]),
+        np.repeat([9.8, -9.8], [300, 100]),
+    )
+    z[250] = -70  # a knock
+    lamp = decide(example("gesture_switch"), {"x": x, "z": z})["lamp"]
+    assert lamp[99::100].tolist() == [0, 1, 1, 0]
+
+
 def test_ladder():
     ohms = np.array([1, 3.3, 10, 33, 1e9])
     found = decide(example("ladder"), {"ladder": 3.3 * ohms / (ohms + 10)}, hold_ms=30)

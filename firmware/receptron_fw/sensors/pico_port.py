@@ -1,5 +1,6 @@
 # The SensorPort of a Pico. A driver runs in the foreground, and a timer watches over it: while the
 # foreground is held up it reads the other sensors, and it breaks off a driver that hangs.
+import gc
 import io
 import os
 import time
@@ -24,23 +25,25 @@ _MOST_STACK_BYTES = const(4600)  # of 7,936, that may be in use when a driver is
 
 
 class Time:
-    # CircuitPython's module.
+    # CircuitPython's module. These are not methods, since `from time import` takes none.
     def __init__(self, port: "PicoPort") -> None:
-        self._port = port
+        def sleep(seconds: float) -> None:
+            if port.running and port.running.is_late(1000 * seconds):
+                raise OSError(HUNG)
+            time.sleep_ms(int(1000 * seconds + 0.999))  # MicroPython's own rounds down
+
+        self.sleep = sleep
+        self.monotonic = lambda: self._total_ms() / 1000
+        self.monotonic_ns = lambda: self._total_ms() * 1_000_000
+        self._clock = time.ticks_ms(), 0
+
+    def _total_ms(self) -> int:
+        (last, total_ms), ticks = self._clock, time.ticks_ms()
+        self._clock = ticks, total_ms + max(0, time.ticks_diff(ticks, last))
+        return int(self._clock[1])
 
     def __getattr__(self, name: str) -> "Any":
         return getattr(time, name)
-
-    def monotonic(self) -> float:
-        return self._port.now_ms() / 1000
-
-    def monotonic_ns(self) -> int:
-        return self._port.now_ms() * 1_000_000
-
-    def sleep(self, seconds: float) -> None:
-        if self._port.running:
-            self._port.running.check_time(1000 * seconds)
-        time.sleep_ms(int(1000 * seconds + 0.999))  # MicroPython's own rounds down
 
 
 class PicoPort:
@@ -48,7 +51,7 @@ class PicoPort:
         self._is_closed = False
         self.running: Sensor | None = None
         self._broken_off: Sensor | None = None
-        self._clock = time.ticks_ms(), 0
+        self.now_ms = time.ticks_ms
         stand_ins = {"time": Time(self), "busio": pico_buses, "digitalio": pico_buses}
         self._drivers = Drivers(path, stand_ins)
         self.load = self._drivers.load
@@ -60,17 +63,13 @@ class PicoPort:
 
     def start(self, poller: "Poller") -> None:
         self._poller = poller
+        # A collection makes a fast sensor miss a reading, and drivers leave much garbage.
+        self._threshold_bytes = gc.threshold()
+        gc.threshold(max(-1, 4 * self._threshold_bytes))
         every_ms = (
-            min(sensor.note["every_frames"] for sensor in poller.sensors) * poller.frame_us // 1000
+            min(sensor.note["most_frames"] for sensor in poller.sensors) * poller.frame_us // 1000
         )
-        self._timer = machine.Timer(
-            period=min(max(every_ms // 2, 2), 50), callback=self._watch_over
-        )
-
-    def now_ms(self) -> int:
-        (last, total_ms), ticks = self._clock, time.ticks_ms()
-        self._clock = ticks, total_ms + time.ticks_diff(ticks, last)
-        return int(self._clock[1])
+        self._timer = machine.Timer(period=min(max(every_ms, 2), 20), callback=self._watch_over)
 
     def _bus(self, note: "Any") -> "Any":
         for name, kind in (("i2c", pico_buses.I2C), ("spi", pico_buses.SPI)):
@@ -102,7 +101,7 @@ class PicoPort:
                 self.running = sensor
                 sensor.read()
             finally:
-                self.running, sensor.deadline_ms = outer, None
+                self.running, sensor.limit_ms = outer, 0
                 for _ in range(1):  # an interruption that is on its way arrives at the next jump
                     pass
         except KeyboardInterrupt:
@@ -114,8 +113,8 @@ class PicoPort:
         if sensor.driver is None and "cs" in sensor.note:
             self._selects[sensor.note["cs"]].value = True
 
-    def checked(self, sensor: "Sensor") -> "Sensor":
-        return sensor
+    def has_hung(self, sensor: "Sensor") -> bool:
+        return False
 
     def _read_the_others(self) -> bool:
         # Returns whether the user pressed Ctrl-C meanwhile, which a callback cannot raise.
@@ -147,4 +146,5 @@ class PicoPort:
     def close(self) -> None:
         self._is_closed = True
         self._timer.deinit()
+        gc.threshold(self._threshold_bytes)
         self._drivers.close()

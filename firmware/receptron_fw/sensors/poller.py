@@ -1,8 +1,7 @@
 # Reads each sensor when it is due, and feeds its codes to the engine. It goes by the frames, so a
 # sensor that is read once a frame stays in step with them.
 from ..layout import COUNTER_MASK
-from ..viper import const
-from .sensor import Sensor
+from .sensor import HUNG, Sensor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,17 +10,12 @@ if TYPE_CHECKING:
     from ..engine import Engine
     from ..hardware import Hardware, SensorPort
 
-_RETRY_MS = const(100)
-
 
 class Poller:
     def __init__(self, hardware: "Hardware", engine: "Engine", port: "SensorPort") -> None:
         self._hardware, self._engine, self._port = hardware, engine, port
         self.frame_us = engine.sampling.frame_ns // 1000 + 1
         self.sensors = [Sensor(note, port) for note in engine.sensors]
-        self._due_frames = [0] * len(self.sensors)
-        self._retry_ms = [0] * len(self.sensors)
-        self._began_ms = [0] * len(self.sensors)
         self.has_ticked = False
         port.start(self)
 
@@ -31,42 +25,50 @@ class Poller:
         return self.read_due(False)
 
     def read_due(self, is_extra: bool) -> int:
-        # An extra turn comes in the middle of other work, so it leaves out what could take long.
+        # An extra turn comes in the middle of other work, where a driver that spins cannot be
+        # broken off. So it reads only the sensors that work, and that can wait no longer.
         port, wait_us = self._port, 1_000_000
         now = self._hardware.counters().get("frames", 0)
-        for number, sensor in enumerate(self.sensors):
-            every = sensor.note["every_frames"]
-            left = self._due_frames[number] - now & COUNTER_MASK
-            is_due = not 0 < left <= every and sensor.deadline_ms is None
-            if is_due and sensor.driver is None:
-                is_due = not is_extra and port.now_ms() >= self._retry_ms[number]
-            if is_due and not (is_extra and port.is_taken(sensor.note)):
-                left, self._due_frames[number] = every, now + every
-                self._began_ms[number] = port.now_ms()
+        for sensor in self.sensors:
+            waited = now - sensor.read_at_frame & COUNTER_MASK
+            if sensor.limit_ms:
+                is_due = False
+                if port.has_hung(sensor):
+                    sensor = self._in_place_of(sensor)
+            elif sensor.driver is None:
+                is_due = not is_extra and sensor.may_retry()
+            elif is_extra:
+                is_due = waited >= sensor.note["most_frames"] and not port.is_taken(sensor.note)
+            else:
+                is_due = waited >= sensor.every_frames
+            if is_due and not sensor.codes:
+                waited, sensor.read_at_frame = 0, now
                 sensor.begin()
                 port.run(sensor)
-            self.sensors[number] = sensor = port.checked(sensor)
-            if sensor.codes and sensor.deadline_ms is None:
-                self._feed(number, sensor)
-            if sensor.deadline_ms is not None:
+            if sensor.limit_ms:
                 wait_us = 0
-            elif sensor.driver is not None:
-                left = left if left <= every else 0
-                wait_us = min(wait_us, max(left - 1, 0) * self.frame_us + self.frame_us // 8)
-        return max(1, wait_us // 1000)
+            elif sensor.codes:
+                self._feed(sensor)
+            if sensor.driver is not None:
+                whole_frames = max(0, sensor.every_frames - waited - 1)
+                wait_us = min(wait_us, whole_frames * self.frame_us + self.frame_us // 8)
+        return wait_us // 1000 or 1
 
-    def _feed(self, number: int, sensor: Sensor) -> None:
-        engine, codes, sensor.codes = self._engine, sensor.codes, []
+    def _in_place_of(self, hung: Sensor) -> Sensor:
+        # So that whatever the old one finds later is not fed.
+        fresh = self.sensors[self.sensors.index(hung)] = Sensor(hung.note, self._port)
+        fresh.began_ms = hung.began_ms
+        fresh.fail(HUNG)
+        return fresh
+
+    def _feed(self, sensor: Sensor) -> None:
+        set_slot, codes, sensor.codes = self._engine.set_slot, sensor.codes, []
 
         def store_all() -> None:
             for slot, code in codes:
-                engine.set_slot(slot, code)
+                set_slot(slot, code)
 
         self._hardware.atomically(store_all)
-        if sensor.driver is None:
-            # One that hangs must leave time for the others, and for the link.
-            now_ms = self._port.now_ms()
-            self._retry_ms[number] = now_ms + max(_RETRY_MS, now_ms - self._began_ms[number])
 
     def facts(self) -> "dict[str, Any]":
         return {"sensors": {sensor.note["name"]: sensor.problem for sensor in self.sensors}}

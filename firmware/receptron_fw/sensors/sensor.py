@@ -1,7 +1,7 @@
 # One sensor: opens its driver, and turns its readings into codes.
-from ..layout import MISSING, TOP_CODE
+from ..layout import COUNTER_MASK, MISSING, TOP_CODE
 from ..viper import const
-from .watch import Watch
+from .watch import Watch, watched
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,31 +11,37 @@ if TYPE_CHECKING:
 
 UNREAD = "it has not been read yet"
 HUNG = "it does not finish its reading"
+_FULL_SCALE_VOLTS = 3.3
 _OPENING_MS = const(1000)  # on top of its time-out; drivers wait for their chips to reset
+_RETRY_MS = const(100)
 _MOST_PROBLEM_CHARACTERS = const(120)
 
 
 class Sensor:
     def __init__(self, note: "Any", port: "SensorPort") -> None:
-        self.note, self._port = note, port
+        self.note, self._port, self._now_ms = note, port, port.now_ms
+        self.every_frames, self.read_at_frame = note["every_frames"], 0
         self.driver: Any = None
-        self.deadline_ms: int | None = None  # while it is being read
-        self.codes: list[tuple[int, int]] = []  # by slot, until they are fed
+        self.limit_ms = 0  # while it is being read
+        self.codes: list[tuple[int, int]] = []  # with their slots, until they are fed
         self.problem = UNREAD
+        self.began_ms, self._pause_ms = port.now_ms(), 0
         self._watch: Watch | None = None
         self._channels: dict[int, Any] = {}
 
     def begin(self) -> None:
-        limit_ms = self.note["timeout_ms"] + (_OPENING_MS if self.driver is None else 0)
-        self.deadline_ms = self._port.now_ms() + limit_ms
+        self.began_ms = self._now_ms()
+        self.limit_ms = self.note["timeout_ms"] + (_OPENING_MS if self.driver is None else 0)
 
     def is_late(self, after_ms: float = 0) -> bool:
-        deadline_ms = self.deadline_ms
-        return deadline_ms is not None and self._port.now_ms() + after_ms > deadline_ms
+        return 0 < self.limit_ms < (self._now_ms() - self.began_ms & COUNTER_MASK) + after_ms
 
-    def check_time(self, after_ms: float = 0) -> None:
-        if self.is_late(after_ms):
+    def check_time(self) -> None:
+        if self.is_late():
             raise OSError(HUNG)
+
+    def may_retry(self) -> bool:
+        return self._now_ms() - self.began_ms & COUNTER_MASK >= self._pause_ms
 
     def read(self) -> None:
         # Whatever goes wrong is left in `problem`.
@@ -43,15 +49,20 @@ class Sensor:
             if self.driver is None:
                 self._open()
             codes, problem = [], ""
-            for attribute, arguments, targets in self.note["readings"]:
-                whole = self._value(attribute, arguments)
-                for name, slot, index, zero, per_unit in targets:
-                    code = _code(whole, index, zero, per_unit, isinstance(attribute, int))
-                    codes.append((slot, code))
-                    if code == MISSING:
+            for path, arguments, targets in self.note["readings"]:
+                whole = self._value(path, arguments)
+                for name, slot, index, per_unit, offset in targets:
+                    try:
+                        code = int((whole if index is None else whole[index]) * per_unit + offset)
+                    except (TypeError, ValueError, LookupError, OverflowError):
+                        code = 0
+                    # The offset has one more, since int() rounds toward 0.
+                    if not 1 <= code <= TOP_CODE + 1:
+                        code = MISSING + 1
                         problem = (
-                            "it gave %.60r, which does not suit the range of " % (whole,) + name
+                            "it gave %.60r, which does not fit the range of " % (whole,) + name
                         )
+                    codes.append((slot, code - 1))
             self.codes, self.problem = codes, problem
         except (Exception, SystemExit) as error:
             words = " ".join(str(error).split())
@@ -66,43 +77,33 @@ class Sensor:
         self.driver, self._channels = None, {}
         self.problem = problem[:_MOST_PROBLEM_CHARACTERS]
         self.codes = [(target[1], MISSING) for own in self.note["readings"] for target in own[2]]
+        # One that hangs must leave as much time for the others, and for the link.
+        taken_ms = self._now_ms() - self.began_ms & COUNTER_MASK
+        self._pause_ms = taken_ms + max(taken_ms, _RETRY_MS)
 
     def _open(self) -> None:
         note, port = self.note, self._port
         kind, wires = getattr(port.load(note["modules"][0]), note["class"]), port.wires(note)
         if wires:
-            is_ads = note["modules"][0].startswith("adafruit_ads1x15")
-            wires[0] = self._watch = Watch(wires[0], self.check_time, is_ads)
+            wires[0] = self._watch = watched(wires[0], note["modules"][0], self.check_time)
         driver = kind(*wires, **note["options"])
         for name, value in note["attributes"]:
-            getattr(
-                type(driver) if hasattr(type(driver), name) else driver, name
-            )  # or it is a typo
+            getattr(kind if hasattr(kind, name) else driver, name)  # or else it is misspelt
             setattr(driver, name, value)
         self.driver = driver
 
-    def _value(self, attribute: "str | int", arguments: "list[int] | None") -> "Any":
+    def _value(self, path: "list[str] | int", arguments: "list[int] | None") -> "Any":
         value = self.driver
-        if isinstance(attribute, int):  # a converter's channel
-            if attribute not in self._channels:
-                module = self._port.load(self.note["modules"][1])
-                self._channels[attribute] = module.AnalogIn(value, attribute)
-            value = self._channels[attribute].voltage
+        if isinstance(path, int):  # a converter's channel, which saturates as an analog pin does
+            if path not in self._channels:
+                self._channels[path] = self._port.load(self.note["modules"][1]).AnalogIn(
+                    value, path
+                )
+            value = min(max(self._channels[path].voltage, 0), _FULL_SCALE_VOLTS)
         else:
-            for name in attribute.split("."):
+            for name in path:
                 value = getattr(value, name)
             value = value if arguments is None else value(*arguments)
         if self._watch:
             self._watch.require_answer()
         return value
-
-
-def _code(whole: "Any", index: "int | None", zero: float, per_unit: float, saturates: bool) -> int:
-    try:
-        code = ((whole if index is None else whole[index]) - zero) * per_unit
-        if saturates:
-            code = min(max(code, 0), TOP_CODE)
-        # The ends themselves are inside, although a board's floats may round them outward.
-        return int(code + 0.5) if -0.01 <= code <= TOP_CODE + 0.01 else MISSING
-    except (TypeError, LookupError, OverflowError):
-        return MISSING

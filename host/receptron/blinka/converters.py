@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from receptron_fw.layout import TOP_CODE
-from receptron_fw.sensors.watch import Watch
+from receptron_fw.sensors.watch import Watch, watched
 
 from ..plan.boards import FULL_SCALE_VOLTS
 from . import descriptions
@@ -50,7 +50,7 @@ class _OnBus(Converter):
         self._late_looks = 0
 
     def _watched(self, bus: Any) -> Watch:
-        self._watch = Watch(bus, self._check_time, self._package == "adafruit_ads1x15")
+        self._watch = watched(bus, self._package, self._check_time)
         return self._watch
 
     def _check_time(self) -> None:

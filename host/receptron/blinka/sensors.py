@@ -9,7 +9,7 @@ from typing import Any
 
 from receptron_fw.program import Refused
 from receptron_fw.sensors.poller import Poller
-from receptron_fw.sensors.sensor import HUNG, Sensor
+from receptron_fw.sensors.sensor import Sensor
 
 from ..image.drivers import missing
 from .pacer import Clock
@@ -48,7 +48,7 @@ class BlinkaPort:
             try:
                 sensor.read()
             finally:
-                sensor.deadline_ms = None
+                sensor.limit_ms = 0
 
         name = sensor.note["name"]
         self._threads[name] = threads = [t for t in self._threads.get(name, ()) if t.is_alive()]
@@ -56,13 +56,10 @@ class BlinkaPort:
             threads.append(threading.Thread(target=read, name=name, daemon=True))
             threads[-1].start()
 
-    def checked(self, sensor: Sensor) -> Sensor:
-        if not sensor.is_late():
-            return sensor
-        _break_off(self._threads[sensor.note["name"]])
-        fresh = Sensor(sensor.note, self)  # so that whatever the old one finds later is not fed
-        fresh.fail(HUNG)
-        return fresh
+    def has_hung(self, sensor: Sensor) -> bool:
+        if is_late := sensor.is_late():
+            _break_off(self._threads[sensor.note["name"]])
+        return is_late
 
     def close(self) -> None:
         """A reading that is under way ends by itself, and is not fed."""

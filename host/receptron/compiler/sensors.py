@@ -33,6 +33,7 @@ def sensor_notes(plan: Plan) -> Iterator[dict[str, Any]]:
             "options": address | entry.options,
             "attributes": list(entry.attributes.items()),
             "every_frames": sensor.every_frames,
+            "most_frames": _most_frames(plan, name),
             "timeout_ms": round(entry.timeout_ms),
             "readings": _readings(plan, name),
         }
@@ -45,17 +46,29 @@ def sensor_notes(plan: Plan) -> Iterator[dict[str, Any]]:
             yield note
 
 
+def _most_frames(plan: Plan, name: str) -> int:
+    """From one reading to the next, while the foreground is busy. A waveform has none to spare."""
+    every_frames = plan.sensors[name].every_frames
+    own = {n: i for n, i in plan.inputs.items() if i.reading and i.reading.sensor == name}
+    if any(
+        source.name in own for i in plan.inputs.values() if i.has_windows for source in i.sources
+    ):
+        return every_frames
+    return (every_frames + min((i.stages[0].frames for i in own.values()), default=0)) // 2
+
+
 def _readings(plan: Plan, sensor: str) -> list[Any]:
     """Each attribute is read once, for all the inputs that take a part of it."""
-    targets: dict[tuple[Any, ...], list[Any]] = {}
+    found: dict[object, list[Any]] = {}
     for slot, input_ in enumerate(plan.frame_inputs):
         if (reading := input_.reading) and reading.sensor == sensor:
-            source: tuple[Any, ...]
-            target: tuple[Any, ...]
+            path, index = reading.attribute.split("."), reading.index
+            source: list[Any] = [path, reading.arguments]
+            low, high = input_.scale.limits
             if reading.is_channel:
-                source, target = (reading.index, None), (None, 0, TOP_CODE / FULL_SCALE_VOLTS)
-            else:
-                source = reading.attribute, reading.arguments
-                target = reading.index, input_.scale.limits[0], 1 / input_.scale.mean_step
-            targets.setdefault(source, []).append([input_.name, slot, *target])
-    return [[*source, own] for source, own in targets.items()]
+                source, index, low, high = [index, None], None, 0, FULL_SCALE_VOLTS
+            per_unit = TOP_CODE / (high - low)
+            # The board rounds down, and then takes 1 away.
+            target = [input_.name, slot, index, per_unit, 1.5 - low * per_unit]
+            found.setdefault(str(source), [*source, []])[-1].append(target)
+    return list(found.values())

@@ -74,16 +74,14 @@ def push_program(
             ) from None
         taught = carry_over(old, on_board, plan)
     device.require_layout()
-    saved = device.settings() if plan.config.settings else {}
-    kept = (
-        settings.carry_over(saved, _old_config(device), plan)
-        if saved and not discard_settings
-        else {}
-    )
+    saved = device.settings() if plan.config.settings and not discard_settings else {}
+    kept = settings.carry_over(saved, _old_config(device), plan) if saved else {}
     values = notes.stated_values(plan) | kept
     try:
         has_new_drivers = bool(bundle) and device.install_drivers(drivers_name(plan), bundle)
-        reply = device.install(program.file(taught), None if values == saved else values)
+        reply = device.install(
+            program.file(taught), values if discard_settings or values != saved else None
+        )
     except Refusal as error:
         if error.code == "saved-but-stopped":
             raise

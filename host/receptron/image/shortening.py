@@ -6,8 +6,22 @@ MicroPython keeps every name that it has ever loaded, so long ones take about 4 
 import ast
 import re
 from collections.abc import Collection, Iterable
-from itertools import count
+from itertools import chain, count
 from string import ascii_letters
+
+# MicroPython has these in flash, for modules that the firmware does not use, so they cost nothing.
+_FREE_NAMES = """
+    acos acosh asin asinh atan atan2 atanh ceil copysign cos cosh degrees erf erfc expm1 fabs
+    factorial floor fmod frexp gamma isclose isfinite isinf isnan ldexp lgamma log10 log2 modf polar
+    radians sin sinh sqrt tan tanh trunc getrandbits randint randrange uniform heapify heappop
+    heappush blit ellipse fill_rect hline vline pixel poly scroll FrameBuffer FrameBuffer1 GS2_HMSB
+    GS4_HMSB GS8 MONO_HLSB MONO_HMSB MONO_VLSB MVLSB RGB565 BFINT8 BFINT16 BFINT32 BFUINT8 BFUINT16
+    BFUINT32 BF_LEN BF_POS BIG_ENDIAN LITTLE_ENDIAN FLOAT32 FLOAT64 INT8 INT16 INT32 INT64 UINT8
+    UINT16 UINT32 UINT64 SHORT USHORT LONG ULONG LONGLONG ULONGLONG VOID bytes_at bytearray_at
+    ALT_GPCK ALT_I2C ALT_PIO0 ALT_PIO1 ALT_PWM ALT_SIO ALT_SPI ALT_UART ALT_USB IN_HIGH IN_LOW
+    OUT_HIGH OUT_LOW JOIN_NONE JOIN_RX JOIN_TX SHIFT_LEFT SHIFT_RIGHT IRQ_SM0 IRQ_SM1 IRQ_SM2
+    IRQ_SM3 duty_ns duty_u16 sendbreak txdone INV_RX INV_TX MONO STEREO rx_fifo tx_fifo
+"""
 
 
 def keyword_names(modules: Iterable[ast.Module]) -> set[str]:
@@ -43,7 +57,9 @@ def shorten_shared(modules: Collection[ast.Module], kept: Collection[str]) -> No
     defined -= {*kept, *keyword_names(modules), *re.findall(r"\w+", " ".join(texts))}
     defined -= {part for n in nodes if isinstance(n, ast.ImportFrom) for part in _modules_in(n)}
     names = sorted(name for name in defined if re.fullmatch(r"(?!do_)[A-Za-z]+(_\w+)", name))
-    short = {name: f"Z{number}" for number, name in enumerate(names)}
+    used = {getattr(node, _field(node), None) for node in nodes}
+    free = (name for name in _FREE_NAMES.split() if name not in used)
+    short = dict(zip(names, chain(free, (f"Z{number}" for number in count())), strict=False))
     for module in modules:
         _rename(module, short, (ast.Name, ast.arg, ast.Attribute, ast.FunctionDef, ast.alias))
 

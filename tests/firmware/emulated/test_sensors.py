@@ -13,15 +13,19 @@ from receptron.devices.client import Device
 from receptron.explain.explanation import explain
 from receptron.explain.moment import from_board
 from receptron.image.uf2 import config_files, read_file
-from sensor_chips import Ads1115, Mcp3008, Sht31
-from sensor_configs import EIGHT_CHANNELS, OWN_CLASS, OWN_CONFIG, THERMOSTAT
-from support import heard, long_on_rp2040, only_on
+from receptron.observe.following import Follower
+from receptron.observe.record import RowTally, record, recorded_columns
+from receptron.observe.rows import RecordingFile
+from sensor_chips import Ads1115, Mcp3008, Mpu6050, Sht31
+from sensor_configs import EIGHT_CHANNELS, MOTION, OWN_CLASS, OWN_CONFIG, THERMOSTAT
+from support import cli, heard, long_on_rp2040, only_on
 
 
 def settles(pico, pin, level, most_ms=1500):
     return pico.run_until(lambda: pico.level(pin) == level, most_ms, 5)
 
 
+@long_on_rp2040
 def test_a_thermostat_with_a_set_point_rides_out_its_sensor_and_a_power_cut(new_pico):
     pico, air = new_pico(), Sht31(celsius=19)
     pico.attach_i2c(air)
@@ -44,13 +48,14 @@ def test_a_thermostat_with_a_set_point_rides_out_its_sensor_and_a_power_cut(new_
     air.celsius = 19
     pico.power_cycle()
     changes = pico.watch(15)
-    assert deploy.sensor_problems(device := Device(pico), plan) == {}
+    device = Device(pico)
+    assert deploy.sensor_problems(device, plan) == {}
+    pico.run(20)
     facts = survey(device)
     assert (facts["settings"], facts["inputs"]) == ({"target": 17.5}, {"room": 19})
     assert [level for _, level in changes] == [0]
 
 
-@long_on_rp2040
 def test_eight_channels_of_an_mcp3008_from_an_image(new_pico):
     plan, adc = loads(EIGHT_CHANNELS), Mcp3008()
     pico = new_pico(files=config_files(compile_plan(plan)))
@@ -102,7 +107,8 @@ def test_a_class_of_ones_own_that_misbehaves_in_each_way(new_pico, tmp_path):
             pico.apply(6 + bit, bool(mood >> bit & 1))
         pico.run(25)  # so that it is in the middle of the reading
         began_us, pico.codes[0] = pico.now_us, 4000 * (mood % 2)
-        assert settles(pico, 15, 0, 150)
+        pico.run(3)
+        assert settles(pico, 15, 0, 150), mood
         assert len(fast) == mood and fast[-1][0] - began_us <= 2000
         assert word in device.status()["sensors"]["moody"]
         for bit in range(3):
@@ -149,3 +155,41 @@ def test_a_power_cut_in_a_change_leaves_the_old_value_or_the_new(new_pico):
         assert read_file(pico.board, disk, "receptron.dat") == stored
         saved = json.loads(read_file(pico.board, disk, "receptron.settings") or "{}")
         assert saved.get("gain", 10**9) / 10**9 in (value - 1, value)
+
+
+def synthetic_motion(name, time_s, noise):
+    x, y, z = noise.normal(0, 0.02, 3) + np.array([0, 0, 1])
+    swing = {"still": 0, "shake": 1.2 * np.sin(2 * np.pi * 9 * time_s)}.get(name, 0)
+    return x + swing, y, z + (name == "hum") * 0.5 * np.sin(2 * np.pi * 40 * time_s)
+
+
+@long_on_rp2040
+def test_an_accelerometer_is_recorded_fitted_and_pushed(new_pico, tmp_path):
+    (base := tmp_path / "imu.toml").write_text(MOTION)
+    pico = new_pico(files=config_files(compile_plan(load(base))))
+    noise, motion = np.random.default_rng(0), "still"
+    imu = Mpu6050(lambda: synthetic_motion(motion, pico.now_us / 1e6, noise))
+    pico.attach_i2c(imu)
+    assert pico.run_until(lambda: imu.reading_count, 3000, 10)
+    for motion in ("still", "shake", "hum"):
+        follower = Follower(lambda: Device(pico), recorded_columns, None, duration_s=1.3)
+        record(follower, RecordingFile(tmp_path / f"{motion}.csv", "new"), motion, RowTally())
+    files = sorted(tmp_path.glob("*.csv"))
+    cli("fit", *files, "--window-ms", 160, "--config", base, "-o", fitted := tmp_path / "fit.toml")
+    outputs = (
+        "[outputs]\na = { pin = 15, when = 'label.shake' }\nb = { pin = 14, when = 'label.hum' }"
+    )
+    deploy.push(loads(fitted.read_text() + outputs), Device(pico))
+    assert settles(pico, 14, 1)
+
+    for motion in ("shake", "still", "hum"):
+        pico.run(350)
+        levels, count = (pico.level(15), pico.level(14)), imu.reading_count
+        assert levels == (motion == "shake", motion == "hum")
+        changes = pico.watch(15), pico.watch(14)
+        pico.run(200)
+        assert changes == ([], []) and imu.reading_count - count >= 36
+    imu.plug(False)
+    assert settles(pico, 14, 0, 100)
+    imu.plug(True)
+    assert settles(pico, 14, 1)
