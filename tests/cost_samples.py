@@ -109,6 +109,29 @@ def plain_plans():
     return [*map(loads, texts), *map(load, sorted(EXAMPLES.glob("*.toml")))]
 
 
+def control_plans():
+    """Of rests, formulas and the other blocks of an installation, one each."""
+    texts = [threshold(output="min_off_ms = 1", rate_hz=rate_hz) for rate_hz in (1000, 50_000)]
+    rests = "min_on_ms = 1\nmin_off_ms = 1\nmax_on_ms = 2\n"
+    texts.append(threshold() + "".join(f"[outputs.o{n}]\nwhen = 'high'\n{rests}" for n in range(6)))
+    for keys in ("", rests + _TIMERS[1]):
+        chain = "".join(
+            f"[outputs.out{'_' * n}_]\nwhen = 'out{'_' * n}'\n{keys}\n" for n in range(3)
+        )
+        texts.append(threshold() + chain)
+    texts += [threshold(valid=[9, 4000], fault_delay_ms=2, rate_hz=hz) for hz in (1000, _FAST_HZ)]
+    for formula in ("x - y", "x * y / 4000", "(x + 5) / (y + 9) + x"):
+        text = analog("xy") + f"[inputs.f]\nformula = '{formula}'\nrange = [-4095, 4095]\n"
+        texts.append(text + "[receptrons.r]\nboxes = [{ f = [1, inf] }]\n[outputs.o]\nwhen = 'r'")
+    for keys in (
+        "kind = 'digital'\npin = {}\ndebounce_ms = 1",
+        "kind = 'counter'\npin = {}\nrange = [0, 50000]",
+        "range = [0, 1]\nfault_delay_ms = 1",
+    ):
+        texts.append(threshold() + "".join(f"[inputs.i{n}]\n{keys.format(n)}\n" for n in range(4)))
+    return [*map(loads, texts)]
+
+
 def measured_cycles(device, program, tables):
     """The worst frame, as `push` times it on an RP2040 at 125 MHz."""
     practised = replace(program, plan=program.plan.with_taught(practice_boxes(program.plan)))
@@ -154,7 +177,7 @@ def cases():
         if seed % 3 == 0 and not plan.networks:
             plan = at_rate(plan.config, 50_000)
         found.append((plan, "fast" if seed % 5 else "compact", 1))
-    return found
+    return found + [(plan, "fast", 5) for plan in control_plans()]
 
 
 def measure_all():

@@ -12,17 +12,29 @@ from functools import cache
 import pytest
 
 from receptron import UserError, loads
-from receptron.control import deploy, latches, lessons
+from receptron.control import deploy, latches, lessons, settings
 from receptron.control.status import survey
 from receptron.devices.client import Device
 from receptron.explain.explanation import explain
 from receptron.explain.moment import from_board
 from support import stop_and_restart
 
-PINS = {"plain": 15, "trip": 14, "dose": 13, "sort": 12, "spare": 11}
+PINS = {"plain": 15, "trip": 14, "dose": 13, "sort": 12, "spare": 11, "guard": 10}
 BROKEN = 0  # what x reads when its wire is off
 LEVELS = 500, 1500, 2500  # of y, which classes are taught on
 LEASE_MS = 2100
+
+LIMITS = 1000, 2000, 3000  # the first is the default
+CONTROLS = """[settings.limit]
+default = 1000
+range = [0, 4000]
+[receptrons.under]
+boxes = [{ y = [-inf, 'limit'] }]
+[outputs.guard]
+pin = 10
+when = 'under and plain'
+min_off_ms = 5
+"""
 
 plan_of = cache(loads)
 
@@ -37,6 +49,8 @@ class Design:
     comment: int = 0
     bulk: str = ""
     """Sections that take up memory, and drive no pin."""
+    has_controls: bool = False
+    """A setting, and an output that rests and names another."""
 
     @property
     def text(self):
@@ -70,11 +84,12 @@ pulse_ms = 10
 [outputs.sort]
 pin = 12
 when = 'colour.red'
-{spare}{self.bulk}"""
+{spare}{CONTROLS * self.has_controls}{self.bulk}"""
 
     @property
     def safe_levels(self):
         levels = {15: int(self.active_low), 14: 0, 13: 0, 12: 0}
+        levels |= {10: 0} if self.has_controls else {}
         return levels | ({11: 1} if self.has_spare else {})
 
     def same_program(self, other):
@@ -117,7 +132,7 @@ class Host(Device):
 
 
 CHANGES = "comment", "edge", "active_low", "has_spare", "rate_hz"
-COMMANDS = "push", "comment", "teach", "undo", "verify"
+COMMANDS = "push", "comment", "teach", "undo", "verify", "set"
 # Each step, and the choices for each of its arguments.
 STEPS = {
     "move_x": [(1000, 2200, 3000, 3800, BROKEN)],
@@ -133,6 +148,7 @@ STEPS = {
     "pull_and_push": [],
     "push_an_old_pull": [range(4)],
     "reset": [],
+    "set": [LIMITS],
     "restart": [],
     "stop_and_restart": [],
     "verify": [],
@@ -146,7 +162,7 @@ class LifeCycle:
     def __init__(self, rig, design):
         self.rig, self.design = rig, design
         self.x, self.y, self.z = 1000, LEVELS[0], 0
-        self.lessons, self.pulls = [], []
+        self.lessons, self.pulls, self.limit = [], [], LIMITS[0]
         self.latched = self.flash_is_full = False
         self.levels, self.dropped = {}, {}
         rig.set(self.x, self.y, self.z)
@@ -169,6 +185,7 @@ class LifeCycle:
         high = valid and self.x >= self.design.edge
         outputs = {"plain": high, "trip": valid and self.latched, "dose": False}
         outputs["sort"] = self.answer() == "red"
+        outputs |= {"guard": high and self.y <= self.limit} if self.design.has_controls else {}
         return outputs | ({"spare": high or not valid} if self.design.has_spare else {})
 
     def settle(self, interrupted=None, doses=0):
@@ -201,6 +218,7 @@ class LifeCycle:
         facts, said = survey(self.device), "\n".join(explain(from_board(self.device)))
         assert (facts["problem"], facts["lesson"]) == ("", lesson)
         assert facts["outputs"] == outputs
+        assert facts["settings"] == ({"limit": self.limit} if self.design.has_controls else {})
         assert facts["latched"] == ["trip"] * self.latched
         assert facts["units"]["colour"] == self.answer()
         assert ("its latch is still set" in said) == (self.latched and not outputs["trip"])
@@ -338,6 +356,11 @@ class LifeCycle:
         assert ("x has a fault" in "".join(kept)) == (self.latched and self.x == BROKEN)
         self.settle()
 
+    def set(self, limit):
+        if self.design.has_controls and not self.flash_is_full:
+            self.limit = settings.change(self.device, plan_of(self.typed), "limit", limit)
+        self.settle()
+
     def restart(self):
         self.device.request("restart")
         self.settle()
@@ -367,6 +390,8 @@ class LifeCycle:
                 lessons.teach(self.device, "red", 0.01)
             elif command == "undo":
                 self.device.request("undo")
+            elif command == "set":
+                settings.change(self.device, plan_of(self.typed), "limit", 4000 - self.limit)
             elif command == "verify":
                 self.rig.verify(plan_of(self.typed), self.device)
             else:
@@ -378,6 +403,8 @@ class LifeCycle:
     def take_stock(self, command, design):
         """After an accident, the command has been carried out in whole or not at all."""
         self.connect()
+        if command == "set" and self.device.settings().get("limit") == (4000 - self.limit) * 10**9:
+            self.limit = 4000 - self.limit
         outcomes = {"teach": [*self.lessons, ("red", self.y)], "undo": self.lessons[:-1]}
         if self.on_board() == outcomes.get(command):
             self.lessons = outcomes[command]

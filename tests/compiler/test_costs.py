@@ -3,7 +3,13 @@
 import pytest
 
 import large_configs as large
-from cost_samples import KEEPS_ITS_CODE, estimated_cycles, measured_cycles, plain_plans
+from cost_samples import (
+    KEEPS_ITS_CODE,
+    control_plans,
+    estimated_cycles,
+    measured_cycles,
+    plain_plans,
+)
 from random_configs import random_plan
 from receptron import ConfigError, DeviceError, loads
 from receptron.compiler import compile_plan
@@ -26,7 +32,7 @@ LONG = pytest.mark.long
 )
 def test_the_estimated_time_is_never_under_the_boards_own(new_pico, step, seeds):
     device = Device(new_pico(main=KEEPS_ITS_CODE))
-    for plan in plain_plans()[::step]:
+    for plan in (plain_plans() + control_plans())[::step]:
         program = compile_plan(plan)
         measured = measured_cycles(device, program, "fast")
         assert measured <= estimated_cycles(program, "fast") <= 1.6 * measured, plan.config.text

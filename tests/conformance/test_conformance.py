@@ -36,6 +36,20 @@ EVERY_STAGE += "".join(
     for n, kind in enumerate(WINDOW_MEASURES)
 )
 
+EVERY_CONTROL = (
+    analog("xy", valid=[20, 4080], fault_delay_ms=3)
+    + """
+[settings.k]\ndefault = 1500\nrange = [100, 4000]
+[inputs.n]\nkind = 'counter'\npin = 2\nrange = [0, 20]\nreset = 'b'
+[inputs.m]\nkind = 'counter'\npin = 3\nrange = [0, 3]\ndebounce_ms = 4
+[inputs.power]\nformula = '(x - 2000) * (y - k) / 1000 + m'\nrange = [-6000, 6000]
+[inputs.ratio]\nformula = '(k - x) / (y - 2000)'\nrange = [-9, 9]\nfault_delay_ms = 2
+[receptrons]\nlow.boxes = [{ x = [-inf, 'k'] }]\nhigh.boxes = [{ power = [0, inf] }]
+[outputs.a]\npin = 14\nwhen = 'low and not b'\nmin_on_ms = 4\nmax_on_ms = 15\noff_delay_ms = 2
+[outputs.b]\npin = 15\nwhen = 'high and not a'\nmin_off_ms = 9\npulse_ms = 3
+"""
+)
+
 
 @pytest.mark.parametrize("name", ["cube", "ring"])
 def test_examples(device, name):
@@ -45,6 +59,20 @@ def test_examples(device, name):
 @pytest.mark.parametrize("seed", [*(pytest.param(n, marks=pytest.mark.long) for n in (2, 4)), 3, 5])
 def test_random_configs(device, seed):
     assert verify(random_plan(seed, 5, 4), device, seed, most_hold_frames=130).difference is None
+
+
+def test_every_control(device):
+    plan = loads(EVERY_CONTROL)
+    frames = wandering_frames(plan, 1, 500)
+    trace = Model(plan).run(frames, compared_columns(plan))
+    assert [name for name, column in trace.items() if len(set(column)) == 1] == []
+    assert compare(compile_plan(plan), device, [(frames, None)]).difference is None
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("seed", range(6))
+def test_random_controls(device, seed):
+    assert verify(random_plan(seed, controls=True), device, seed).difference is None
 
 
 @pytest.mark.parametrize("seed", [6, 9])

@@ -124,13 +124,20 @@ def test_a_thousand_changes_a_day_wear_no_block_out_in_ten_years():
             erases[block] += 1
             return super().erase(config, block)
 
-    sizes = {"block_size": 4096, "block_count": 212, "prog_size": 256, "read_size": 32, "cache_size": 1024}
+    sizes = {
+        "block_size": 4096,
+        "block_count": 212,
+        "prog_size": 256,
+        "read_size": 32,
+        "cache_size": 1024,
+    }
     disk = LittleFS(Flash(4096 * 212), block_cycles=100, **sizes)
     with disk.open("others", "wb") as file:
         file.write(bytes(4088 * 168))
     for change_number in range(count := 60_000):
         with disk.open("receptron.settings", "wb") as file:
             file.write(b'{"target": %d, "night_target": 17500000000}' % change_number)
+    print(f"{max(erases) * 3_650_000 / count:,.0f} erases of the busiest block")
     assert max(erases) * 3_650_000 / count < 100_000 / 4
 
 

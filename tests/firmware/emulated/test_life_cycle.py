@@ -89,7 +89,8 @@ def test_a_life_near_the_limits(new_pico, monkeypatch):
 def test_a_short_life(new_pico, monkeypatch):
     steps = [("move_x", 3800), ("move_z", 3000), ("teach", "red"), ("move_x", 0), ("reset",)]
     steps += [("pull_and_push",), ("cut_power", "undo", 1, 3)]
-    live(new_pico, monkeypatch, Design(), steps)
+    steps += [("move_x", 2200), ("move_y", 1500), ("set", 2000), ("cut_power", "set", 1, 2)]
+    live(new_pico, monkeypatch, Design(has_controls=True), steps)
 
 
 @pytest.mark.long

@@ -193,3 +193,16 @@ def test_an_accelerometer_is_recorded_fitted_and_pushed(new_pico, tmp_path):
     assert settles(pico, 14, 0, 100)
     imu.plug(True)
     assert settles(pico, 14, 1)
+
+
+@pytest.mark.long
+@only_on("rp2040")
+def test_nearly_every_frame_at_200_hz_has_a_reading_of_its_own(new_pico):
+    text = MOTION + "[inputs.swing]\nfrom = 'x'\nmeasure = 'rms'\nwindow_ms = 200\nrange = [0, 9]"
+    pico, imu = new_pico(files=config_files(compile_plan(loads(text)))), Mpu6050(lambda: (0, 0, 1))
+    pico.attach_i2c(imu)
+    assert pico.run_until(lambda: imu.reading_count > 20, 3000, 10)
+    before = imu.reading_count
+    pico.run(3000)
+    print(f"{imu.reading_count - before} readings in 600 frames")
+    assert imu.reading_count - before >= 570

@@ -7,7 +7,7 @@ from functools import cache
 import pytest
 from hypothesis import HealthCheck, seed, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
+from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 from life_cycle import STEPS, Design, Interrupted, LifeCycle
 from receptron import verify
@@ -45,6 +45,11 @@ class FallibleHardware(VirtualHardware):
         super().keep_draft()
         self.rig.use_flash()
 
+    def save(self, name, data):
+        self.rig.use_flash()
+        super().save(name, data)
+        self.rig.use_flash()
+
 
 class VirtualRig:
     verify = staticmethod(verify)
@@ -56,7 +61,7 @@ class VirtualRig:
 
     def power_cycle(self):
         old, new = self.port.hardware, FallibleHardware(self)
-        new.codes, new._stored = old.codes, old._stored
+        new.codes, new._stored, new._saved = old.codes, old._stored, old._saved
         self.log, self._writes_left = defaultdict(list), -1
         self.port.hardware, self.port.server = new, Server(new)
         self.port.server.control.start()
@@ -92,9 +97,9 @@ def live_through(count, first_seed, monkeypatch):
     monkeypatch.setattr(deploy, "stored_plan", cache(deploy.stored_plan))
     taken = Counter()
 
-    def start(machine):
-        RuleBasedStateMachine.__init__(machine)
-        machine.life = LifeCycle(VirtualRig(), Design())
+    @initialize(has_controls=st.booleans())
+    def start(machine, has_controls):
+        machine.life = LifeCycle(VirtualRig(), Design(has_controls=has_controls))
         taken["lives"] += 1
 
     def as_rule(name):
@@ -106,7 +111,7 @@ def live_through(count, first_seed, monkeypatch):
         return rule(arguments=st.tuples(*map(st.sampled_from, STEPS[name])))(step)
 
     rules = {name: as_rule(name) for name in STEPS}
-    machine = type("Life", (RuleBasedStateMachine,), {"__init__": start, **rules})
+    machine = type("Life", (RuleBasedStateMachine,), {"start": start, **rules})
     options = settings(
         max_examples=count, stateful_step_count=25, suppress_health_check=list(HealthCheck)
     )
