@@ -41,7 +41,7 @@ class Classifier:
             file = control.stored()
             self._inputs = {note["name"]: note for note in file.notes("input")}
             self._decisions = list(file.notes("decision"))
-            self._outputs = next(file.notes("outputs"))
+            self._outputs = file.first_note("outputs")
             self._checksum = control.checksum()
 
     def _snapshot(self) -> "Any":

@@ -189,7 +189,9 @@ def tally(r: ptr32) -> int:
 @step
 def show(r: ptr32) -> int:
     # Copies the last scan to the slots, which the engine may not have needed.
-    i = r[Sampler.TAIL] if r[Sampler.TAIL] ^ r[Sampler.RING] else r[Sampler.RING_END]
+    i = r[Sampler.TAIL]
+    if not i ^ r[Sampler.RING]:
+        i = r[Sampler.RING_END]
     scan = ptr16(i - r[Sampler.STRIDE])
     slots = ptr16(r[Sampler.WORDS] + 4 * Word.FRAME)
     for i in range(r[Sampler.SHOWN_SLOTS]):

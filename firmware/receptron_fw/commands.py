@@ -1,8 +1,8 @@
 # The commands of docs/protocol.md, except the two that server.py answers itself. This is in memory
 # only while a host uses it.
-from binascii import a2b_base64, b2a_base64
+from binascii import a2b_base64, b2a_base64, hexlify
 
-from .layout import MAX_STORED_BYTES
+from .layout import MAX_STORED_BYTES, UNCHANGED
 from .link import NO_TAG, seal
 from .program import Refused, refusal
 from .viper import collect, const, unload, zeros
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .server import Server
     from .upload import Upload
 
+_MOST_ENTRIES = const(16)  # of the log, in one reply
 _WATCH_MS = const(200)
 _STREAM_CELLS = const(192)
 _STREAM_LEASE_MS = const(5000)  # a host that has gone is not sent samples for ever
@@ -145,6 +146,41 @@ class Commands:
                 live.await_frame(self._control)
         return settings.saved(self._control)
 
+    def do_id(self) -> str:
+        return hexlify(self._hardware.workshop().unique_id()).decode()
+
+    def do_log(self, first: str, unix_ms: str = "") -> "Any":
+        from .log_reading import report, totals
+
+        log = self._control.log
+        if not log:
+            return None
+        if log.file and unix_ms:
+            log.file.set_clock(int(unix_ms))
+        found = report(log, int(first), _MOST_ENTRIES)
+        found["totals"], found["is_exact"] = totals(log), log.is_exact
+        found["problem"] = log.file.problem if log.file else ""
+        return found
+
+    def do_kept(self, name: str, offset: str) -> str:
+        if name not in ("log", "log-old"):
+            raise ValueError
+        return _text(self._hardware.workshop().read_saved(name, max(0, int(offset)), 1080))
+
+    def do_glance(self, watch: str, first: str, most: str) -> "Any":
+        # As `peek` and `log` together, for a host that asks all day. It holds up no decision, so
+        # its words may be from more than one frame.
+        from .log_reading import report
+
+        control, words = self._control, None
+        news = control.log and report(control.log, int(first), min(int(most), _MOST_ENTRIES))
+        if control.engine and control.counters().get("frames"):
+            self._hardware.show_latest()
+            words = [
+                control.engine.words[word % len(control.engine.words)] for word in _numbers(watch)
+            ]
+        return [control.checksum(), words, news]
+
     def do_zero(self, checksum: str, words: str) -> None:
         from . import live
 
@@ -214,7 +250,8 @@ class Commands:
         from . import live
 
         first = self._expect(checksum).sampling.first_fed
-        live.feed(self._control, dict(enumerate(_numbers(codes), first)))
+        fed = enumerate(_numbers(codes), first)
+        live.feed(self._control, {slot: code for slot, code in fed if code != UNCHANGED})
         live.await_frame(self._control)
         if self._server.teacher:
             self._server.teacher.renew()

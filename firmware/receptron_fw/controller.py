@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from .engine import Engine
+    from .events import Log
     from .hardware import Hardware, Service
     from .store import File
 
@@ -15,7 +16,8 @@ if TYPE_CHECKING:
 # keeps the steps that it uses.
 _TOOLS = (
     "installer launcher loader lookups tables reader linker native stopwatch pace taught store "
-    "pico_workshop capture_setup kernel stages spectra usual quick average digital settings sensors"
+    "pico_workshop capture_setup kernel stages spectra usual quick average digital settings "
+    "sensors log_setup"
 )
 
 
@@ -26,6 +28,7 @@ class Controller:
         self.problem = "not started"  # why nothing runs
         self._problem_code = "not-running"
         self.attended = attended
+        self.log: Log | None = None  # of the last config that ran
         self.services: dict[str, Service] = {}
         self._checksum = 0
         self._seen: dict[str, int] = {}
@@ -72,11 +75,12 @@ class Controller:
 
     def stop(self, reason: str, code: str = "not-running") -> None:
         self.hardware.stop()
+        self.problem, self._problem_code = reason, code
         while self.services:
             self.services.popitem()[1].stop()
         if self.engine:
             self.engine.memory.release()
-        self.engine, self.problem, self._problem_code = None, reason, code
+        self.engine = None
 
     def supervise(self) -> None:
         fault = self.hardware.fault()

@@ -1,6 +1,6 @@
 # The one seam between the firmware and whatever it runs on. This file only describes it, for
 # readers and for the type checker; it is not installed on boards.
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, BinaryIO, Protocol
 
 from .engine import Engine, Sampling
@@ -93,6 +93,16 @@ class Workshop(Protocol):
     def save(self, name: str, data: bytes) -> None:
         """Replace such a file, whole or not at all."""
 
+    def append_saved(self, name: str, pieces: Iterable[bytes]) -> None:
+        """Add to such a file: all of them, or none."""
+
+    def rename_saved(self, name: str, new_name: str) -> None: ...
+
+    def saved_bytes(self, name: str) -> int: ...
+
+    def unique_id(self) -> bytes:
+        """Of the board, whatever its port or its config."""
+
     def drop_drivers(self, kept: str) -> None:
         """Remove the files of drivers, but for the one of this name."""
 
@@ -108,6 +118,10 @@ class Hardware(Protocol):
     """Whether to build the fast tables even where the program asks for compact ones."""
     kept_address: int
     """Of three words that outlast everything but a power cycle."""
+    clock_us: int
+    """The address of a word that holds `uptime_us`, at least modulo 2**30."""
+    has_hung: bool
+    """Whether its last restart was by the watchdog."""
 
     def workshop(self) -> Workshop: ...
 
@@ -129,11 +143,16 @@ class Hardware(Protocol):
     def atomically(self, action: Callable[[], Any]) -> Any:
         """Call `action` between two frames, with the latest frame in the engine's slots."""
 
+    def show_latest(self) -> None:
+        """Put the latest frame in the engine's slots, without holding up the next."""
+
     def pressed(self, pin: int) -> bool: ...
 
     def light(self, on: bool) -> None: ...
 
     # Time
+    def uptime_us(self) -> int: ...
+
     def elapsed_ms(self) -> int:
         """The time since the last call."""
 

@@ -79,6 +79,8 @@ def _replace_program(
             upload.move_to_flash()
             control.stop("not started")
             worst_ns, engine = _try(control, upload, file)
+        if control.log and control.log.file:
+            control.log.file.save()  # while the config that gives it its meaning is still stored
         workshop.keep_draft()
     except BaseException:
         if engine:

@@ -20,13 +20,16 @@ def run(
     # config. If it cannot, the reason is left in `problem`.
     hardware = control.hardware
     try:
-        workshop = hardware.workshop()
+        workshop, is_pushed = hardware.workshop(), bool(engine)
         file = file or control.stored().checked(store.TAUGHT)
         if not engine:
             engine = loader.load(file, False if hardware.has_spare_memory else None)
             workshop.check(engine)
         if control.engine:
             workshop.get_ready(engine)
+        note = store.File(hardware.read_store).first_note("log")
+        if note:
+            from .log_setup import attach
         if engine.sampling.header[Header.HAS_SETTINGS]:
             from . import settings
 
@@ -35,6 +38,13 @@ def run(
         control.take_up(engine, checksum := file.parts[store.PROGRAM][1])
         workshop.hold_safe(engine)
         _resume(engine, hardware.kept_address, checksum)
+        if note:
+            try:
+                attach(control, engine, note, is_pushed)
+            except MemoryError:
+                pass  # control matters more
+        else:
+            control.log = None
         try:
             workshop.start(engine, control.attended)
         except (OSError, ValueError) as error:

@@ -60,7 +60,7 @@ class Word(Record, first=0):
     FRAMES = state()  # address of the first frame to decide
     FRAME_COUNT = state()
     STRIDE = state()  # bytes from one frame to the next
-    DUE = state()  # the most frames that the next run may have
+    CHANGES = state()  # of ON, so far
     DIRTY = state()  # the FOR_ flags
     SAMPLED = state(cells=Chains.CELLS)
     WAIT = state()  # frames until the timers are next looked at
@@ -68,14 +68,14 @@ class Word(Record, first=0):
     SHORTEST = state()  # of the timers' durations; 0 if there are none
     LOOK_AT = state()  # the number of the frame in which WAIT runs out
     LEVELS = state()  # a table from the first eight outputs to GPIO levels
-    HIGH_LEVELS = state()  # a table of what the other outputs add to that, or 0
+    HAS_MORE = state()  # to do at a change than look that up: HAS_HIGH_LEVELS and IS_LOGGED
     PINS = state()
     SET = state()  # address of the register that drives pins high
     CLEAR = state()
     # One bit for each output.
     LATCHED = state()
     ACTIVE = state()  # the others are held safe
-    SAFE = state()
+    SAFE = state()  # in the second half, those whose faults are to show in ON
     ON_AT_ONCE = state()
     OFF_LATER = state()
     PULSES = state()
@@ -84,7 +84,7 @@ class Word(Record, first=0):
     WAITING = state()
     WANT = state()  # `when` holds; in the second half, it is invalid
     RESET = state()
-    ON = state()
+    ON = state()  # in the second half, it is held safe
     UNLATCH = state()  # reset by a command
     PULSING = state()
     SPENT = state()  # interrupted after their pulse, until they are valid again
@@ -110,6 +110,13 @@ class Word(Record, first=0):
     LATE_JOBS = state()
     JOB_REGISTER = state()  # writing JOB_BIT there has the waiting jobs done
     JOB_BIT = state()
+    DUE = state()  # the most frames that the next run may have
+    HIGH_LEVELS = state()  # a table of what the other outputs add to LEVELS, or 0
+    LOG = state()  # address of a `Changes`
+    SAVES = state()  # twice the number of small files saved, and 1 more during a save
+
+
+HAS_HIGH_LEVELS, IS_LOGGED = 1, 2
 
 
 class Kept(Record, first=0):
@@ -243,7 +250,7 @@ class Window(Scaled):
     PARAMETER = number(0, 30)  # for the measure's own use
     BLIND_WINDOWS = number(0, MAX_FRAMES)  # that a measure may take to find its first figure
     LEFT_FRAMES = state()  # of this window; 0 if the next frame begins one
-    OWN = state(cells=6)  # for the measure's own use; a fault sets them to 0
+    OWN = state(cells=7)  # for the measure's own use; a fault sets them to 0
 
 
 MAX_MEDIAN_FRAMES = 1 << 14
@@ -469,6 +476,7 @@ class Output(Record):
     ACTIVE_LOW = flag()
     SAFE = flag()
     LATCH = flag()
+    CAN_FAULT = flag()
     ON_DELAY_FRAMES = number(0, MAX_FRAMES)
     OFF_DELAY_FRAMES = number(0, MAX_FRAMES)
     PULSE_FRAMES = number(0, MAX_FRAMES)
@@ -519,6 +527,41 @@ class Button(Record):
     GPIO = number(0, 29)
     CLASSIFIER = cell()  # among those that can be taught
     CLASS_NUMBER = cell()
+
+
+PENDING_CHANGES = 16  # that can wait for the foreground
+
+
+class Changes(Record, first=0):
+    """Where the kernel leaves each change of the outputs, for the event log."""
+
+    HEAD = state()  # these two count up to twice PENDING_CHANGES
+    TAIL = state()
+    ENTRIES = state()  # address of the first `Change`
+    ENTRY_BYTES = state()
+    CODE_WORDS = state()  # that hold the slots in use
+    CLOCK_US = state()  # its address
+    HAS_MORE_WHEN_FULL = state()  # without IS_LOGGED, if there is no time to go on counting
+    OUTPUTS = state()
+    WAS_ON = state()
+    COUNTS = state(cells=16)  # how often each output has switched on
+
+
+class Change(Record, first=0):
+    """The codes in the slots follow."""
+
+    NUMBER = state()
+    TIME_US = state()
+    ON = state()
+    WANT = state()
+    ACTIVE = state()
+
+
+# The kinds of entry in the event log, and why a config was started. Stored logs have these numbers.
+CHANGED, CHANGED_IN_LESSON, STARTED, STOPPED, SETTING = range(5)
+POWER_UP, WATCHDOG, RESTART, PUSH = range(4)
+NEW_CLOCK = 8  # is added to those if its time does not go on from the entry before
+MAX_LOG_ENTRIES = 1000
 
 
 class Row(Record, first=0):

@@ -45,10 +45,10 @@ class Pico:
         if board["machine"] not in os.uname().machine:
             raise Refused("this firmware was installed for another chip; run `receptron flash`")
         self._watchdog = watchdog = board["chip"]["watchdog"]
-        self.clock_us = board["chip"]["timer_raw_low"]
+        self.clock_us: int = board["chip"]["timer_raw_low"]
         self.kept_address: int = watchdog + _KEPT
         # Copying a UF2 file also ends in a timed reboot, but without the mark.
-        self._hung = mem32[watchdog + _REASON] == 1 and mem32[watchdog + _ARMED] == _ARMED_MARK
+        self.has_hung = mem32[watchdog + _REASON] == 1 and mem32[watchdog + _ARMED] == _ARMED_MARK
         self.capture: Capture | None = None
         self._recorder: Tap | None = None
         self._reading: tuple[bool, BinaryIO] | None = None
@@ -74,7 +74,7 @@ class Pico:
         if capture:
             capture.stop()
             adc_guard.ADC.taken = False
-            if not self._hung:
+            if not self.has_hung:
                 mem32[self._watchdog + _ARMED] = 0
             self.capture = None
             capture.memory.release()
@@ -107,12 +107,21 @@ class Pico:
         gc.threshold(-1)
         interrupts = machine.disable_irq()
         try:
-            if self.capture:
-                self.capture.show_latest()
+            self.show_latest()
             return action()
         finally:
             machine.enable_irq(interrupts)
             gc.threshold(threshold_bytes)
+
+    def show_latest(self) -> None:
+        if self.capture:
+            self.capture.show_latest()
+
+    def uptime_us(self) -> int:
+        while True:
+            high, low = mem32[self.clock_us - 4], mem32[self.clock_us]
+            if high == mem32[self.clock_us - 4]:
+                return int(high << 32 | low & 0xFFFFFFFF)
 
     def pressed(self, pin: int) -> bool:
         if pin not in self.buttons:
@@ -156,7 +165,7 @@ class Pico:
         return {
             "micropython": os.uname().release,
             "free_bytes": gc.mem_free(),
-            "watchdog_restart": self._hung,
+            "watchdog_restart": self.has_hung,
         }
 
     def has_input(self) -> bool:

@@ -2,14 +2,14 @@
 import os
 
 import machine
-from machine import Pin
+from machine import Pin, mem32
 
 from . import adc_guard
-from .layout import Sampler
+from .layout import Sampler, Word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
     from typing import Any, BinaryIO
 
     from .engine import Engine, Sampling
@@ -93,10 +93,40 @@ class PicoWorkshop:
             return b""
 
     def save(self, name: str, data: bytes) -> None:
-        with open(
-            _BESIDE + name, "wb"
-        ) as file:  # littlefs keeps the old content until it is closed
-            file.write(data)
+        self._pausing(self._write, name, "wb", (data,))
+
+    def append_saved(self, name: str, pieces: "Iterable[bytes]") -> None:
+        self._pausing(self._write, name, "ab", pieces)
+
+    def rename_saved(self, name: str, new_name: str) -> None:
+        self._pausing(os.rename, _BESIDE + name, _BESIDE + new_name)
+
+    def _write(self, name: str, mode: str, pieces: "Iterable[bytes]") -> None:
+        # littlefs keeps the old content until the file is closed.
+        with open(_BESIDE + name, mode) as file:
+            for piece in pieces:
+                file.write(piece)
+
+    def _pausing(self, action: "Callable[..., None]", *arguments: "Any") -> None:
+        # Decisions wait while the flash is written, which would upset a frequency.
+        capture = self._pico.capture
+        saves = capture.state[Sampler.WORDS] + 4 * Word.SAVES if capture else 0
+        try:
+            if saves:
+                mem32[saves] += 1
+            action(*arguments)
+        finally:
+            if saves:
+                mem32[saves] += 1
+
+    def saved_bytes(self, name: str) -> int:
+        try:
+            return os.stat(_BESIDE + name)[6]
+        except OSError:
+            return 0
+
+    def unique_id(self) -> bytes:
+        return bytes(machine.unique_id())
 
     def drop_drivers(self, kept: str) -> None:
         for name in os.listdir("/"):

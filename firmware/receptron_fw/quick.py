@@ -41,6 +41,6 @@ def run(i: int) -> int:
     r[Word.DIRTY] = 0
     wait = r[Word.WAIT]
     changed = classify(words, Word.SAMPLED, frame, changed, False)
-    wait = end_frame(words, changed, wait)
+    wait = end_frame(words, changed, wait, frame)
     words[Word.WAIT] = wait
     return 3 * STEP_BYTES  # past usual.py and the kernel

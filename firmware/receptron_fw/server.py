@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 # Commands. On a board, a tuple of strings would take 32 bytes more for each.
 # What a person may type. The rest need a checksum, since a garbled one could do harm.
 _TYPED = "status, restart, reset, undo, forget, teach"
-_KEEP_TOOLS = "begin, put, play, feed, peek, renew, get, observe, scans, trip"
+_KEEP_TOOLS = "begin, put, play, feed, peek, renew, get, observe, scans, trip, glance"
 _NEED_STACK = "begin, commit, load, time, restart, lesson, teach, undo, forget, set, drivers"
 
 _SUPERVISE_MS = const(10)
@@ -80,7 +80,7 @@ class Server:
     def _drop_commands(self) -> None:
         if not (self._commands and self._commands.is_in_use()):
             self._commands = None
-            unload("commands", "live")
+            unload("commands", "live", "log_reading")
 
     def _new_request(self, line: bytes) -> "list[str] | None":
         # Its tag, which is empty if it was typed, and its text. Any other line is answered here.

@@ -2,6 +2,8 @@
 # small enough for littlefs to keep inside its folder's log, so most changes erase nothing.
 import json
 
+from .layout import SETTING
+from .live import code_in
 from .program import Refused, refusal
 from .store import File
 
@@ -33,7 +35,7 @@ def _allows(note: "Any", value: object) -> bool:
 
 
 def apply(control: "Controller", engine: "Engine") -> None:
-    # They all land in the same frame.
+    # They all land in the same frame. Those of a running engine that change are logged.
     values, codes = saved(control), []
     for note in File(control.hardware.read_store).notes("setting"):
         value = values.get(note["name"])
@@ -44,7 +46,15 @@ def apply(control: "Controller", engine: "Engine") -> None:
         for slot, code in codes:
             engine.set_slot(slot, code)
 
+    log = control.log if engine is control.engine and "log" in control.services else None
+    if log:
+        log.tick()  # so that what it causes comes after it
+    time_us = control.hardware.uptime_us()
+    changed = [slot for slot, code in codes if code != code_in(engine.words, slot)]
     control.hardware.atomically(store_all)
+    if log:
+        for slot in changed:
+            log.add(SETTING, slot, log.now(0, log.on), time_us)
 
 
 def change(control: "Controller", name: str, value: "int | None") -> None:

@@ -67,6 +67,11 @@ class File:
                 raise refusal("damaged", "the config is damaged: a checksum does not match")
         return self
 
+    def first_note(self, kind: str) -> "Any":
+        for note in self.notes(kind):
+            return note
+        return None
+
     def notes(self, kind: str) -> "Iterator[Any]":
         # After its words, a program has lines of JSON, each of them [kind, value].
         start, words = ('["' + kind + '"').encode(), self.read(PROGRAM, 4 * (Header.LENGTH - 1), 2)

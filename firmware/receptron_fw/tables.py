@@ -2,6 +2,7 @@
 from array import array
 
 from .layout import (
+    HAS_HIGH_LEVELS,
     MAX_FRAMES,
     SECOND_HALF,
     Atom,
@@ -132,6 +133,8 @@ def load_outputs(reader: "Reader") -> "tuple[dict[int, int], array[int]]":
             (Word.LATCHES, output[Output.LATCH]),
         ):
             words[word] |= bool(flag) << n
+        # The last output's bit would be the sign, so the log finds its faults by looking.
+        words[Word.SAFE] |= (output[Output.CAN_FAULT] and n < 15) << SECOND_HALF + n
         for running, start, while_off, while_on in (
             (Word.WAITING, n, on_frames, off_frames),
             (Word.PULSING, SECOND_HALF + n, pulse_frames, pulse_frames),
@@ -146,6 +149,7 @@ def load_outputs(reader: "Reader") -> "tuple[dict[int, int], array[int]]":
     flips = array("i", (-bit if bit & low_when_on else bit for bit in pin_bits))
     words[Word.LEVELS] = _subset_sums(memory, flips[:8], low_when_on)
     words[Word.HIGH_LEVELS] = _subset_sums(memory, flips[8:]) if len(flips) > 8 else 0
+    words[Word.HAS_MORE] = HAS_HIGH_LEVELS * (len(flips) > 8)
     words[Word.PINS] = sum(pin_bits)
     words[Word.TIMERS] = memory.chain(timers)
     words[Word.SHORTEST] = shortest if timers else 0

@@ -1,11 +1,12 @@
 # All the outputs at once, a bit each: delays, pulse, latch, the safe state, then the pins.
 # Here `r` is the words, except while it walks the timers.
-from ..layout import COUNTER_MASK, MAX_FRAMES, SECOND_HALF, Kept, Timer, Word
-from ..viper import inline, ptr32
+from ..layout import COUNTER_MASK, IS_LOGGED, MAX_FRAMES, SECOND_HALF, Kept, Timer, Word
+from ..viper import inline, ptr16, ptr32
+from .changes import note_change
 
 
 @inline
-def switch(words: ptr32, wait: int, drives: bool) -> int:
+def switch(words: ptr32, wait: int, frame: ptr16, drives: bool) -> int:
     # `wait` is the frames until the timers are next looked at, and 0 if that is now. Unless it
     # `drives` the pins, it only leaves its result in Word.ON.
     r = words
@@ -49,9 +50,9 @@ def switch(words: ptr32, wait: int, drives: bool) -> int:
     if r[Word.LATCHES]:
         i = _latch(r, i, valid)
     if r[Word.SAFE]:
-        i = ~valid & r[Word.SAFE] | i
+        i = ~(valid << SECOND_HALF | valid) & r[Word.SAFE] | i
     if drives:
-        drive(r, i)
+        drive(r, i, words, frame)
     else:
         r[Word.ON] = i
     if started:
@@ -60,22 +61,39 @@ def switch(words: ptr32, wait: int, drives: bool) -> int:
 
 
 @inline
-def drive(r: ptr32, i: int) -> None:
+def drive(r: ptr32, i: int, words: ptr32, frame: ptr16) -> None:
     if r[Word.ON] ^ i:
         r[Word.ON] = i
-        i = _levels(r, i)
-        ptr32(r[Word.SET])[0] = i
-        i = r[Word.PINS] ^ i
-        ptr32(r[Word.CLEAR])[0] = i
+        if r[Word.HAS_MORE]:
+            i = levels(r, i)
+            set_pins(r, i)
+            r[Word.CHANGES] = r[Word.CHANGES] + 1
+            if r[Word.HAS_MORE] & IS_LOGGED:
+                note_change(words, frame)
+                r = words
+        else:  # changes are coming too fast for the log, and there is time only to count them
+            i &= 255
+            i = ptr32(r[Word.LEVELS])[i]
+            set_pins(r, i)
+            i = r[Word.CHANGES]
+            i += 1
+            r[Word.CHANGES] = i
 
 
 @inline
-def _levels(r: ptr32, i: int) -> int:
+def set_pins(r: ptr32, i: int) -> None:
+    ptr32(r[Word.SET])[0] = i
+    i = r[Word.PINS] ^ i
+    ptr32(r[Word.CLEAR])[0] = i
+
+
+@inline
+def levels(r: ptr32, i: int) -> int:
     # Of the pins, when these outputs are on.
     if r[Word.HIGH_LEVELS]:
-        i = ptr32(r[Word.HIGH_LEVELS])[i >> 8] + ptr32(r[Word.LEVELS])[i & 255]
+        i = ptr32(r[Word.HIGH_LEVELS])[i >> 8 & 255] + ptr32(r[Word.LEVELS])[i & 255]
     else:
-        i = ptr32(r[Word.LEVELS])[i]
+        i = ptr32(r[Word.LEVELS])[i & 255]
     return i
 
 
@@ -91,7 +109,7 @@ def _resume_pulses(r: ptr32, i: int) -> None:
 def _keep_pulsed(r: ptr32, i: int) -> None:
     if i ^ r[Word.PULSED]:
         r[Word.PULSED] = i
-        i = _levels(r, i)
+        i = levels(r, i)
         i ^= ptr32(r[Word.LEVELS])[0]
         ptr32(r[Word.KEPT])[Kept.PULSED] = i
 

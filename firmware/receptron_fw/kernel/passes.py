@@ -30,7 +30,7 @@ def classify(words: ptr32, chains: int, frame: ptr16, changed: int, has_all: boo
 
 
 @inline
-def _respond(words: ptr32, i: int, wait: int) -> int:
+def _respond(words: ptr32, i: int, wait: int, frame: ptr16) -> int:
     # To these flags, and to the timers.
     if i ^ FOR_LOGIC:
         is_due = i & FOR_OUTPUTS
@@ -43,16 +43,16 @@ def _respond(words: ptr32, i: int, wait: int) -> int:
         i = words[Word.SAMPLED + Chains.GATES]
     is_due = run_gates(i, is_due)
     if is_due or not wait:
-        wait = switch(words, wait, True)
+        wait = switch(words, wait, frame, True)
     return wait
 
 
 @inline
-def end_frame(words: ptr32, i: int, wait: int) -> int:
+def end_frame(words: ptr32, i: int, wait: int, frame: ptr16) -> int:
     # With the flags that classifying it has raised.
     wait -= 1
     if i or not wait:
-        wait = _respond(words, i, wait)
+        wait = _respond(words, i, wait, frame)
     return wait
 
 
@@ -88,7 +88,9 @@ def decide_each(i: int, has_all: bool) -> int:
     while end ^ i:
         address = i
         changed = classify(words, Word.SAMPLED, ptr16(address), changed, has_all)
-        wait = end_frame(words, changed & FOR_RESPONSE if has_all else changed, wait)
+        wait = end_frame(
+            words, changed & FOR_RESPONSE if has_all else changed, wait, ptr16(address)
+        )
         changed = 0
         i = stride
         i = address + i
@@ -114,7 +116,9 @@ def decide_run(i: int) -> int:
             left -= i
             wait -= i
             if changed or not wait:
-                wait = _respond(words, changed, wait)
+                i = words[Word.FRAME_COUNT] - left - 1
+                address = i * words[Word.STRIDE] + words[Word.FRAMES]
+                wait = _respond(words, changed, wait, ptr16(address))
                 changed = 0
         i = wait
     return end_run(words, i)

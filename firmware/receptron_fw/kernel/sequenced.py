@@ -3,10 +3,20 @@
 # `switch` works on all outputs at once, but here one may need another's result. So it is run once
 # for each level, each time from the state that the frame found, with the later levels held safe.
 # Only the last of those runs counts.
-from ..layout import FOR_LISTS, FOR_RESPONSE, MAX_FRAMES, Chains, Level, Rest, Sequence, Word
+from ..layout import (
+    FOR_LISTS,
+    FOR_RESPONSE,
+    MAX_FRAMES,
+    SECOND_HALF,
+    Chains,
+    Level,
+    Rest,
+    Sequence,
+    Word,
+)
 from ..viper import inline, ptr16, ptr32, step
 from .logic import first_boxes, run_gates
-from .outputs import drive, switch
+from .outputs import drive, levels, set_pins, switch
 from .passes import classify, end_run
 from .rests import rest
 
@@ -24,7 +34,7 @@ def _copy(target: ptr32, to: int, source: ptr32, first: int) -> None:
 
 
 @inline
-def _respond(sequence: ptr32, words: ptr32, wait: int) -> int:
+def _respond(sequence: ptr32, words: ptr32, wait: int, frame: ptr16) -> int:
     elapsed = sequence[Sequence.WAITED] - sequence[Sequence.WAIT]
     sequence[Sequence.WAIT] = MAX_FRAMES
     now = ptr32(sequence[Sequence.NOW])
@@ -39,15 +49,18 @@ def _respond(sequence: ptr32, words: ptr32, wait: int) -> int:
         if not level[0]:  # that last time was for a counter's reset
             break
         words[Word.ACTIVE] = active & level[Level.SO_FAR]
-        next_wait = switch(words, wait, False)
+        next_wait = switch(words, wait, frame, False)
         i = rest(ptr32(level[Level.RESTS]), sequence, words, elapsed)
         now[0] = now[0] & ~level[Level.OWN] | i & level[Level.OWN]
         level = ptr32(level[0])
         if level[0]:
             _copy(words, Word.LOOK_AT, sequence, Sequence.SAVED)
+    on = words[Word.ON] >> SECOND_HALF << SECOND_HALF | now[0]
     words[Word.ON] = driven
-    drive(words, now[0] & driven)  # off before on, so that interlocked outputs never overlap
-    drive(words, now[0])
+    if driven & ~on:  # off before on, so that interlocked outputs never overlap
+        i = levels(words, driven & on)
+        set_pins(words, i)
+    drive(words, on, words, frame)
     if ptr32(sequence[Sequence.BEFORE])[0] ^ now[0]:
         ptr32(sequence[Sequence.BEFORE])[0] = now[0]
         sequence[Sequence.WAIT] = 1
@@ -74,7 +87,7 @@ def run(i: int) -> int:
         if changed & FOR_RESPONSE or not wait or not i:
             if changed & FOR_LISTS:
                 i = first_boxes(ptr32(words[Word.LISTS]), 0)
-            wait = _respond(sequence, words, wait)
+            wait = _respond(sequence, words, wait, ptr16(address))
         changed = 0
         address += words[Word.STRIDE]
         left -= 1
@@ -82,11 +95,11 @@ def run(i: int) -> int:
 
 
 def load(reader: "Reader") -> int:
-    sequence, levels = reader.record(Sequence.SPEC), []
+    sequence, chained = reader.record(Sequence.SPEC), []
     for _ in range(reader.number(1, 16)):
-        levels.append(level := reader.record(Level.SPEC))
+        chained.append(level := reader.record(Level.SPEC))
         level[Level.RESTS] = reader.memory.chain(reader.records(Rest.SPEC, 16))
         # The outputs' bits index a table.
         level[Level.OWN] &= reader.words[Word.ACTIVE]
-    sequence[Sequence.LEVELS] = reader.memory.chain(levels)
+    sequence[Sequence.LEVELS] = reader.memory.chain(chained)
     return reader.memory.chain([sequence])

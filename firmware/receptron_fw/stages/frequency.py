@@ -13,11 +13,21 @@ _QUIET_FRAMES = const(Window.OWN + 2)  # 1 + the frames since the last edge, or 
 _LAST = const(Window.OWN + 3)  # the last figure that was measured
 _GAP_FRAMES = const(Window.OWN + 4)  # before this window's first edge, if a whole window had none
 _WINDOWS = const(Window.OWN + 5)  # so far, up to BLIND_WINDOWS
+_PAUSES = const(Window.OWN + 6)  # as they were at the last edge
 
 
 @inline
-def _count(r: ptr32, edges: int) -> None:
-    if r[_QUIET_FRAMES] > 2 * r[Window.SIZE] - r[Window.LEFT_FRAMES]:
+def _pauses(words: ptr32) -> int:
+    # The edges of a pause in the decisions all come at once. This changes with each pause, and is
+    # odd during a save.
+    return (words[Word.GAPS] << 1) + words[Word.SAVES]
+
+
+@inline
+def _count(r: ptr32, edges: int, pauses: int) -> None:
+    if pauses ^ r[_PAUSES] | pauses & 1:
+        r[_PAUSES] = pauses
+    elif r[_QUIET_FRAMES] > 2 * r[Window.SIZE] - r[Window.LEFT_FRAMES]:
         r[_GAP_FRAMES] = r[_QUIET_FRAMES]  # it may have been a pause
     elif r[_QUIET_FRAMES]:
         r[_EDGES] += edges
@@ -25,7 +35,7 @@ def _count(r: ptr32, edges: int) -> None:
 
 
 @inline
-def _figure(r: ptr32) -> int:
+def _figure(r: ptr32, is_saving: int) -> int:
     bits = r[Window.PARAMETER]
     figure = 0
     if r[_EDGES] >> 30 - bits:
@@ -34,6 +44,8 @@ def _figure(r: ptr32) -> int:
         figure = r[_LAST] = (r[_EDGES] << bits) // r[_SPAN_FRAMES]
     elif r[_GAP_FRAMES]:
         figure = r[_LAST] = (1 << bits) // r[_GAP_FRAMES]
+    elif is_saving or r[_QUIET_FRAMES] == 1:
+        figure = r[_LAST]
     elif r[_LAST]:
         # No edge came, so the period is at least as long as the wait so far.
         figure = (1 << bits) // (r[_QUIET_FRAMES] - 1)
@@ -62,13 +74,13 @@ def run(i: int) -> int:
             if not r[Window.LEFT_FRAMES]:
                 r[Window.LEFT_FRAMES] = r[Window.SIZE]
             if edges:
-                _count(r, edges)
+                _count(r, edges, _pauses(words))
                 r[_QUIET_FRAMES] = count
             elif r[_QUIET_FRAMES]:
                 r[_QUIET_FRAMES] += count
             r[Window.LEFT_FRAMES] -= count
             if not r[Window.LEFT_FRAMES]:
-                i = _figure(r)
+                i = _figure(r, words[Word.SAVES] & 1)
                 if i or r[_WINDOWS] >= r[Window.BLIND_WINDOWS]:
                     r[_WINDOWS] = r[Window.BLIND_WINDOWS]
                     code = as_code(r, i)

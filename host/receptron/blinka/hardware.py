@@ -58,7 +58,7 @@ class BlinkaHardware(SoftHardware):
         self._scan_ns: dict[tuple[int, ...], int] = {}
         self._last_slots: list[int] | None = None
         self._changes: dict[str, int] = {}
-        self._alive_ns = self._reported_ns = self.clock.now_ns()
+        self._alive_ns = self._reported_ns = self._began_ns = self.clock.now_ns()
 
     # Trying a config
 
@@ -228,6 +228,9 @@ class BlinkaHardware(SoftHardware):
                 self._pins.write({self._board.teach_light: int(on)})
 
     # Time and the link
+
+    def uptime_us(self) -> int:
+        return (self.clock.now_ns() - self._began_ns) // 1000
 
     def elapsed_ms(self) -> int:
         whole_ms = (self.clock.now_ns() - self._reported_ns) // 1_000_000

@@ -12,7 +12,7 @@ from receptron_fw.layout import CAPACITY, MAX_WORDS, Header
 
 from ..errors import ConfigError
 from ..plan import Plan, TaughtBoxes
-from . import blocks, logic, notes, sequence
+from . import blocks, event_log, logic, notes, sequence
 from .allocation import Allocation, Cells
 from .boxes import Boxes
 from .busiest import busiest_frames
@@ -80,6 +80,7 @@ def compile_plan(plan: Plan, any_input_can_fault: bool = False) -> Program:
     tally.upload_bytes += 4 * len(cells)
     _charge_for_teaching(tally, teaching)
     _charge_for_sensors(tally, plan)
+    event_log.charge(plan, places, tally)
     cost = choose_tables(plan, tally)
 
     columns, states = live_columns(plan, places), state_words(places)
@@ -89,6 +90,7 @@ def compile_plan(plan: Plan, any_input_can_fault: bool = False) -> Program:
         .astype("<u4")
         .tobytes()
     )
+    code += notes.as_lines([*event_log.notes(plan, places, cost)])  # first, since a start needs it
     code += notes.as_lines(
         [*(("teach", note) for note in teaching), *notes.names(plan, columns, states), *features]
     )

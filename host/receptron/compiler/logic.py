@@ -164,6 +164,7 @@ def outputs(plan: p.Plan, places: Allocation) -> Cells:
                 active_low=output.active_low,
                 safe=output.safe,
                 latch=output.latch,
+                can_fault=bool(places.any_invalid(output.depends_on)),
                 on_delay_frames=output.on_delay_frames,
                 off_delay_frames=output.off_delay_frames,
                 pulse_frames=output.pulse_frames,
@@ -178,6 +179,8 @@ def outputs(plan: p.Plan, places: Allocation) -> Cells:
         tally.charge(size_bytes + 4)
     pace = tally.logic_pace
     tally.add(pace, "outputs", "outputs")
+    has_guard = any(o.safe or places.any_invalid(o.depends_on) for o in plan.outputs)
+    tally.add(pace, "safe states", "outputs", has_guard)
     tally.add(pace, "timer", "outputs", len(timers))
     tally.add(pace, "pulses", "outputs", any(output.pulse_frames for output in plan.outputs))
     tally.add(pace, "latches", "outputs", any(output.latch for output in plan.outputs))

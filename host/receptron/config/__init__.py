@@ -103,7 +103,10 @@ def _known_keys(path: Sequence[str | int]) -> list[str]:
     for key in steps:
         annotation = fields[str(key)].annotation
         fields = (section := _sections_in(annotation)[0]).model_fields
-        if section not in get_args(annotation) or get_origin(annotation) in (dict, list):
+        if section not in (annotation, *get_args(annotation)) or get_origin(annotation) in (
+            dict,
+            list,
+        ):
             next(steps, None)  # a name or a position
     return [field.alias or name for name, field in fields.items()]
 

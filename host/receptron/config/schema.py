@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr
 
+from receptron_fw.layout import MAX_LOG_ENTRIES
 from receptron_fw.spectra_layout import MAX_SOURCES
 
 from .formula import parse_formula
@@ -166,6 +167,11 @@ class Capture(Section):
     after_ms: Amount
 
 
+class Log(Section):
+    keep: bool = False
+    entries: Annotated[int, Field(ge=0, le=MAX_LOG_ENTRIES)] = 64
+
+
 class Receptron(Section):
     boxes: Annotated[list[Windows], Field(min_length=1)] | None = None
     windows: Annotated[dict[str, Edges | Windows], Field(min_length=1)] | None = None
@@ -264,6 +270,7 @@ class Output(Section):
 
 class Config(Section):
     format: int = 1
+    name: Annotated[str, Field(max_length=64)] = ""
     board: str = "pico"
     rate_hz: Positive | Literal["max"] = 1000
     sensors: dict[str, Sensor] = {}
@@ -275,6 +282,7 @@ class Config(Section):
     spiking: dict[str, Network] = {}
     outputs: dict[str, Output] = {}
     capture: Capture | None = None
+    log: Log = Field(default_factory=Log)
 
     _text: str = PrivateAttr("")
     _file: str = PrivateAttr("")

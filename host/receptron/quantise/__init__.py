@@ -43,6 +43,10 @@ def at_rate(config: Config, rate_hz: float | str) -> Plan:
 def _quantise(config: Config, given: Collection[str]) -> Plan:
     _check_names(config)
     _check_counts(config)
+    if config.log.keep and not config.log.entries:
+        raise ConfigError(
+            "log.keep", "with entries = 0 there is no log to keep; remove one of them"
+        )
     pins = Pins(board(config.board))
     pace = timing(config.rate_hz, analog_count(config))
     sensors = quantise_sensors(config, pace, pins)

@@ -1,8 +1,11 @@
 """Hardware for the firmware under CPython. Subclasses say where frames come from and go to."""
 
+import hashlib
 import io
+import os
+import platform
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
@@ -23,7 +26,7 @@ class _Draft(io.BytesIO):
 class SoftHardware:
     """Everything in `receptron_fw.hardware.Hardware` that needs no chip."""
 
-    has_spare_memory = False
+    has_spare_memory = has_hung = False
 
     def __init__(self, name: str, store: Path | None = None) -> None:
         self.name = name
@@ -41,9 +44,23 @@ class SoftHardware:
         self._draft = _Draft()
         self._memory = Memory()
         self.kept_address = self._memory.keep(zeros(Kept.CELLS))
+        self._clock = zeros(1)
+        self.clock_us = self._memory.keep(self._clock)
+        self._unique_id = os.urandom(8)
 
     def workshop(self) -> Self:
         return self
+
+    def uptime_us(self) -> int:
+        raise NotImplementedError
+
+    def unique_id(self) -> bytes:
+        if not self._store_path:
+            return self._unique_id
+        return hashlib.sha256(f"{platform.node()} {self._store_path}".encode()).digest()[:8]
+
+    def show_latest(self) -> None:
+        self._clock[0] = self.uptime_us() & COUNTER_MASK
 
     def drive(self, pin: int, level: int) -> None:
         raise NotImplementedError
@@ -54,7 +71,7 @@ class SoftHardware:
         assert engine
         for slot, code in enumerate(slots):
             engine.set_slot(slot, code)
-        before = engine.words[Word.LEVELS_SET]
+        before, self._clock[0] = engine.words[Word.LEVELS_SET], self.uptime_us() & COUNTER_MASK
         engine.words[Word.FRAMES], engine.words[Word.FRAME_COUNT] = engine.slots, 1
         run_steps(engine.entry)
         after = engine.words[Word.LEVELS_SET]
@@ -164,6 +181,16 @@ class SoftHardware:
             replace_file(self._store_path.with_suffix(f".{name}"), data)
         else:
             self._saved[name] = data
+
+    def append_saved(self, name: str, pieces: Iterable[bytes]) -> None:
+        self.save(name, self.read_saved(name) + b"".join(pieces))
+
+    def rename_saved(self, name: str, new_name: str) -> None:
+        self.save(new_name, self.read_saved(name))
+        self.save(name, b"")
+
+    def saved_bytes(self, name: str) -> int:
+        return len(self.read_saved(name))
 
     def drop_drivers(self, kept: str) -> None:
         """It keeps none."""

@@ -3,6 +3,7 @@
 Its time passes only while someone waits for it, so it is instant and repeatable.
 """
 
+import time
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from ...plan.boards import board
 from .hardware import SoftHardware
 
 _IDLE_NS = 1_000_000
+_MOST_FRAMES_AT_ONCE = 200
 
 
 class _NoSensors:
@@ -45,20 +47,20 @@ class VirtualHardware(SoftHardware):
         self.pins: dict[int, int] = {}
         """The level of each pin that the firmware drives."""
         self.led = False
-        self._unreported_ns = 0
+        self._uptime_ns = self._reported_ms = 0
 
     def advance(self, frames: int = 1) -> None:
         for _ in range(frames):
             if not self.engine:
-                self._unreported_ns += _IDLE_NS
+                self._uptime_ns += _IDLE_NS
                 continue
             sampling = self.engine.sampling
+            self._uptime_ns += sampling.frame_ns
             slots = [self.codes[channel] for channel in sampling.channels]
             slots += [
                 TOP_CODE * self.levels.get(pin, pull == PULL_UP) for pin, pull in sampling.digital
             ]
             self.decide(slots + [self.edges.pop(pin, 0) for pin, _ in sampling.pulse])
-            self._unreported_ns += sampling.frame_ns
 
     def drive(self, pin: int, level: int) -> None:
         self.pins[pin] = level
@@ -84,8 +86,11 @@ class VirtualHardware(SoftHardware):
         self.led = on
 
     def elapsed_ms(self) -> int:
-        whole_ms, self._unreported_ns = divmod(self._unreported_ns, 1_000_000)
-        return whole_ms
+        last_ms, self._reported_ms = self._reported_ms, self._uptime_ns // 1_000_000
+        return self._reported_ms - last_ms
+
+    def uptime_us(self) -> int:
+        return self._uptime_ns // 1000
 
     def idle(self) -> None:
         self.advance()
@@ -124,3 +129,30 @@ class VirtualBoard:
 
     def close(self) -> None:
         self.server.control.stop("closed")
+
+
+class LiveVirtualBoard(VirtualBoard):
+    """Its time follows the PC's, as far as the PC can keep up. It takes up others' pushes."""
+
+    def __init__(self, store: Path | None = None) -> None:
+        super().__init__(store)
+        self._store, self._caught_up_s = store, time.monotonic()
+        self._files = self._file_times()
+
+    def _file_times(self) -> list[int]:
+        paths = [self._store, self._store.with_suffix(".settings")] if self._store else []
+        return [path.stat().st_mtime_ns if path.exists() else 0 for path in paths]
+
+    def catch_up(self) -> None:
+        hardware, now_s = self.hardware, time.monotonic()
+        frame_s = (hardware.engine.sampling.frame_ns if hardware.engine else _IDLE_NS) / 1e9
+        frames = int((now_s - self._caught_up_s) / frame_s)
+        self._caught_up_s += frames * frame_s
+        self.run(min(frames, _MOST_FRAMES_AT_ONCE))
+
+    def write(self, data: bytes) -> None:
+        if self._files != self._file_times():
+            self.server.control.start()
+        self.catch_up()
+        super().write(data)
+        self._files = self._file_times()

@@ -1,0 +1,75 @@
+"""The note from which a board sets up its event log, and from which a host reads the entries."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..plan import Plan
+from .allocation import Allocation
+from .cost import Cost
+from .tally import Tally, heap_bytes
+
+_COUNTING_CYCLES = 150  # for a change that finds the queue full, besides its outputs
+_OUTPUT_CYCLES = 40
+_MOST_BUSY_SHARE = 0.8
+_FIRST_VALUE_MS = 2000  # for a sensor to be opened, or a host to start feeding
+_USUAL_ENTRIES = 64  # that FIRMWARE_BYTES allows for
+_ENTRY_BYTES = 21
+_FILE_BYTES = 6000  # the code that keeps it in flash
+
+
+def _slot_count(plan: Plan, places: Allocation) -> int:
+    return max(len(plan.frame_inputs), 1 + max(places.code_slots[n] for n in plan.config.inputs))
+
+
+def charge(plan: Plan, places: Allocation, tally: Tally) -> None:
+    log, entry_bytes = plan.config.log, _ENTRY_BYTES + 2 * _slot_count(plan, places)
+    if log.entries > _USUAL_ENTRIES:
+        tally.live_bytes += heap_bytes((log.entries - _USUAL_ENTRIES) * entry_bytes)
+    tally.live_bytes += _FILE_BYTES * log.keep
+
+
+def has_time_to_count(cost: Cost) -> bool:
+    """Whether the board can count each output's changes even if they come in every frame."""
+    plan = cost.plan
+    more_ns = (_COUNTING_CYCLES + _OUTPUT_CYCLES * len(plan.outputs)) * 1000 / plan.board.clock_mhz
+    return cost.busy_share + more_ns / plan.timing.frame_ns <= _MOST_BUSY_SHARE
+
+
+def notes(plan: Plan, places: Allocation, cost: Cost) -> Iterator[tuple[str, Any]]:
+    if not plan.config.log.entries:
+        return
+    inputs = [plan.inputs[name] for name in plan.config.inputs]
+    waits = [s.settling_frames for i in inputs for s in i.stages]
+    slowest = max((sensor.every_frames for sensor in plan.sensors.values()), default=0)
+    note = {
+        "entries": plan.config.log.entries,
+        "keep": plan.config.log.keep,
+        "slots": _slot_count(plan, places),
+        "has_time": has_time_to_count(cost),
+        "settling_ms": round(plan.timing.duration_ms(sum(waits) + slowest + 2)) + _FIRST_VALUE_MS,
+        "watched": [
+            [1 << number, places.code_slots[input_.name], *input_.valid]
+            for number, input_ in enumerate(inputs)
+            if input_.can_fault
+        ],
+        "inputs": list(plan.config.inputs),
+        "settings": list(plan.config.settings),
+        "outputs": [
+            {
+                "name": output.name,
+                "when": plan.config.outputs[output.name].when,
+                "uses": sorted(output.depends_on),
+                "has": [
+                    key
+                    for key, has in (
+                        ("latch", output.latch),
+                        ("pulse_ms", output.pulse_frames),
+                        ("max_on_ms", output.max_on_frames),
+                    )
+                    if has
+                ],
+            }
+            for output in plan.outputs
+        ],
+    }
+    yield "log", note
