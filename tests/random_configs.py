@@ -278,6 +278,11 @@ class _ControlWriter(_Writer):
                 entry["reset"] = r.choice(names)
             entry |= self.maybe(min_on_ms=r.randint(1, 6)) | self.maybe(min_off_ms=r.randint(1, 9))
             entry |= self.maybe(max_on_ms=r.randint(6, 12))
+        if len(names) > 1 and r.random() < 0.3:
+            config["outputs"][names[0]].pop("safe", None)
+            for name, other in (names[:2], names[1::-1]):
+                entry = config["outputs"][name]
+                entry["when"] = f"({entry['when']}) and not {other}"
         for entry in config["inputs"].values():
             if entry.get("kind") == "counter":
                 entry |= self.maybe(0.6, reset=self.expression(self.flags[-4:] + names, 1))

@@ -96,7 +96,7 @@ class Ads1115(I2cChip):
             self._high = byte
         elif self._pointer == 1:
             self._registers[1] = (self._high << 8 | byte) & 0x7FFF | 0x8000 * (not self.hung)
-            self._registers[0] = round(self.volts[self._high >> 4 & 3] / 4.096 * 32768)
+            self._registers[0] = round(self.volts[self._high >> 4 & 3] / 4.096 * 32768) & 0xFFFF
 
     def read(self):
         self.count += 1

@@ -494,13 +494,14 @@ class Timer(Record):
 
 
 class Sequence(Record):
-    """For outputs that rest, or name each other. Its four words have a bit for each output."""
+    """For outputs that rest, or name each other. Its five words have a bit for each output."""
 
     WORDS = word_address(0)
     NOW = target()  # on in this frame, once its level has been decided
     BEFORE = target()  # on in the last frame
     RESTING = target()  # held as it is by a least time
     TIMED_OUT = target()  # off after its longest time
+    HELD = target()  # on in the last frame, and not just because of a timer
     LEVELS = state()
     WAIT = state(1)  # frames until a rest is next looked at
     WAITED = state(1)  # what that was last set to
@@ -520,7 +521,9 @@ class Rest(Record):
     MIN_ON_FRAMES = number(0, MAX_FRAMES)
     MIN_OFF_FRAMES = number(0, MAX_FRAMES)
     MAX_ON_FRAMES = number(0, MAX_FRAMES)  # 0 for no limit
+    INTERLOCKS = cell()  # the outputs that must be off before it switches on
     AGE_FRAMES = state(-1)  # for which it has been on, or off
+    RUN_FRAMES = state()  # for which it has been on in all, since it was last not wanted
 
 
 class Button(Record):

@@ -31,6 +31,8 @@ class Framer:
         entry = self._plan.config.inputs.get(input_.name)  # a setting has none
         if entry and entry.kind == "digital":
             codes = np.floor(np.clip(values, 0, 1) + 0.5) * TOP_CODE
+        elif entry and entry.kind == "counter":
+            codes = np.floor((values - least) / round(input_.scale.mean_step))
         else:
             codes = input_.scale.nearest(values)
         if not entry or (entry.is_supplied and not (input_.reading and input_.reading.is_channel)):

@@ -50,7 +50,7 @@ def test_it_is_in_force_from_the_first_frame_after_a_power_cut_or_a_push(tmp_pat
     board = start()
     assert levels(board, 5) == [0] * 5
     pushed = deploy.push(loads(TEXT.replace("2000", "3000")), board.device)
-    assert pushed.settings == {"target": 1000.4} and levels(board, 5) == [0] * 5
+    assert pushed.settings == {"target": 1000} and levels(board, 5) == [0] * 5
     assert change(board, None) == 3000 and levels(start(), 1) == [1]
 
 
@@ -64,7 +64,7 @@ def test_it_is_in_force_from_the_first_frame_after_a_power_cut_or_a_push(tmp_pat
 )
 def test_what_is_pulled_can_be_pushed_without_disturbing_anything(virtual, section):
     deploy.push(loads(text := analog() + section + LOGIC), virtual.device)
-    for value in (21.5, 22):
+    for value in (21, 22):
         change(virtual, value)
         pulled, engine = deploy.pull(virtual.device), virtual.server.control.engine
         assert loads(pulled).config.settings["target"].value == value
@@ -87,7 +87,9 @@ def test_a_push_never_loses_a_value_silently_or_brings_back_an_old_one(virtual):
     deploy.push(narrow, virtual.device, discard_settings=True)
     assert survey(virtual.device)["settings"] == {"target": 2000}
     change(virtual, 5)
-    deploy.push(loads(analog()), virtual.device)
+    with pytest.raises(UserError, match="5, which would be lost"):
+        deploy.push(loads(analog()), virtual.device)
+    deploy.push(loads(analog()), virtual.device, discard_settings=True)
     deploy.push(loads(TEXT), virtual.device)
     assert survey(virtual.device)["settings"] == {"target": 2000}
 
@@ -178,3 +180,19 @@ def test_wild_samples_do_not_spoil_a_lesson(virtual, tmp_path, wild):
     (path := tmp_path / "w.csv").write_text("\n".join(map(str, ["w", *rows])))
     low, high = lessons.teach(virtual.device, "k", data=[path]).windows["w"]
     assert 97 < low < 100 and 102 < high < 105
+
+
+def test_a_value_is_kept_as_the_step_that_is_in_force(virtual):
+    deploy.push(loads(TEXT.replace("[0, 4000]", "[1980, 2020]")), virtual.device)
+    assert change(virtual, 2001.234) == 2001.23
+    assert "value = 2001.23\n" in deploy.pull(virtual.device)
+
+
+def test_run_reads_a_setting_from_its_column_and_rounds_a_count_down(tmp_path):
+    counter = "[inputs.n]\nkind = 'counter'\npin = 3\nrange = [0, 10000]\n"
+    counter += "[receptrons.full]\nboxes = [{ n = [10, inf] }]\n"
+    (tmp_path / "c.toml").write_text(TEXT + counter)
+    (tmp_path / "d.csv").write_text("x,target,n\n1000,500,9\n1000,1500,10\n")
+    result = cli("run", tmp_path / "c.toml", tmp_path / "d.csv")
+    assert result.stdout.split() == ["low,full,out", "0,0,0", "1,1,1"]
+    assert "the setting target is read from its column" in result.stderr

@@ -44,6 +44,7 @@ def run(virtual):
         ("min_on_ms = 9\nmin_off_ms = 2", "0011?11111", "0011001111"),  # a fault acts at once
         ("max_on_ms = 3", "1111110111", "1110000111"),
         ("max_on_ms = 3", "1111?11011", "1110000011"),  # a fault earns no other run
+        ("max_on_ms = 3", "11?11?1101", "1101000001"),  # nor a longer one
         ("max_on_ms = 2\nmin_off_ms = 3", "0001110111", "0001100011"),
         ("max_on_ms = 3\nlatch = true", "0100001000", "0111000000"),
         ("min_on_ms = 3\non_delay_ms = 1", "1011000000", "0001110000"),
@@ -131,3 +132,57 @@ def test_a_median_is_numpys(size):
     values = np.random.default_rng(size).integers(2048, size=(20, size)) * 2
     found = decide(loads(text), values.ravel())["m"][size - 1 :: size]
     assert found.tolist() == np.median(values, axis=1).tolist()
+
+
+TIMERS = ["", "off_delay_ms = 5", "pulse_ms = 4", "latch = true", "on_delay_ms = 2\nmin_on_ms = 3"]
+
+
+@pytest.mark.parametrize("first", TIMERS)
+@pytest.mark.parametrize("second", TIMERS)
+def test_interlocked_outputs_are_never_on_together(run, first, second):
+    text = f"{SWITCHES}[outputs.up]\nwhen = 'a and not down'\nmin_off_ms = 3\n{first}\n"
+    text += f"[outputs.down]\nwhen = 'b and not up'\nmin_off_ms = 2\n{second}\n"
+    draws = np.random.default_rng(1).choice(list("0001111?"), (2, 100)).repeat(2, axis=1)
+    up, down = run(text, ["up", "down"], a="".join(draws[0]), b="".join(draws[1]))
+    assert "1" in up + down
+    assert ("1", "1") not in zip(up, down, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("keys", "on"), [("min_on_ms = 5", "1111100000"), ("off_delay_ms = 4", "1111110000")]
+)
+def test_a_short_press_of_stop_is_not_lost_while_a_timer_runs(run, keys, on):
+    text = f"{SWITCHES}[outputs.motor]\nwhen = '(a or motor) and not b'\n{keys}"
+    assert run(text, ["motor"], a="1000000000", b="0010000000") == [on]
+
+
+def test_an_output_that_negates_itself_blinks(run):
+    text = f"{SWITCHES}[outputs.lamp]\nwhen = 'not lamp'\non_delay_ms = 2\noff_delay_ms = 2"
+    assert run(text, ["lamp"], a="0" * 12) == ["001110001110"]
+
+
+EDGE = "[receptrons.r]\nboxes = [{ x = ['k', inf] }]\n[settings.k]\ndefault = 2\nrange = [1, 3]\n"
+ADS = "[sensors.adc]\ndriver = 'adafruit_ads1x15.ads1115.ADS1115'\ni2c = { sda = 4, scl = 5 }\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [
+        (f"{EDGE}unit = '°F'\n[inputs.x]\nunit = '°C'\nrange = [0, 9]", "x is in °C, and k in °F"),
+        (
+            "[inputs]\na = { pin = 26, unit = 'V' }\nb = { pin = 27, unit = 'mV' }\n"
+            "x = { formula = 'a - b', range = [-3, 3] }",
+            "mV",
+        ),
+        (f"{EDGE}[inputs.x]\nkind = 'counter'\npin = 3\nrange = [0, 10000]", "steps of 5"),
+        (f"{ADS}options.gain = 2\n[inputs.x]\nsensor = 'adc.channel[0]'", "a broken wire"),
+        (
+            f"{SWITCHES}[outputs]\nx = {{ when = 'a and not y', safe = 'on' }}\n"
+            "y = { when = 'b and not x', safe = 'on' }",
+            "would switch both on",
+        ),
+    ],
+)
+def test_what_would_switch_at_the_wrong_value_is_refused(text, problem):
+    with pytest.raises(ConfigError, match=problem):
+        loads(text)

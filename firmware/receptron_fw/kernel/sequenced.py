@@ -61,7 +61,9 @@ def _respond(sequence: ptr32, words: ptr32, wait: int, frame: ptr16) -> int:
         i = levels(words, driven & on)
         set_pins(words, i)
     drive(words, on, words, frame)
-    if ptr32(sequence[Sequence.BEFORE])[0] ^ now[0]:
+    i = (words[Word.WANT] >> SECOND_HALF | words[Word.WANT]) & now[0]
+    if ptr32(sequence[Sequence.BEFORE])[0] ^ now[0] or ptr32(sequence[Sequence.HELD])[0] ^ i:
+        ptr32(sequence[Sequence.HELD])[0] = i
         ptr32(sequence[Sequence.BEFORE])[0] = now[0]
         sequence[Sequence.WAIT] = 1
     sequence[Sequence.WAITED] = sequence[Sequence.WAIT]

@@ -28,7 +28,8 @@ def push(
 
     program = compile_plan(plan := load(config))
     # Before any pin is driven.
-    for text in [*keys_without_effect(plan), *edges_at_saturation(plan), *broken_wire_lines(plan)]:
+    broken = [f"a broken wire could leave {line}" for line in broken_wire_lines(plan)]
+    for text in [*keys_without_effect(plan), *edges_at_saturation(plan), *broken]:
         note(text)
     with connect(device) as board:
         pushed = deploy.push_program(program, board, discard_taught, discard_settings)

@@ -9,7 +9,7 @@ from ..plan import Output, Plan
 from .allocation import Allocation, Cells
 from .tally import FRAME
 
-NOW, BEFORE, RESTING, TIMED_OUT = _WORDS = range(4)
+NOW, BEFORE, RESTING, TIMED_OUT, HELD = _WORDS = range(5)
 _CODE_BYTES = 6000  # beyond the smallest kernel's
 _GATES = "gate", "atom", "truth table"
 _SWITCH = "outputs", "timer", "pulses", "latches", "look at a timer"
@@ -21,19 +21,22 @@ def reserve(plan: Plan, places: Allocation) -> None:
 
 
 def with_output_signals(plan: Plan, places: Allocation) -> list[Output]:
-    """Makes a signal of each output, and one called "NAME before" of its last frame."""
+    """Makes a signal of each output, and two of its last frame: "NAME before" and "NAME held"."""
     for number, output in enumerate(plan.outputs * plan.is_sequenced):
-        places.signals[output.name] = [(places.sequence_word + NOW, 1 << number)]
-        places.signals[f"{output.name} before"] = [(places.sequence_word + BEFORE, 1 << number)]
+        for suffix, word in (("", NOW), (" before", BEFORE), (" held", HELD)):
+            places.signals[output.name + suffix] = [(places.sequence_word + word, 1 << number)]
 
-    def renamed(table: TruthTable, late: frozenset[str]) -> TruthTable:
-        return replace(table, names=tuple(f"{n} before" if n in late else n for n in table.names))
+    def renamed(table: TruthTable, output: Output) -> TruthTable:
+        late = {name: f"{name} before" for name in output.late_names}
+        if output.holds_itself and table is output.when:
+            late[output.name] = f"{output.name} held"
+        return replace(table, names=tuple(late.get(name, name) for name in table.names))
 
     return [
         replace(
             output,
-            when=renamed(output.when, output.late_names),
-            reset=output.reset and renamed(output.reset, output.late_names),
+            when=renamed(output.when, output),
+            reset=output.reset and renamed(output.reset, output),
         )
         for output in plan.outputs
     ]
@@ -43,10 +46,10 @@ def section(plan: Plan, places: Allocation) -> Cells:
     """Call it once the gates and the outputs have been charged."""
     if not plan.is_sequenced:
         return Cells([0])
-    now, before, resting, timed_out = (4 * (places.sequence_word + n) for n in _WORDS)
-    cells = Cells(
-        [1, *Sequence.write(now=now, before=before, resting=resting, timed_out=timed_out)]
-    )
+    fields = "now", "before", "resting", "timed_out", "held"
+    offsets = {field: 4 * (places.sequence_word + n) for n, field in enumerate(fields)}
+    cells = Cells([1, *Sequence.write(**offsets)])
+    bits = {output.name: 1 << n for n, output in enumerate(plan.outputs)}
     cells.add(count := 1 + max(output.level for output in plan.outputs))
     so_far = 0
     for level in range(count):
@@ -60,13 +63,14 @@ def section(plan: Plan, places: Allocation) -> Cells:
                     min_on_frames=output.min_on_frames,
                     min_off_frames=output.min_off_frames,
                     max_on_frames=output.max_on_frames,
+                    interlocks=sum(bits[name] for name in output.interlocks),
                 )
                 for mask, output in own.items()
-                if any(output.rests)
+                if output.has_rest
             ]
         )
 
-    tally, rest_count = places.tally, sum(any(output.rests) for output in plan.outputs)
+    tally, rest_count = places.tally, sum(output.has_rest for output in plan.outputs)
     for pace, what, key in tally.work:
         if what in _SWITCH or (what in _GATES and pace == FRAME):
             tally.work[pace, what, key] *= count + (what in _GATES)

@@ -33,6 +33,12 @@ class TruthTable:
         """Whether it is just the OR of its names."""
         return not self.values[0] and bool(self.values[1:].all())
 
+    def given(self, name: str, value: bool) -> Flags:
+        """The rows in which this name has this value. All of them, if it is not used."""
+        return (
+            self.values[_columns(self.names)[name] == value] if name in self.names else self.values
+        )
+
     def over(self, names: Sequence[str]) -> Flags:
         """The same function, as a table over more names or another order."""
         columns = _columns(names)

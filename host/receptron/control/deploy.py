@@ -74,7 +74,7 @@ def push_program(
             ) from None
         taught = carry_over(old, on_board, plan)
     device.require_layout()
-    saved = device.settings() if plan.config.settings and not discard_settings else {}
+    saved = {} if discard_settings else device.settings()
     kept = settings.carry_over(saved, _old_config(device), plan) if saved else {}
     values = notes.stated_values(plan) | kept
     try:

@@ -14,14 +14,16 @@ def reset(device: Device, outputs: Sequence[str] = ()) -> tuple[list[str], list[
     program = deploy.running(device)
     latches = {output.name: 1 << n for n, output in enumerate(program.plan.outputs) if output.latch}
     counters = [name for name, e in program.plan.config.inputs.items() if e.kind == "counter"]
-    if not latches and not (outputs and counters):
+    if not latches and not outputs:
         hint = f"; to clear a counter, name it: `receptron reset {counters[0]}`" if counters else ""
         raise UserError(f"no output of the board's config has latch = true{hint}")
     names = list(dict.fromkeys(outputs or latches))
     for name in names:
         if name not in latches and name not in counters:
             what = "a counter or an output with a latch" if counters else "an output with a latch"
-            raise UserError(f"'{name}' is not {what}; {suggest(name, [*latches, *counters])}")
+            known = [*latches, *counters]
+            hint = suggest(name, known) if known else "the board's config has none"
+            raise UserError(f"'{name}' is not {what}; {hint}")
     cleared, kept = list[str](), list[str]()
     if zeroed := [name for name in names if name in counters]:  # first, since one may cause a latch
         words = program.watch([f"{name}.count" for name in zeroed])

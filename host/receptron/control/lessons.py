@@ -8,6 +8,8 @@ from pathlib import Path
 
 from ..devices.client import Device
 from ..errors import DeviceError, UserError
+from ..plan import Plan, RuleList
+from ..plan.dependencies import dependencies
 from . import deploy, feeding
 from .taught import in_units
 
@@ -68,6 +70,18 @@ def _kept_alive(device: Device) -> Iterator[None]:
         thread.join()
 
 
+def _require_sensors(device: Device, plan: Plan) -> None:
+    """During a `fault_delay_ms`, a lesson would learn the last reading of a lost sensor."""
+    taught = [name for name, unit in plan.classifiers.items() if isinstance(unit, RuleList)]
+    used = dependencies(plan, taught, with_sources=True) & plan.inputs.keys()
+    sensors = {reading.sensor for name in used if (reading := plan.inputs[name].reading)}
+    for name, problem in deploy.sensor_problems(device, plan).items():
+        if name in sensors:
+            raise DeviceError(
+                f"nothing was taught, because the sensor {name} has a fault: {problem}"
+            )
+
+
 def teach(device: Device, name: str, seconds: float = 1, data: Sequence[str | Path] = ()) -> Lesson:
     """Watches the live signal for `seconds`, or for as long as `data` takes to feed."""
     program = deploy.running(device)
@@ -83,6 +97,7 @@ def teach(device: Device, name: str, seconds: float = 1, data: Sequence[str | Pa
             seen = 0
             while seen < frames:
                 seen += device.request("observe", frames - seen)
+            _require_sensors(device, plan)
     except BaseException:
         with suppress(DeviceError):
             device.request("abandon")

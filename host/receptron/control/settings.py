@@ -40,19 +40,21 @@ def change(device: Device, plan: Plan, name: str, value: float | None) -> float:
     low, high = config.settings[name].range
     if value is not None and not low <= value <= high:
         raise UserError(f"{name} goes from {low:g} to {high:g}, so it cannot be {value:.12g}")
-    words = [] if value is None else [billionths(value)]
-    saved = device.request("set", name, *words, timeout_s=20 + 2 / plan.timing.rate_hz)
     scale = plan.inputs[name].scale
+    stepped = [] if value is None else [scale.digits(int(scale.code(value)))]
+    words = [billionths(min(max(own, low), high)) for own in stepped]
+    saved = device.request("set", name, *words, timeout_s=20 + 2 / plan.timing.rate_hz)
     return scale.digits(int(scale.code(values(config, saved)[name])))
 
 
 def carry_over(saved: Saved, old: Config | None, new: Plan) -> dict[str, int]:
-    """Those that a push keeps. Refuses to lose one that both configs have."""
+    """Those that a push keeps. Refuses to lose one."""
     before = (old or new.config).settings
-    kept = {n: value for n, value in saved.items() if n in before and n in new.config.settings}
+    kept = {name: value for name, value in saved.items() if name in before}
     for name, value in kept.items():
-        entry = new.config.settings[name]
-        if not _fits(new.config, name, value):
+        if not (entry := new.config.settings.get(name)):
+            problem = "would be lost, since this config has no such setting"
+        elif not _fits(new.config, name, value):
             problem = f"is outside its new range, [{entry.range[0]:g}, {entry.range[1]:g}]"
         elif entry.unit and before[name].unit not in ("", entry.unit):
             problem = f"was in {before[name].unit}"

@@ -87,6 +87,9 @@ def overrides(moment: Moment, output: Output) -> list[str]:
     if timers.resting:
         least = ("least time off", output.min_off_frames), ("least time on", output.min_on_frames)
         found.append(timer(*least[is_on], timers.rest_left_frames))
+    if not is_on and (timers.delayed or timers.pulsing or timers.latched):
+        rivals = sorted(name for name in output.interlocks if moment.values[name])
+        found += [f"its interlock keeps it off while {name} is on" for name in rivals]
     if timers.timed_out:
         limit = f"it has been on for its longest time, {duration_ms(output.max_on_frames):.10g} ms"
         found.append(f"{limit}, and stays off until `when` has been false")

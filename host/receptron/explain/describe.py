@@ -21,7 +21,8 @@ def describe(program: Program) -> Iterator[str]:
     plan = program.plan
     timing = plan.timing
     scans = timing.scans_per_frame
-    averaged = f", each the mean of {scans} readings" if scans > 1 else ""
+    averaged = f", each the mean of {scans} readings"
+    averaged *= scans > 1 and any(input_.kind == "analog" for input_ in plan.inputs.values())
     yield f"{plan.config.file}: {plan.board.title}, {timing.rate_hz:,.6g} frames a second{averaged}"
     sections = {
         "Sensors": [_sensor(plan, name) for name in plan.sensors],
@@ -179,6 +180,8 @@ def _output(plan: p.Plan, output: p.Output) -> str:
         parts.append(latched_until(plan, output.name))
     if output.late_names:
         parts.append(f"sees {', '.join(sorted(output.late_names))} as of the frame before")
+    if output.interlocks:
+        parts.append(f"never on together with {' or '.join(sorted(output.interlocks))}")
     despite = ", whatever those times" * (output.safe and any(output.rests[1:]))
     return "; ".join([*parts, f"{'on' if output.safe else 'off'} in a fault{despite}"])
 

@@ -54,7 +54,12 @@ def _input(moment: Moment, name: str) -> str:
     code = moment.values[name]
     if code == MISSING:
         return f"{name} has a fault: {fault(moment, name)}"
-    return f"{name} = {reading(moment.plan.inputs[name], code)}"
+    input_ = moment.plan.inputs[name]
+    has_delay = name in moment.plan.config.inputs and moment.plan.config.inputs[name].fault_delay_ms
+    problem = has_delay and input_.reading and moment.sensor_problems.get(input_.reading.sensor)
+    return f"{name} = {reading(input_, code)}" + f"; its sensor has a fault: {problem}" * bool(
+        problem
+    )
 
 
 def _unit(moment: Moment, name: str) -> Iterator[str]:

@@ -37,6 +37,7 @@ class Model:
         self.switches = {output.name: Switch(output) for output in plan.outputs}
         self._remembered: dict[object, bool] = {}
         late = [name for output in plan.outputs for name in output.late_names]
+        late += [f"{output.name} held" for output in plan.outputs if output.holds_itself]
         self._fed_back = dict.fromkeys([*late, *plan.counter_resets], False)
         """From the last frame: outputs that are named in a circle, and counters' resets."""
 
@@ -98,19 +99,29 @@ class _Chunk:
         for name in plan.networks:
             self._network(name)
         self._outputs: dict[str, Flags] = {}
+        self.fed_back: dict[str, Flags] = {}
         for number, output in sorted(enumerate(plan.outputs), key=lambda pair: pair[1].level):
-            late = {name: self._never | model._fed_back[name] for name in output.late_names}
-            seen = self._values | self._outputs | late
-            reset = self._look_up(output.reset, seen) if output.reset else self._never
-            if resets is not None:
-                reset = reset | (resets >> number & 1).astype(bool)
-            valid = ~self._any_invalid(output.depends_on)
-            switch = model.switches[output.name]
-            self._outputs[output.name] = switch(self._look_up(output.when, seen), reset, valid)
-        self.fed_back = {n: on for n, on in self._outputs.items() if n in model._fed_back}
+            commanded = self._never if resets is None else (resets >> number & 1).astype(bool)
+            self._outputs[output.name] = self._switch(output, commanded)
+        self.fed_back |= {n: on for n, on in self._outputs.items() if n in model._fed_back}
         for name, own in plan.counter_resets.items():
             holds = self._look_up(own.table, self._values | self._outputs)
             self.fed_back[name] = holds & ~self._any_invalid(own.depends_on)
+
+    def _switch(self, output: p.Output, reset: Flags) -> Flags:
+        before, held = self._model._fed_back, f"{output.name} held"
+        late = {name: self._never | before[name] for name in output.late_names}
+        seen = self._values | self._outputs | late
+        if output.reset:
+            reset = reset | self._look_up(output.reset, seen)
+        if output.holds_itself:
+            seen[output.name] = self._never | before[held]
+        when, valid = self._look_up(output.when, seen), ~self._any_invalid(output.depends_on)
+        blocked = reduce(np.logical_or, (seen[name] for name in output.interlocks), self._never)
+        on = self._model.switches[output.name](when, reset, valid, blocked)
+        if output.holds_itself:
+            self.fed_back[held] = on & (when | ~valid)
+        return on
 
     def _inside(self, box: p.Box, identity: object) -> Flags:
         """With hysteresis, whose state is remembered under `identity`."""

@@ -20,7 +20,8 @@ class Switch:
         self.latched = False
         self.rests = Rests(output)
 
-    def __call__(self, when: Flags, reset: Flags, valid: Flags) -> Flags:
+    def __call__(self, when: Flags, reset: Flags, valid: Flags, blocked: Flags) -> Flags:
+        """It is `blocked` while an output that it is interlocked with is on."""
         output = self._output
         on = when & valid
         was_delayed = self.delayed
@@ -39,7 +40,7 @@ class Switch:
             on = flip_flop(on, reset & valid & ~is_waiting, self.latched)
             self.latched = bool(on[-1])
         on = on | ~valid if output.safe else on & valid
-        return self.rests(on, when, valid) if any(output.rests) else on
+        return self.rests(on, when, valid, blocked) if output.has_rest else on
 
     def _pulse(self, rises: Flags, valid: Flags) -> Flags:
         """A pulse runs its full length whatever `when` does, and only a fault cuts it short."""
@@ -69,28 +70,35 @@ class Rests:
         self.is_on = self.is_resting = self.has_timed_out = False
         self.age_frames = 0
         """For which it has been on, or off."""
+        self._run_frames = 0  # a fault does not start these afresh
 
-    def __call__(self, wanted: Flags, when: Flags, valid: Flags) -> Flags:
-        on = np.empty(len(wanted), bool)
-        changes = np.flatnonzero(np.diff(wanted) | np.diff(when) | np.diff(valid)) + 1
+    def __call__(self, *given: Flags) -> Flags:
+        """Takes a row of flags for each argument of `_decide`."""
+        on = np.empty(len(given[0]), bool)
+        changes = np.flatnonzero(np.diff(given).any(axis=0)) + 1
+        min_on, min_off, max_on = self._output.rests
         for at, end in pairwise([0, *changes.tolist(), len(on)]):
-            state = bool(wanted[at]), bool(when[at]), bool(valid[at])
+            state = [bool(flags[at]) for flags in given]
             while at < end:
                 self._decide(*state)
-                ahead = [limit - self.age_frames for limit in self._output.rests]
+                ahead = [min_on - self.age_frames, min_off - self.age_frames]
+                ahead += [max_on - self._run_frames] * self.is_on
                 count = min([end - at, *(frames for frames in ahead if frames > 0)])
                 on[at : at + count] = self.is_on
                 at, self.age_frames = at + count, self.age_frames + count
+                self._run_frames += count * self.is_on
         return on
 
-    def _decide(self, wanted: bool, when: bool, valid: bool) -> None:
+    def _decide(self, wanted: bool, when: bool, valid: bool, blocked: bool) -> None:
         min_on, min_off, max_on = self._output.rests
-        self.is_resting = False
+        self.is_resting, is_called_for = False, when or wanted
         if valid:  # a fault acts at once
-            self.has_timed_out |= self.is_on and 0 < max_on <= self.age_frames
-            self.has_timed_out &= when or wanted
-            wanted &= not self.has_timed_out
+            self.has_timed_out |= 0 < max_on <= self._run_frames
+            self.has_timed_out &= is_called_for
+            wanted &= not self.has_timed_out and (self.is_on or not blocked)
             is_early = self.age_frames < (min_on if self.is_on else min_off)
             self.is_resting = is_early and wanted != self.is_on
         if wanted != self.is_on and not self.is_resting:
             self.is_on, self.age_frames = wanted, 0
+        if valid and not (is_called_for or self.is_on):
+            self._run_frames = 0

@@ -334,10 +334,19 @@ class Output:
     """It is decided after the outputs of lower levels."""
     late_names: frozenset[str] = frozenset()
     """The outputs that it sees as they were in the last frame, since they name it in turn."""
+    holds_itself: bool = False
+    """Then it sees itself as off once `when` is false, even if a timer keeps it on."""
+    interlocks: frozenset[str] = frozenset()
+    """The outputs that must be off before it switches on."""
 
     @property
     def rests(self) -> tuple[int, int, int]:
         return self.min_on_frames, self.min_off_frames, self.max_on_frames
+
+    @property
+    def has_rest(self) -> bool:
+        """Whether a time or an interlock can override its delays, its pulse and its latch."""
+        return any(self.rests) or bool(self.interlocks)
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -78,13 +78,18 @@ def recording(
         return Recording(plan, (map(Part.of, player.frames(source)) for source in sources))
     inputs = [plan.inputs[name] for name in plan.config.inputs]
     derived = {input_.name for input_ in inputs if input_.kind == "derived"}
-    chunks = stream(sources, wanted_inputs(plan), timed=hold_ms == "timed")
+    inputs += (settings := [plan.inputs[name] for name in plan.config.settings])
+    wanted = wanted_inputs(plan) + [Wanted(s.name, None, True, s.unit) for s in settings]
+    chunks = stream(sources, wanted, timed=hold_ms == "timed")
     first = next(chunks)
 
     present = {input_.name for input_, there in zip(inputs, first.present, strict=True) if there}
     given = derived & present
     for name in sorted(given):
         note(f"{name} is read from its column, not worked out from its source")
+    for name in sorted(present & plan.config.settings.keys()):
+        note(f"the setting {name} is read from its column")
+    unset = plan.config.settings.keys() - present
     # A column of frequencies has no edges, so they are made up only for a network that needs them.
     trains = {n.name for net in plan.networks.values() for n in net.nodes if isinstance(n, Train)}
     given |= {input_.name for input_ in inputs if input_.kind == "pulse"} - trains
@@ -107,6 +112,7 @@ def recording(
                 counts = np.diff(within, prepend=0)
                 kept = np.flatnonzero(counts)
                 values = {i.name: column for i, column in zip(inputs, rows[kept].T, strict=True)}
+                values = {name: own for name, own in values.items() if name not in unset}
                 is_last = (first < ends) & (ends <= first + _MOST_FRAMES_AT_ONCE)
                 yield Part(framer.frames(values, counts[kept]), within[is_last] - 1)
 

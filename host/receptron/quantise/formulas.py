@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from ..errors import ConfigError
 from ..plan import Input
 from ..plan.edges import Interval
 from ..plan.scale import Floats, Scale
+from ..readings.units import conversion
 from ..stages.formula import Formula, Operand
 from ..stages.scaling import FigureScale
 from .curves import fit_curve
@@ -21,9 +24,21 @@ _FINEST_BITS = 27  # of a figure across its input's range
 _MOST_SHIFT = 30
 
 
+def require_one_unit(key: str, first: Input, second: Input) -> None:
+    """Refuses two units of one quantity, such as °C and °F, since nothing converts them."""
+    with suppress(ValueError):  # a sum of different quantities is no slip of that kind
+        if first.unit and second.unit and conversion(first.unit, second.unit) not in (None, (1, 0)):
+            problem = f"{first.name} is in {first.unit}, and {second.name} in {second.unit}"
+            raise ConfigError(key, f"{problem}; give both in one unit")
+
+
 def quantise_formula(
     key: str, text: str, formula: parsed.Formula, sources: Mapping[str, Input], scale: Scale
 ) -> Formula:
+    for factors in formula.sums:  # with a factor, the user may be converting
+        as_given = [sources[name] for name, factor in factors.items() if name and abs(factor) == 1]
+        for first, second in pairwise(as_given * ("" not in factors)):
+            require_one_unit(f"{key}.formula", first, second)
     plain, left, right = (_values(terms, sources) for terms in formula.sums)
     # The plain sum is worked out about its middle, so that a large offset costs no precision.
     middles = {name: (values.min() + values.max()) / 2 for name, values in plain.items()}

@@ -37,12 +37,27 @@ def quantise_outputs(plan: Plan, pins: Pins, resolve: Resolve) -> list[Output]:
     def level(name: str) -> int:
         return max((1 + level(other) for other in named[name] - late[name]), default=0)
 
+    def excludes(name: str, other: str) -> bool:
+        when = own[name].when
+        return other != name and other in when.names and not when.given(other, True).any()
+
+    def holds_itself(name: str) -> bool:
+        on, off = (own[name].when.given(name, value) for value in (True, False))
+        return bool((on >= off).all() and (on > off).any())
+
+    interlocks = {a: frozenset(b for b in own if excludes(a, b) and excludes(b, a)) for a in own}
+    for name, output in own.items():
+        for other in sorted(n for n in interlocks[name] if own[n].safe and output.safe):
+            problem = f"it is interlocked with {other}, but a fault would switch both on"
+            raise ConfigError(f"outputs.{name}.safe", f'{problem}; make one of them "off"')
     return [
         replace(
             output,
             depends_on=frozenset[str]().union(*(own[other].depends_on for other in reached[name])),
             level=level(name),
             late_names=late[name],
+            holds_itself=holds_itself(name),
+            interlocks=interlocks[name],
         )
         for name, output in own.items()
     ]

@@ -48,6 +48,11 @@ def quantise_sensors(config: Config, timing: Timing, pins: Pins) -> dict[str, Se
         sensors[name] = sensor = Sensor(module, class_name, every_frames)
         if sensor.is_converter and not bus:
             raise ConfigError(key, "it needs i2c or spi; add its pins")
+        for field in ("options", "attributes"):
+            gain = getattr(entry, field).get("gain")
+            if sensor.is_converter and isinstance(gain, int | float) and gain > 1:
+                problem = "it would read 3.3 V, and so a broken wire, as a lower voltage; remove it"
+                raise ConfigError(f"{key}.{field}.gain", problem)
     return sensors
 
 

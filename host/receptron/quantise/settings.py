@@ -10,12 +10,15 @@ from typing import Any
 
 import numpy as np
 
+from receptron_fw.layout import TOP_CODE
+
 from ..config import Config, schema
 from ..config.formula import Formula
 from ..errors import ConfigError, suggest
 from ..plan import Input
 from ..plan.scale import Scale
-from .formulas import quantise_formula
+from ..stages import Counter
+from .formulas import quantise_formula, require_one_unit
 from .scales import round_scale, spread_evenly
 
 MAX_SETTINGS = 8
@@ -64,6 +67,12 @@ def _difference(key: str, source: Input, setting: Input, config: Config) -> Inpu
             key,
             f"{setting.name} can be set from {low:g} to {high:g}, which reaches outside the range "
             f"of {source.name}, [{least:g}, {most:g}]; narrow the setting's range",
+        )
+    require_one_unit(key, source, setting)
+    if any(isinstance(stage, Counter) and stage.step > 1 for stage in source.stages):
+        problem = f"over its range {source.name} is read in steps of {source.scale.mean_step:g}"
+        raise ConfigError(
+            key, f"{problem}, so a setting cannot be its edge; narrow its range to {TOP_CODE}"
         )
     first, last = source.scale.window(low, high)
     step = _SPARE * float(np.abs(np.diff(source.scale.value(np.arange(first - 1, last + 2)))).max())
