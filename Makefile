@@ -20,6 +20,7 @@ emulators: .venv/dev-installed ## set up the tests' emulated Pico 2
 	test -n "$(PICO2_IMAGE)" || tools/build-pico-image --board RPI_PICO2
 
 test: emulators ## every test, on the emulated Pico and Pico 2 too
+	tools/install-test-programs
 	$(WITH_IMAGE) $(PYTEST)
 
 test-long: emulators ## the exhaustive sweeps

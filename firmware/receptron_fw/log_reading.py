@@ -16,7 +16,8 @@ def entries(log: "Log", first: int, most: int) -> "Iterator[list[Any]]":
     # From this number on, as far as the ring still has them.
     size = ENTRY_BYTES + 4 * log.code_words
     first = max(first, log.first, log.count - len(log.ring) // size)
-    log.skipped = -1  # once it has been read, the last one stays as it is
+    if first < log.count <= first + most:
+        log.skipped = -1  # once it has been read, the last one stays as it is
     for number in range(first, min(log.count, first + most)):
         at = number * size % len(log.ring)
         entry = [number] + list(
@@ -35,10 +36,17 @@ def totals(log: "Log") -> "list[list[int]]":
     ]
 
 
-def report(log: "Log", first: int, most: int) -> "dict[str, Any]":
+def report(log: "Log", first: int, most: int) -> "Any":
     if "log" in log.control.services:
         log.tick()
-    found = list(entries(log, first, most)) if most else []
-    log.burst *= not most  # with a reader keeping up, they are not too fast
-    now_us = log.control.hardware.uptime_us()
-    return {"identity": log.identity, "count": log.count, "now_us": now_us, "entries": found}
+    found = list(entries(log, first, most))
+    if found and found[-1][0] == log.count - 1:
+        log.burst = 0  # with a reader keeping up, they are not too fast
+    result: Any = {
+        "identity": log.identity,
+        "first": log.first,
+        "count": log.count,
+        "entries": found,
+    }
+    result["now_us"] = log.control.hardware.uptime_us()
+    return result

@@ -48,7 +48,7 @@ def _new_log(control: "Controller", engine: "Engine", note: "Any") -> Log:
 def attach(control: "Controller", engine: "Engine", note: "Any", is_pushed: bool) -> None:
     hardware, words, log = control.hardware, engine.words, control.log
     cause = PUSH if is_pushed else RESTART if log else WATCHDOG if hardware.has_hung else POWER_UP
-    cause += 0 if log else NEW_CLOCK
+    cause += 0 if log and (log.file or not note["keep"]) else NEW_CLOCK
     if not log or log.identity[0] != control.checksum():
         control.log = log = None  # for its memory
         log = _new_log(control, engine, note)

@@ -13,7 +13,7 @@ BOARDS = _ROOT / "boards"
 EXAMPLES = _ROOT / "examples"
 MAIN_PY = _ROOT / "firmware" / "main.py"
 
-_EXTRAS = {"flash": ("mpy_cross",), "image": ("littlefs", "mpy_cross")}
+_EXTRAS = {"flash": ("mpy_cross",), "image": ("littlefs", "mpy_cross"), "mqtt": ("paho.mqtt",)}
 
 
 def home() -> Path:

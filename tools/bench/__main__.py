@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from . import classifying, host, live, spectra
+from . import bridge, classifying, host, live, spectra
 from .chip import Chip
 from .models import Models
 from .report import Report
@@ -22,6 +22,7 @@ PARTS = {
     "waves": spectra.accuracy,
     "wave-commands": spectra.commands,
     "host": host.commands,
+    "bridge": bridge.many_boards,
 }
 
 

@@ -45,6 +45,17 @@ _OTHERS = {
     "speed": {"kind": "pulse", "pin": 3, "window_ms": 100, "range": [0, 4095]},
     "limit": {"range": [0, 4095]},
 }
+_SET_POINT = {
+    "settings": {"k": {"default": 2000, "range": [100, 4000]}},
+    "receptrons": {"high": {"boxes": [{"x": ["k", inf]}]}},
+}
+_INTERLOCK = {
+    "outputs": {
+        "up": {"pin": 15, "when": "high and not down"},
+        "down": {"pin": 14, "when": "not high and not up"},
+    }
+}
+_DIFFERENCE = {"d": {"formula": "x - y", "range": [-4095, 4095]}}
 # The title, the config, and the least frames a second, if it has a target.
 FEATURES: list[tuple[str, Config, int]] = [
     ("one input and one box", _config(_pins("x"), "x"), 0),
@@ -67,6 +78,11 @@ FEATURES: list[tuple[str, Config, int]] = [
         _config(_pins("x") | _THERMISTOR | _measures("y", "mean") | _OTHERS, "x speed limit"),
         0,
     ),
+    ("one input against a setting", _config(_pins("x"), "x") | _SET_POINT, 0),
+    ("one input and a rest", _config(_pins("x"), "x", min_off_ms=1), 0),
+    ("two interlocked outputs", _config(_pins("x"), "x") | _INTERLOCK, 0),
+    ("a formula of two inputs", _config(_pins("xy") | _DIFFERENCE, "d"), 0),
+    ("one median", _config(_pins("x") | _measures("x", "median")), 0),
 ]
 
 

@@ -196,6 +196,12 @@ def costs(chip: Chip, models: Models, report: Report) -> None:
     deploy.push(load(EXAMPLES / "thermostat.toml"), chip.device)
     used_kb = (empty_bytes - chip.device.status()["free_bytes"]) / 1024
     measured("the same with thermostat.toml, KB", used_kb, _THERMOSTAT_BYTES * 2 / 3 / 1024)
+    chip.restart()
+    text = (EXAMPLES / "thermostat.toml").read_text("utf-8")
+    deploy.push(loads(f"{text}\n[log]\nentries = 0"), chip.device)
+    report.row(
+        "the same with no log, KB", (empty_bytes - chip.device.status()["free_bytes"]) / 1024
+    )
     tables_kb = compile_plan(sixteen_inputs()).cost.table_bytes / 1024
     measured("tables of a fit of 16 inputs and 8 classes at 1 kHz, KB", tables_kb, 50)
 

@@ -18,6 +18,8 @@ from . import (
     emulate,
     fit,
     install,
+    log,
+    mqtt,
     observe,
     plot,
     raster,
@@ -62,11 +64,13 @@ for command in (
     observe.record,
     capture.capture,
     observe.explain,
+    log.log,
     plot.plot,
     raster.raster,
     bench.bench,
     emulate.emulate,
     serve.serve,
+    mqtt.mqtt,
 ):
     # `set` may be given a negative number, which looks like an option.
     settings = {"ignore_unknown_options": command is board.set_}

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from receptron_fw.log_file import SAVES_IN_HAND
+
 from ..plan import Plan
 from .allocation import Allocation
 from .cost import Cost
@@ -14,6 +16,7 @@ _MOST_BUSY_SHARE = 0.8
 _FIRST_VALUE_MS = 2000  # for a sensor to be opened, or a host to start feeding
 _USUAL_ENTRIES = 64  # that FIRMWARE_BYTES allows for
 _ENTRY_BYTES = 21
+_ERASE_MS = 50, 400  # of a block, usually and at worst, by the flash chips' data sheets
 _FILE_BYTES = 6000  # the code that keeps it in flash
 
 
@@ -73,3 +76,14 @@ def notes(plan: Plan, places: Allocation, cost: Cost) -> Iterator[tuple[str, Any
         ],
     }
     yield "log", note
+
+
+def in_words(plan: Plan) -> list[str]:
+    log = plan.config.log
+    if not log.keep:
+        return [f"Log: its last {log.entries} entries, until the power goes"] * bool(log.entries)
+    return [
+        "Log: kept in flash. During each save the pins stay as they are, and no frame is decided: "
+        f"for about {_ERASE_MS[0]} ms, or {2 * _ERASE_MS[1]} ms with the slowest flash. It saves "
+        f"after an event, at most {SAVES_IN_HAND} times in a row and then once a minute"
+    ]

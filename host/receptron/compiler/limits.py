@@ -8,7 +8,7 @@ from ..errors import ConfigError
 from ..plan import Plan
 from ..plan.boards import Board
 from ..quantise import at_rate
-from . import Program, compile_plan
+from . import Program, compile_plan, event_log
 from .blocks import scans_per_block
 from .cost import SAMPLING_FIRMWARE_BYTES, room_bytes
 
@@ -94,4 +94,5 @@ def in_words(program: Program) -> list[str]:
         f"{plan.timing.frame_ns / 1000:,.6g} us{block}. {where_time_goes(program)}",
         f"Memory: about {program.cost.table_bytes:,} bytes to run, and {needed:,} while it is "
         f"verified, of the board's {room:,}; {len(program.file()):,} bytes stored",
+        *event_log.in_words(plan),
     ]

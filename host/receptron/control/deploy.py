@@ -18,7 +18,7 @@ from ..errors import ConfigError, DeviceError
 from ..image import drivers
 from ..plan import Plan, boards
 from ..quantise import at_rate, quantise
-from . import settings
+from . import history, settings
 from .taught import carry_over, text_with_taught
 
 _SENSOR_LOOKS = 40
@@ -96,6 +96,8 @@ def push_program(
         raise ConfigError(
             key, f"{problem}. The board keeps its old config", plan.config.file
         ) from error
+    if plan.config.log.keep:
+        history.set_clock(device)
     worst_us = reply.get("worst_frame_ns", 0) / 1000
     now = {
         name: value for name, value in settings.values(plan.config, kept).items() if name in kept

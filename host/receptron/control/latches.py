@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from ..compiler import WordMap
 from ..devices.client import Device
 from ..errors import DeviceError, UserError, suggest
 from . import deploy
 from .status import survey
 
 
-def reset(device: Device, outputs: Sequence[str] = ()) -> tuple[list[str], list[str]]:
+def reset(
+    device: Device, outputs: Sequence[str] = (), program: WordMap | None = None
+) -> tuple[list[str], list[str]]:
     """Every latch by default. Returns a line for each that is clear, and for each that is not."""
-    program = deploy.running(device)
+    program = program or deploy.running(device)
     latches = {output.name: 1 << n for n, output in enumerate(program.plan.outputs) if output.latch}
     counters = [name for name, e in program.plan.config.inputs.items() if e.kind == "counter"]
     if not latches and not outputs:

@@ -47,12 +47,13 @@ class Samples:
 
 
 class Device:
-    def __init__(self, port: Port) -> None:
+    def __init__(self, port: Port, quietly: bool = False) -> None:
+        """`quietly` sends no keys to a MicroPython prompt, and so starts no firmware."""
         self._link = Link(port)
         self._turn = threading.Lock()  # a lesson is kept alive from a second thread
-        self.name = port.name
+        self.name, self.patience = port.name, port.patience
         try:
-            hello = greet(self._link)
+            hello = self._link.request("hello", tries=1) if quietly else greet(self._link)
             protocol, self._layout = hello["protocol"], hello.get("layout")
             if protocol != PROTOCOL:
                 advice = "run `receptron flash`" if protocol < PROTOCOL else "upgrade receptron"

@@ -19,6 +19,7 @@ _EMULATED_PATIENCE = 30.0
 # which is slow and can lose data. So the timeout is short and fixed, and a long wait is many reads.
 _READ_S = 0.02
 _MOST_READ_BYTES = 65536
+_BUSY_S = 2.0  # `receptron mqtt` takes the port in short turns
 _BOOT_DRIVES = ("RPI-RP2", "RP2350")
 
 
@@ -56,11 +57,12 @@ def the_only_board() -> str:
     )
 
 
+class Busy(DeviceError):
+    """Another program has the port."""
+
+
 def _why_not_open(name: str, error: Exception) -> str:
     number, text = getattr(error, "errno", None), str(error)
-    # Windows reports a port that is in use as one that is denied.
-    if number in (errno.EBUSY, errno.EAGAIN) or (sys.platform == "win32" and "Permission" in text):
-        return f"{name} is busy; close the program that has it open (Thonny, mpremote, a monitor)"
     if number in (errno.EACCES, errno.EPERM):
         return (
             f"you have no permission to use {name}; add yourself to the group that owns it "
@@ -75,18 +77,35 @@ def _why_not_open(name: str, error: Exception) -> str:
 class SerialPort:
     """A `Port`."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, wait_s: float | None = None) -> None:
         self.name = name
-        try:
-            self._serial = serial.serial_for_url(
-                name, 115200, exclusive=True, timeout=_READ_S, write_timeout=30
-            )
-        except (OSError, ValueError) as error:
-            raise DeviceError(_why_not_open(name, error)) from None
         # `receptron emulate` offers a socket or a pseudo-terminal, and runs far below real time.
         target = os.path.realpath(name) if os.path.islink(name) else name
         emulated = target.startswith(("socket://", "/dev/pts/", "/dev/ttys"))
         self.patience = _EMULATED_PATIENCE if emulated else 1.0
+        self._open(_BUSY_S * (5 if emulated else 1) if wait_s is None else wait_s)
+
+    def _open(self, wait_s: float) -> None:
+        deadline_s = time.monotonic() + wait_s
+        while True:
+            try:
+                self._serial = serial.serial_for_url(
+                    self.name, 115200, exclusive=True, timeout=_READ_S, write_timeout=30
+                )
+                return
+            except (OSError, ValueError) as error:
+                refusal = self._refusal(error)
+                if not isinstance(refusal, Busy) or time.monotonic() >= deadline_s:
+                    raise refusal from None
+            time.sleep(0.005)
+
+    def _refusal(self, error: Exception) -> DeviceError:
+        # Windows reports a port that is in use as one that is denied.
+        is_denied = sys.platform == "win32" and "Permission" in str(error)
+        if is_denied or getattr(error, "errno", None) in (errno.EBUSY, errno.EAGAIN):
+            advice = "close the program that has it open (Thonny, mpremote, a monitor)"
+            return Busy(f"{self.name} is busy; {advice}")
+        return DeviceError(_why_not_open(self.name, error))
 
     def write(self, data: bytes) -> None:
         try:

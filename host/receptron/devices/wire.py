@@ -43,6 +43,13 @@ class Wire:
         self._peer = None
         return b""
 
+    def close(self) -> None:
+        if not self._listener:
+            os.close(self._master)
+            os.close(self._slave)
+        for own in filter(None, (self._peer, self._listener)):
+            own.close()
+
     def send(self, data: bytes) -> None:
         """What nobody reads is lost, as on a real port."""
         try:

@@ -56,6 +56,9 @@ def shorten_shared(modules: Collection[ast.Module], kept: Collection[str]) -> No
     texts = (n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str))
     defined -= {*kept, *keyword_names(modules), *re.findall(r"\w+", " ".join(texts))}
     defined -= {part for n in nodes if isinstance(n, ast.ImportFrom) for part in _modules_in(n)}
+    theirs = {alias.name for n in nodes if isinstance(n, ast.Import) for alias in n.names}
+    used_there = (n for n in nodes if isinstance(n, ast.Attribute))
+    defined -= {n.attr for n in used_there if getattr(n.value, "id", "") in theirs}
     names = sorted(name for name in defined if re.fullmatch(r"(?!do_)[A-Za-z]+(_\w+)", name))
     used = {getattr(node, _field(node), None) for node in nodes}
     free = (name for name in _FREE_NAMES.split() if name not in used)
