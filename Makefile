@@ -5,7 +5,7 @@ PYTEST := $(BIN)/pytest --numprocesses auto --dist worksteal
 # The official MicroPython image if it can be had, and otherwise one built from Debian's sources.
 WITH_IMAGE = image=$$($(BIN)/python tools/find_image.py || tools/build-pico-image) && PICO_IMAGE=$$image
 
-.PHONY: help install demo emulators test test-long conformance lint bench papers
+.PHONY: help install demo emulators test test-long conformance lint bench papers reference diagrams
 
 help: ## list these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -41,6 +41,12 @@ bench: .venv/bench-installed ## time every path beside the peers: DATA=FOLDER EM
 
 papers: .venv/dev-installed ## write both papers' tables and figures to build/papers
 	$(BIN)/python -m tools.papers build/papers
+
+reference: .venv/installed ## write the config and command references, and the JSON Schema
+	$(BIN)/python -m tools.reference
+
+diagrams: .venv/dev-installed ## draw the tutorials' wiring diagrams
+	$(BIN)/python -m tools.diagrams
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

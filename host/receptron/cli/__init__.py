@@ -5,8 +5,12 @@ Commands import what they need when they run, so that `--help` is quick.
 
 import logging
 import sys
+from collections.abc import Callable
+from itertools import chain
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from ..errors import UserError
 from . import (
@@ -27,12 +31,52 @@ from . import (
     score,
     serve,
     teach,
+    ui,
 )
 from .options import say
 from .streams import guard_streams, stdout_is_optional
 
+JOBS: dict[str, list[Callable[..., None]]] = {
+    "Start here": [ui.ui, demo.demo],
+    "Write and try a config": [configs.check, replay.run, configs.vectors, configs.schema],
+    "Set up a board": [install.flash, board.push, board.pull, install.image],
+    "Watch": [
+        *(board.status, observe.monitor, observe.explain, log.log),
+        *(capture.capture, plot.plot, raster.raster),
+    ],
+    "Control a board": [board.set_, board.reset, board.restart, board.feed],
+    "Learn from examples": [
+        *(observe.record, fit.fit, score.score),
+        *(teach.teach, teach.forget, teach.undo),
+    ],
+    "Test a board": [replay.verify, bench.bench],
+    "Other boards and systems": [emulate.emulate, serve.serve, mqtt.mqtt],
+}
+
+
+def name_of(command: Callable[..., None]) -> str:
+    return command.__name__.strip("_")
+
+
+class _ByJob(TyperGroup):
+    """Lists the commands under headings. Typer's own panels need rich, which is slow to import."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for job, commands in JOBS.items():
+            # Whole first sentences, which the formatter wraps.
+            rows = [
+                (name.ljust(width), self.commands[name].get_short_help_str(200))
+                for name in map(name_of, commands)
+            ]
+            with formatter.section(job):
+                formatter.write_dl(rows)
+
+
 app = typer.Typer(
+    cls=_ByJob,
     help="Turn a Raspberry Pi Pico into a teachable analog classifier.",
+    epilog="`receptron COMMAND --help` lists a command's options.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -40,41 +84,10 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for command in (
-    demo.demo,
-    configs.check,
-    replay.run,
-    configs.vectors,
-    replay.verify,
-    install.flash,
-    install.image,
-    board.push,
-    board.pull,
-    board.status,
-    board.feed,
-    board.set_,
-    board.reset,
-    board.restart,
-    fit.fit,
-    score.score,
-    teach.teach,
-    teach.forget,
-    teach.undo,
-    observe.monitor,
-    observe.record,
-    capture.capture,
-    observe.explain,
-    log.log,
-    plot.plot,
-    raster.raster,
-    bench.bench,
-    emulate.emulate,
-    serve.serve,
-    mqtt.mqtt,
-):
+for command in chain(*JOBS.values()):
     # `set` may be given a negative number, which looks like an option.
     settings = {"ignore_unknown_options": command is board.set_}
-    app.command(command.__name__.strip("_"), context_settings=settings)(command)
+    app.command(name_of(command), context_settings=settings)(command)
 
 # These do their job elsewhere and only report on stdout. For the others, stdout is the job.
 _REPORTING = {

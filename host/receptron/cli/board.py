@@ -54,7 +54,9 @@ def push(
 
 def pull(
     device: DeviceName = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Default: stdout.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The file to write. Default: stdout.")
+    ] = None,
     force: Force = False,
 ) -> None:
     """Print a board's config as it was written, with what the board was taught and set to."""

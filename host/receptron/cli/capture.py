@@ -14,10 +14,6 @@ from .options import DeviceName, Force, note, say
 _PICTURES = (".png", ".svg", ".pdf")
 _USUAL_MS = 50
 
-Milliseconds = Annotated[
-    float | None, typer.Option(min=0, max=1e6, help=f"Default: {_USUAL_MS}.", show_default=False)
-]
-
 
 def _check_output(path: Path, force: bool) -> None:
     if path.is_dir() or not path.parent.is_dir():
@@ -34,8 +30,13 @@ def capture(
         str | None,
         typer.Option(help="Wait until this output, receptron or CLASSIFIER.CLASS turns on."),
     ] = None,
-    before_ms: Milliseconds = None,
-    after_ms: Milliseconds = None,
+    before_ms: Annotated[
+        float | None,
+        typer.Option(min=0, max=1e6, help=f"The time before the trigger. Default: {_USUAL_MS}."),
+    ] = None,
+    after_ms: Annotated[
+        float | None, typer.Option(min=0, max=1e6, help=f"The time after it. Default: {_USUAL_MS}.")
+    ] = None,
     last: Annotated[
         bool, typer.Option("--last", help="Fetch what the board has kept of its last trip.")
     ] = False,

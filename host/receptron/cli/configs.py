@@ -64,3 +64,10 @@ def vectors(config: ConfigFile, seed: Seed = 0) -> None:
     sys.stdout.write(table.header() + table.rows(trace))
     for key in rows.too_long:
         note(f"{key} is too long to wait out in vectors")
+
+
+def schema() -> None:
+    """Print a JSON Schema, with which an editor can complete a config's keys."""
+    from ..resources import EXAMPLES
+
+    sys.stdout.buffer.write((EXAMPLES / "config.schema.json").read_bytes())

@@ -27,7 +27,9 @@ def raster(
         typer.Option("--neuron", "-n", help="A neuron whose potential to draw; may repeat."),
     ] = None,
     start: Annotated[float, typer.Option(min=0, max=1e9, help="Draw from this second.")] = 0,
-    end: Annotated[float | None, typer.Option(min=0, max=1e9, help="Draw up to this one.")] = None,
+    end: Annotated[
+        float | None, typer.Option(min=0, max=1e9, help="Draw up to this second.")
+    ] = None,
     force: Force = False,
 ) -> None:
     """Draw a network's spikes and membrane potentials for the rows of a file. No pin is driven."""

@@ -20,7 +20,9 @@ def run(
     last: Annotated[
         bool, typer.Option("--last", help="With --hold-ms, print only each row's last frame.")
     ] = False,
-    trace: Annotated[bool, typer.Option("--trace", help="Add sums and spike rates.")] = False,
+    trace: Annotated[
+        bool, typer.Option("--trace", help="Add each receptron's sum, and each neuron's rate.")
+    ] = False,
 ) -> None:
     """Decide on each row of a file, and print CSV. No pin is driven."""
     from ..api import load

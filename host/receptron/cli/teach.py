@@ -8,7 +8,9 @@ import typer
 
 from .options import DeviceName
 
-ClassName = Annotated[str, typer.Argument(metavar="CLASS", help="Or CLASSIFIER.CLASS.")]
+ClassName = Annotated[
+    str, typer.Argument(metavar="CLASS", help="A class's name, or CLASSIFIER.CLASS.")
+]
 
 
 def teach(
