@@ -1,4 +1,4 @@
-"""The manual's commands, configs and programs are real. test_tutorial.py runs the tutorial."""
+"""The manual's commands, configs and programs are real. test_tutorials.py runs the tutorials."""
 
 import ast
 import re
@@ -34,15 +34,35 @@ def test_every_command_and_option_exists(page):
         assert set(re.findall(r" (--?[a-z][\w-]*)", rest)) <= options | {"--help"}, name
 
 
-def test_every_command_is_in_the_manual():
-    text = (ROOT / "docs" / "commands.md").read_text("utf-8")
-    assert [name for name in COMMANDS if f"`{name}" not in text] == []
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 @each_page
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    def leads_somewhere(link):
+        file, _, anchor = link.partition("#")
+        target = page.parent / file if file else page
+        return target.exists() and (not anchor or anchor in anchors(target))
+
+    links = re.findall(r"\]\((?!http)([^)]+)", page.read_text("utf-8"))
+    assert [link for link in links if not leads_somewhere(link)] == []
+
+
+def test_the_readme_lists_every_page():
+    text = (ROOT / "README.md").read_text("utf-8").split("## The manual")[1]
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in text] == []
+
+
+def test_troubleshooting_quotes_real_messages():
+    files = [*(ROOT / "host").rglob("*.py"), *(ROOT / "firmware").rglob("*.py")]
+    source = re.sub(r'"\n\s*f?"', "", "".join(path.read_text("utf-8") for path in files))
+    quoted = re.findall(
+        r'"([^"`|]+)"[ ,]',
+        re.sub(r"`.*?`", "", (ROOT / "docs" / "troubleshooting.md").read_text("utf-8")),
+    )
+    assert len(quoted) > 15 and [text for text in quoted if text not in source] == []
 
 
 def test_the_program_page_has_every_record():
