@@ -80,6 +80,7 @@ class Commands:
             self._control.live()
             self._control.stored()  # it is running already, so nothing need be disturbed
         except Refused:
+            self._control.is_restarted = True
             self._control.start()
         self._control.live()
         return self._server.do_status()

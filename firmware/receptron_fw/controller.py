@@ -22,6 +22,8 @@ _TOOLS = (
 
 
 class Controller:
+    is_restarted = False  # by a command
+
     def __init__(self, hardware: "Hardware", attended: bool) -> None:
         self.hardware = hardware
         self.engine: Engine | None = None

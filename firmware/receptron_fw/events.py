@@ -10,6 +10,7 @@ from .layout import (
     COUNTER_MASK,
     IS_LOGGED,
     PENDING_CHANGES,
+    STARTED,
     STOPPED,
     Change,
     Changes,
@@ -116,6 +117,8 @@ class Log:
         for number in range(len(self.on_us)):
             if (on ^ self.on) >> number & 1:
                 self.on_us[number] += -time_us if on >> number & 1 else time_us
+                if kind == STARTED or kind == STOPPED:  # the kernel counts the others
+                    self.queue[Changes.COUNTS + number] += on >> number & 1
         size = ENTRY_BYTES + 4 * self.code_words
         at = self.count * size % len(self.ring)
         fields = time_us, kind, on, change[Change.WANT], self.faults, min(detail, 0xFFFFFFFF)
@@ -133,5 +136,6 @@ class Log:
         except MemoryError:
             pass
         self.file = file
-        if file and self.reason:  # or else the next config is waiting to start
-            file.save()
+        # With no reason, the next config is stored already, so the file must have this one's notes.
+        if file and (self.reason or not file.problem):
+            file.save(not self.reason)

@@ -80,7 +80,7 @@ def _replace_program(
             control.stop("not started")
             worst_ns, engine = _try(control, upload, file)
         if control.log and control.log.file:
-            control.log.file.save()  # while the config that gives it its meaning is still stored
+            control.log.file.save(True)  # while the config that explains it is still stored
         workshop.keep_draft()
     except BaseException:
         if engine:

@@ -27,23 +27,17 @@ def run(
             workshop.check(engine)
         if control.engine:
             workshop.get_ready(engine)
-        note = store.File(hardware.read_store).first_note("log")
-        if note:
-            from .log_setup import attach
         if engine.sampling.header[Header.HAS_SETTINGS]:
             from . import settings
 
             settings.apply(control, engine)
+        attach_log = _log_setup(control)  # now, so that the pins are safe for less long
         control.stop("")
         control.take_up(engine, checksum := file.parts[store.PROGRAM][1])
         workshop.hold_safe(engine)
         _resume(engine, hardware.kept_address, checksum)
-        if note:
-            try:
-                attach(control, engine, note, is_pushed)
-            except MemoryError:
-                pass  # control matters more
-        else:
+        attach_log = attach_log or _log_setup(control)
+        if not (attach_log and attach_log(engine, is_pushed)):
             control.log = None
         try:
             workshop.start(engine, control.attended)
@@ -54,6 +48,16 @@ def run(
         control.stop(error.args[0], error.code)
     except MemoryError:
         control.stop(NO_MEMORY, "no-memory")
+
+
+def _log_setup(control: "Controller") -> "Any":
+    # None if there is no memory for it, since control matters more.
+    try:
+        from .log_setup import attacher
+
+        return attacher(control)
+    except MemoryError:
+        return None
 
 
 def start_sensors(control: "Controller") -> None:

@@ -3,7 +3,7 @@
 import json
 
 from .engine import load_30
-from .layout import COUNTER_MASK, Changes
+from .layout import COUNTER_MASK, Changes, Word
 from .log_reading import entries, totals
 from .program import Refused
 from .viper import const
@@ -20,6 +20,8 @@ SAVES_IN_HAND = const(100)  # it earns one each minute, and keeps this many
 EARNING_MS = const(60_000)
 TOTALS_MS = const(600_000)  # while an output is on, its time is saved this often
 FILE_BYTES = const(24 * 1024)  # of entries; it then becomes the old file
+_PULSE_MS = const(2000)  # that a save waits for a pulse to end
+_MOST_TOTALS = const(16)
 _TAIL_BYTES = const(2048)
 
 
@@ -30,7 +32,7 @@ class LogFile:
         self._credit_ms, self._unsaved_ms = SAVES_IN_HAND * EARNING_MS, 0
         self._clock_us = load_30(log.control.hardware.clock_us, 0)
         self._clock: list[int] = []  # an uptime in us and the Unix time in ms, until they are saved
-        self._has_clock = False
+        self._has_clock, self._due_ms = False, 0
         self.problem = ""
         # The last line says where it left off.
         self._state = self._last_state("log") or self._last_state("log-old") or {}
@@ -65,25 +67,30 @@ class LogFile:
         is_due = (
             log.count > self._saved or self._clock or (log.on and self._unsaved_ms == TOTALS_MS)
         )
-        if is_due and self._unsaved_ms >= LEAST_GAP_MS:
-            self.save()
+        self._due_ms = min(self._due_ms + passed_ms, _PULSE_MS) if is_due else 0
+        # A save would stretch the very pulse that calls for it.
+        is_pulsing = log.words[Word.PULSING] and self._due_ms < _PULSE_MS
+        if is_due and self._unsaved_ms >= LEAST_GAP_MS and not is_pulsing:
+            self.save(False)
 
-    def save(self) -> None:
-        if self._credit_ms < EARNING_MS:
-            return
-        self._credit_ms, self._unsaved_ms = self._credit_ms - EARNING_MS, 0
+    def save(self, is_pushing: bool) -> None:
+        if not is_pushing:
+            if self._credit_ms < EARNING_MS:
+                return
+            self._credit_ms -= EARNING_MS
+        self._unsaved_ms = 0
         workshop, log = self._workshop, self._log
         try:
             state: Any = {"format": 1, "count": log.count, "checksum": log.identity[0]}
             state["is_exact"], state["full_at"] = log.is_exact, self._state.get("full_at", 0)
             size = workshop.saved_bytes("log")
-            if size > state["full_at"]:
+            if size > state["full_at"] and not is_pushing:
                 workshop.rename_saved("log", "log-old")
                 size = 0
             workshop.append_saved("log", self._lines(state, size))
             self._state, self._saved, self._clock, self.problem = state, log.count, [], ""
-        except (OSError, MemoryError, Refused) as error:
-            self.problem = "it could not be saved (%s); the flash may be full" % error
+        except (OSError, MemoryError, Refused):
+            self.problem = "it could not be saved; the flash may be full"
         log.control.hardware.close_store()
 
     def _lines(self, state: "Any", size: int) -> "Iterator[bytes]":
@@ -102,6 +109,9 @@ class LogFile:
         if self._clock:
             yield _line("clock", self._clock)
         state["totals"] = dict(zip(self._names, totals(log)))
+        for name, total in self._state.get("totals", {}).items():  # of earlier configs' outputs
+            if name not in state["totals"] and len(state["totals"]) < _MOST_TOTALS:
+                state["totals"][name] = total
         yield _line("state", state)
 
 

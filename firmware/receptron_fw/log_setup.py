@@ -19,10 +19,12 @@ from .layout import (
     Word,
 )
 from .program import check
+from .store import File
 from .viper import Memory, signed, zeros
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     from .controller import Controller
@@ -45,9 +47,25 @@ def _new_log(control: "Controller", engine: "Engine", note: "Any") -> Log:
     return log
 
 
-def attach(control: "Controller", engine: "Engine", note: "Any", is_pushed: bool) -> None:
+def attacher(control: "Controller") -> "Callable[[Engine, bool], bool]":
+    # Its result gives the stored config's engine a log, and returns whether it has one.
+    note = File(control.hardware.read_store).first_note("log")
+
+    def attach(engine: "Engine", is_pushed: bool) -> bool:
+        try:
+            if note:
+                _attach(control, engine, note, is_pushed)
+        except MemoryError:
+            return False
+        return bool(note)
+
+    return attach
+
+
+def _attach(control: "Controller", engine: "Engine", note: "Any", is_pushed: bool) -> None:
     hardware, words, log = control.hardware, engine.words, control.log
-    cause = PUSH if is_pushed else RESTART if log else WATCHDOG if hardware.has_hung else POWER_UP
+    cause = WATCHDOG if hardware.has_hung else POWER_UP
+    cause = PUSH if is_pushed else RESTART if log or control.is_restarted else cause
     cause += 0 if log and (log.file or not note["keep"]) else NEW_CLOCK
     if not log or log.identity[0] != control.checksum():
         control.log = log = None  # for its memory

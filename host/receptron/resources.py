@@ -13,7 +13,12 @@ BOARDS = _ROOT / "boards"
 EXAMPLES = _ROOT / "examples"
 MAIN_PY = _ROOT / "firmware" / "main.py"
 
-_EXTRAS = {"flash": ("mpy_cross",), "image": ("littlefs", "mpy_cross"), "mqtt": ("paho.mqtt",)}
+_EXTRAS = {
+    "flash": ("mpy_cross",),
+    "image": ("littlefs", "mpy_cross"),
+    "mqtt": ("paho.mqtt",),
+    "ui": ("matplotlib", "mpy_cross", "nicegui"),
+}
 
 
 def home() -> Path:

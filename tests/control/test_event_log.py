@@ -77,7 +77,7 @@ def test_settings_lessons_stops_and_restarts():
         "out on: low",
         "out off: held safe by a lesson",
         "out on: low",
-        "stopped: stopped",
+        "stopped: by Ctrl-C, or by a program",
         "out off: that is its safe state",
         "started: it was restarted",
     ]
@@ -93,7 +93,7 @@ def test_chatter_keeps_its_first_and_latest_and_another_outputs_trip():
         hold(board, 4090 if number == 3000 else 3000 * (number % 2 == 0), 1)
     found = history.fetch(board.device)
     lines = [*map(what_happened, found.events)]
-    assert lines[:3] == ["started: it was pushed", "out on: high", "out off: no longer high"]
+    assert lines[:3] == ["started: it was pushed", "out on: high", "out off: `high` is false"]
     assert "trip on: top" in lines and lines[-1] == "out on: high" and len(lines) < 30
     skipped = sum(int(event.state) for event in found.events if event.kind == "skipped")
     assert skipped + len({e.uptime_s for e in found.events[1:]}) == 5001
@@ -118,17 +118,18 @@ def test_a_kept_log_outlasts_power_cuts_and_other_configs(tmp_path):
     assert [(what_happened(e), e.value_words, bool(e.time)) for e in found.events] == [
         ("started: it was pushed", {}, True),
         ("out on: high", {"x": "3000 V"}, True),
-        ("out off: no longer high", {"x": "0 V"}, True),
+        ("out off: `high` is false", {"x": "0 V"}, True),
         ("started: the board was powered up or reset", {}, False),
         ("out on: high", {"x": "3000 V"}, False),
         ("started: the board was powered up or reset", {}, True),
+        ("stopped", {"x": "0 V"}, True),
         ("started: it was pushed", {}, True),
         ("out on: high", {"x": "200 mA"}, True),
         ("started: the board was powered up or reset", {}, True),
     ]
     assert found.totals["out"][0] == 3
     rows = list(csv.DictReader(as_csv(found)))
-    assert [(row["x (V)"], row["x (mA)"]) for row in rows[4:8:3]] == [("3000", ""), ("", "200")]
+    assert [(row["x (V)"], row["x (mA)"]) for row in rows[4:9:4]] == [("3000", ""), ("", "200")]
 
 
 def test_a_kept_log_stays_within_its_size_and_its_rate_of_saves(tmp_path, monkeypatch):
@@ -194,3 +195,42 @@ def test_the_command(tmp_path):
     assert "started: the board was powered up" in cli("log", "--device", "virtual").stdout
     header = cli("log", "--csv", "--device", "virtual").stdout.splitlines()[0]
     assert header.startswith("time,uptime (s),event,name,state,cause")
+
+
+def test_a_push_saves_all_that_is_waiting_and_other_outputs_totals(tmp_path):
+    board = started(tmp_path / "board.dat", text := threshold(rate_hz=10) + KEEP)
+    for number in range(151):
+        hold(board, 3000 * (number % 2 == 0), 11)
+    deploy.push(loads(text.replace("outputs.out", "outputs.other")), board.device)
+    assert "out on: high|stopped|out off: that is its safe state|started" in "|".join(
+        happened(board)
+    )
+    board.hardware.codes[0] = 0
+    deploy.push(loads(text), board.device)
+    assert history.fetch(board.device).totals["out"][0] == 76
+
+
+def test_the_count_of_an_output_that_is_safe_when_on_agrees_with_its_lines():
+    board = started(text=threshold(valid=[0, 4000], output="safe = 'on'"))
+    for code in (0, 3000, 0, 4090, 0):
+        hold(board, code, 200)
+    stop_and_restart(board)
+    lines = [line for line in happened(board) if line.startswith("out on")]
+    assert len(lines) == history.fetch(board.device).totals["out"][0] == 4
+
+
+def test_a_longest_time_is_never_taken_for_a_reset():
+    board = started(text=threshold(output="latch = true\nmax_on_ms = 50"))
+    hold(board, 3000, 10)
+    hold(board, 0, 100)
+    assert happened(board)[-1] == "out off: its latch was reset, or its max_on_ms ran out"
+
+
+def test_a_save_waits_for_a_pulse_to_end(tmp_path, monkeypatch):
+    board, levels = started(tmp_path / "board.dat", threshold(output="pulse_ms = 50") + KEEP), []
+    hold(board, 0, 600)
+    monkeypatch.setattr(
+        board.hardware, "append_saved", lambda *_: levels.append(board.hardware.pins[15])
+    )
+    hold(board, 3000, 100)
+    assert levels == [0]

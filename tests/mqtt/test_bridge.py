@@ -329,3 +329,30 @@ def test_every_discovery_message_passes_home_assistants_own_schemas():
     assert done.returncode == 0, done.stderr
     assert len(kinds := done.stdout.split()) == len(messages)
     assert set(kinds) == {"sensor", "binary_sensor", "number", "button", "event"}
+
+
+def test_a_kept_log_loses_no_event_to_a_push_while_the_board_is_away(rig):
+    (plugged, base), heard = (
+        rig.plug(text := threshold(rate_hz=200) + "[log]\nkeep = true"),
+        rig.listener,
+    )
+    rig.bridge()
+    heard.sees(f"{base}/availability", "online")
+    plugged.unplug()
+    hold(plugged, 3000)
+    hold(plugged, 0)
+    deploy.push(loads(text.replace("2000", "2500")), Device(plugged.board))
+    plugged.plug_in()
+    until(lambda: heard.events("start"))
+    assert [e["state"] or e["event_type"] for e in heard.events()] == ["on", "off", "stop", "start"]
+
+
+def test_settings_that_come_too_fast_are_refused_and_not_put_off(rig):
+    (_, base), heard = rig.plug(TRIP), rig.listener
+    rig.bridge(allows_control=True)
+    heard.sees(f"{base}/availability", "online")
+    for number in range(1, 32):
+        heard.send(f"{base}/setting/limit/set", 1000 + number)
+        until(lambda n=number: len(heard.events("setting") + heard.events("refused")) == n)
+    assert "too fast" in heard.events("refused")[0]["cause"]
+    heard.sees(f"{base}/setting/limit", "1030")

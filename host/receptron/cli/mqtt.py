@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+from codecs import BOM_UTF8
 from pathlib import Path
 from typing import Annotated
 
@@ -56,7 +57,7 @@ def mqtt(
         raise UserError("start `receptron emulate`, and give --device the port that it prints")
     password = os.environ.get("RECEPTRON_MQTT_PASSWORD")
     if password_file:
-        password = password_file.read_text("utf-8-sig", "replace").rstrip("\r\n")
+        password = os.fsdecode(password_file.read_bytes().removeprefix(BOM_UTF8)).rstrip("\r\n")
     options = Options(
         Broker.at(broker, username, password, ca_file), allow_control, interval_s, discovery_prefix
     )

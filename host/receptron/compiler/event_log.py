@@ -68,6 +68,7 @@ def notes(plan: Plan, places: Allocation, cost: Cost) -> Iterator[tuple[str, Any
                         ("latch", output.latch),
                         ("pulse_ms", output.pulse_frames),
                         ("max_on_ms", output.max_on_frames),
+                        ("off_delay_ms", output.off_delay_frames),
                     )
                     if has
                 ],

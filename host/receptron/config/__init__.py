@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from ..errors import ConfigError, suggest
 from .schema import Config, Section
 
-__all__ = ["FORMAT", "Config", "load", "parse"]
+__all__ = ["FORMAT", "Config", "load", "parse", "read_text"]
 
 FORMAT = 1
 MAX_BYTES = 512 * 1024
@@ -35,6 +35,10 @@ _WANTED = {
 
 
 def load(path: str | Path) -> Config:
+    return parse(read_text(path), str(path))
+
+
+def read_text(path: str | Path) -> str:
     try:
         with open(path, "rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -42,8 +46,7 @@ def load(path: str | Path) -> Config:
             raise ConfigError("", f"a config is at most {MAX_BYTES // 1024} KB", str(path))
         text = re.sub(r"\r(?!\n)", "\n", data.decode(json.detect_encoding(data)))
         # Text that was copied from a web page has no-break spaces.
-        text = re.sub(r"(?m)^[^\"'#\n]*", lambda bare: bare[0].replace("\xa0", " "), text)
-        return parse(text, str(path))
+        return re.sub(r"(?m)^[^\"'#\n]*", lambda bare: bare[0].replace("\xa0", " "), text)
     except OSError as error:
         raise ConfigError("", f"cannot be read: {error.strerror}", str(path)) from None
     except UnicodeDecodeError:

@@ -20,6 +20,8 @@ _STARTS = {
     layout.RESTART: "it was restarted",
     layout.PUSH: "it was pushed",
 }
+_NO_READING = "it is missing, stale or stuck"
+_STOPS = {"not started": "", "stopped": "by Ctrl-C, or by a program"}
 
 
 class Entry(NamedTuple):
@@ -113,19 +115,22 @@ class Decoder:
             yield "skipped", "", str(missing), "older entries were overwritten"
         if entry.kind == layout.STARTED:
             yield "start", "", "", _STARTS[entry.detail & ~NEW_CLOCK]
-            last = None
+            last = last if entry.detail == layout.RESTART and not missing else None
         elif entry.kind == layout.STOPPED:
-            yield "stop", "", "", entry.text * (entry.text != "not started")
+            yield "stop", "", "", _STOPS.get(entry.text, entry.text)
         elif entry.kind == layout.SETTING:
             for name in log["settings"]:
                 if self.meaning.inputs[name]["slot"] == entry.detail:
                     yield "setting", name, self._in_words(name, entry), ""
         elif entry.detail:
-            yield "skipped", "", str(entry.detail), "changes came too fast to keep each"
+            names = _marked([output["name"] for output in log["outputs"]], entry.on)
+            left = f"the latest was at this time, and left {', '.join(names) or 'nothing'} on"
+            yield "skipped", "", str(entry.detail), f"changes came too fast to keep each; {left}"
         on, faults = (last.on, last.faults) if last else (0, 0)
+        faults *= entry.kind != layout.STARTED
         for name in _marked(log["inputs"], entry.faults & ~faults):
             reading = self._in_words(name, entry)
-            yield "fault", name, "began", f"it read {reading}" if reading else "it has no value"
+            yield "fault", name, "began", f"it read {reading}" if reading else _NO_READING
         for name in _marked(log["inputs"], faults & ~entry.faults):
             yield "fault", name, "ended", ""
         for number, output in enumerate(log["outputs"]):
@@ -153,13 +158,17 @@ class Decoder:
             return f"held safe by {', '.join(faulty) or 'a missing value'}"
         if is_on:
             return output["when"] if holds else "its latch or a timer"
-        if "latch" in output["has"] and not (holds and "max_on_ms" in output["has"]):
-            return "its latch was reset"
-        if "pulse_ms" in output["has"]:
-            return "its pulse ended"
-        if holds:
-            return "its max_on_ms ran out" if "max_on_ms" in output["has"] else "its timers"
-        return f"no longer {output['when']}"
+        has, causes = output["has"], []
+        if "latch" in has and not (holds and "max_on_ms" in has):
+            causes.append("its latch was reset")
+        elif "pulse_ms" in has:
+            causes.append("its pulse ended")
+        elif not holds:
+            causes.append(f"`{output['when']}` is false")
+        # An entry does not say which timer acted.
+        if "max_on_ms" in has and (holds or len(has) > 1):
+            causes.append("its max_on_ms ran out")
+        return ", or ".join(causes) or "its timers"
 
 
 def _marked(names: Sequence[str], bits: int) -> list[str]:

@@ -41,7 +41,7 @@ class Glancer:
         self._row: dict[str, int] | None = None
         self._identity: list[int] | None = None
         self._decoder = Decoder(Meaning())
-        self._next, self._skips_past = 0, not has_past
+        self._next, self._count, self._skips_past = 0, 0, not has_past
         self._was_current = False
 
     def glance(self, device: Device, most_entries: int = _MOST_ENTRIES) -> Glance:
@@ -56,16 +56,22 @@ class Glancer:
             if words and self.program:
                 trace = self.program.read(self._columns, np.array([words]))
                 self._row = {name: int(column[0]) for name, column in trace.items()}
+        events = []
         if report and report["identity"] != self._identity:
-            self._begin_log(device, report)
+            events = self._begin_log(device, report) if most_entries or self._skips_past else []
             report = None
         self._skips_past = False
+        self._count = report["count"] if report else self._count
         entries = [Entry(*fields) for fields in report["entries"]] if report else []
-        events = [e for entry in entries for e in self._decoder.events(entry, start_unix_s)]
+        events += [e for entry in entries for e in self._decoder.events(entry, start_unix_s)]
         self._next = entries[-1].number + 1 if entries else self._next
         was_current = self._was_current
         self._was_current = bool(report and self._next >= report["count"])
         return Glance(self._row, events, len(entries), was_current and self._was_current)
+
+    def refresh(self) -> None:
+        """Has the next glance read the config again, as is needed after a lesson."""
+        self.program = None
 
     def _take_up(self, device: Device, checksum: int | None) -> None:
         self.program = None
@@ -74,14 +80,22 @@ class Glancer:
             self._columns = list(self._columns_of(program.plan))
             self.program, self._watch = program, ",".join(map(str, program.watch(self._columns)))
 
-    def _begin_log(self, device: Device, report: Any) -> None:
+    def _begin_log(self, device: Device, report: Any) -> list[Event]:
+        """Returns what is left to tell of the log before it."""
         stored = device.stored()
         if not stored or stored.program.parts[PROGRAM][1] != report["identity"][0]:
-            return
+            return []
         history.set_clock(device)
+        events = []
+        if self._identity and self._decoder.meaning.log["keep"] and report["first"]:
+            events = history.kept_events(device, self._next, report["first"])
+        elif (lost := self._count - self._next) > 0:
+            cause = "a push or a reset cleared the log"
+            events = [Event(None, 0, "skipped", "", str(lost), cause, {}, {})]
         # A kept log's numbers go on from its last run.
         last = Entry(report["first"] - 1, 0, STOPPED, 0, 0, 0, 0, [], "")
         if self._skips_past:
             last = Entry(*device.request("log", report["count"] - 1)["entries"][0])
         self._decoder = Decoder(Meaning.of(stored.program), last)
         self._identity, self._next = report["identity"], last.number + 1
+        return events

@@ -45,23 +45,7 @@ def set_clock(device: Device) -> None:
 def fetch(device: Device) -> History:
     device.require_layout()
     report, entries = _in_memory(device)
-    runs, state = [_Run()], dict[str, Any]()
-    meaning = Meaning()
-    for kind, value in _kept_lines(device):
-        if kind == "program":
-            meaning = Meaning()
-        elif kind == "input":
-            meaning.inputs[value["name"]] = value
-        elif kind == "log":
-            meaning.log = value
-        elif kind == "entry":
-            _append(runs, meaning, Entry(*value))
-        elif kind == "clock":
-            runs[-1].start_unix_s = value[1] / 1000 - value[0] / 1e6
-        elif kind == "state":
-            state = value
-            if state["format"] > _FORMAT:
-                raise DeviceError(f"a later release wrote {device.name}'s log; upgrade receptron")
+    runs, state = _kept(device)
     totals = state.get("totals", {})
     if report:
         meaning = _meaning(device, report)
@@ -78,6 +62,32 @@ def fetch(device: Device) -> History:
         raise DeviceError(f"{device.name} has no log: {problem}")
     seconds = {name: (count, on_ms / 1000) for name, (count, on_ms) in totals.items()}
     return History(list(_events(runs)), seconds, state["is_exact"], state.get("problem", ""))
+
+
+def kept_events(device: Device, first: int, end: int) -> list[Event]:
+    """Of the entries in the flash that have these numbers."""
+    return list(_events(_kept(device)[0], range(first, end)))
+
+
+def _kept(device: Device) -> tuple[list[_Run], dict[str, Any]]:
+    """With the state at the last save."""
+    runs, state, meaning = [_Run()], dict[str, Any](), Meaning()
+    for kind, value in _kept_lines(device):
+        if kind == "program":
+            meaning = Meaning()
+        elif kind == "input":
+            meaning.inputs[value["name"]] = value
+        elif kind == "log":
+            meaning.log = value
+        elif kind == "entry":
+            _append(runs, meaning, Entry(*value))
+        elif kind == "clock":
+            runs[-1].start_unix_s = value[1] / 1000 - value[0] / 1e6
+        elif kind == "state":
+            state = value
+            if state["format"] > _FORMAT:
+                raise DeviceError(f"a later release wrote {device.name}'s log; upgrade receptron")
+    return runs, state
 
 
 def _in_memory(device: Device) -> tuple[Any, list[Entry]]:
@@ -108,10 +118,8 @@ def _kept_lines(device: Device) -> Iterator[Any]:
         return data
 
     old, new = read("log-old"), read("log")
-    # If a save has just begun a new file, the one that was being read is now the old one.
-    if not old.startswith(start := b64decode(device.request("kept", "log-old", 0))) or (
-        start and not old
-    ):
+    start = b64decode(device.request("kept", "log-old", 0))
+    if not old.startswith(start):  # a save has just begun a new file
         old, new = read("log-old"), read("log")
     try:
         yield from map(json.loads, (old + new).splitlines())
@@ -126,8 +134,9 @@ def _append(runs: list[_Run], meaning: Meaning, entry: Entry) -> None:
     runs[-1].entries.append((meaning, entry))
 
 
-def _events(runs: list[_Run]) -> Iterator[Event]:
+def _events(runs: list[_Run], numbers: range = range(COUNTER_MASK)) -> Iterator[Event]:
     decoder = Decoder(Meaning())
     for run in runs:
         for decoder.meaning, entry in run.entries:
-            yield from decoder.events(entry, run.start_unix_s)
+            events = decoder.events(entry, run.start_unix_s)
+            yield from events if entry.number in numbers else ()

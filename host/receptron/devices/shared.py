@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from ..resources import home
 from .client import Device
 from .link import Port
-from .serial_port import SerialPort
+from .serial_port import Busy, SerialPort
 
 
 class SharedBoard:
@@ -23,14 +23,14 @@ class SharedBoard:
         self._device: Device | None = None
 
     @contextmanager
-    def turn(self) -> Iterator[Device]:
+    def turn(self, wait_s: float = 0) -> Iterator[Device]:
         if not self.port:
-            self.port = _SharedPort(self.name, wait_s=0)
+            self.port = _SharedPort(self.name, wait_s)
         elif isinstance(self.port, _SharedPort):
-            self.port.take()
+            self.port.take(wait_s)
         try:
             # Quietly, since it may be any Pico with MicroPython, running someone's own program.
-            self._device = self._device or Device(self.port, quietly=True)
+            self._device = self._device or _Lent(self.port, quietly=True)
             yield self._device
         finally:
             if isinstance(self.port, _SharedPort):
@@ -41,12 +41,21 @@ class SharedBoard:
             self.port.close()
 
 
+class _Lent(Device):
+    def close(self) -> None:
+        """It stays open for the next turn."""
+
+
 class _SharedPort(SerialPort):
-    def take(self) -> None:
-        if not self._serial.is_open:
-            self._open(wait_s=0)
-        else:
-            self._lock(True)
+    def take(self, wait_s: float) -> None:
+        if self._serial.is_open:
+            try:
+                return self._lock(True)
+            except Busy:
+                if not wait_s:
+                    raise
+                self.close()
+        self._open(wait_s)
 
     def release(self) -> None:
         if sys.platform == "win32" or "://" in self.name:  # these have one user at a time

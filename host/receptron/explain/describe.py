@@ -33,7 +33,7 @@ def describe(program: Program) -> Iterator[str]:
         "Classifiers": [line for name in plan.classifiers for line in _classifier(plan, name)],
         "Spiking networks": [_network(plan, name) for name in plan.config.spiking],
         "Overlaps": _overlaps(plan),
-        "Outputs": [_output(plan, output) for output in plan.outputs],
+        "Outputs": [output_in_words(plan, output) for output in plan.outputs],
         "Capture": _capture(plan),
         "With an input stuck at either end": _stuck_lines(plan),
     }
@@ -163,7 +163,7 @@ def _overlaps(plan: p.Plan) -> list[str]:
     return found[:_MOST_OVERLAPS] + [f"and {more} more pairs"] * (more > 0)
 
 
-def _output(plan: p.Plan, output: p.Output) -> str:
+def output_in_words(plan: p.Plan, output: p.Output) -> str:
     entry, duration_ms = plan.config.outputs[output.name], plan.timing.duration_ms
     where = "no pin" if output.pin is None else f"GPIO {output.pin}"
     parts = [f"{output.name}: {where}, {'low' if output.active_low else 'high'} when {entry.when}"]

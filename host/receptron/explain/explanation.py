@@ -50,6 +50,12 @@ def explain(moment: Moment, only: Sequence[str] = ()) -> Iterator[str]:
     yield from under_titles(sections)
 
 
+def reasons(moment: Moment) -> dict[str, list[str]]:
+    """The lines for each unit and output."""
+    found = {output.name: [*_output(moment, output)] for output in moment.plan.outputs}
+    return found | {n: [*_unit(moment, n)] for n in moment.plan.decisions if n not in found}
+
+
 def _input(moment: Moment, name: str) -> str:
     code = moment.values[name]
     if code == MISSING:

@@ -1,5 +1,6 @@
 """Where a broker is, and how to log in to it."""
 
+import os
 import ssl
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -66,7 +67,8 @@ class Broker:
         if self.tls:
             client.tls_set_context(self.tls)
         if self.username:
-            client.username_pw_set(self.username, self.password)
+            password: Any = self.password and os.fsencode(self.password)
+            client.username_pw_set(self.username, password)
         client.reconnect_delay_set(1, 8)
         return client
 
@@ -83,7 +85,7 @@ class Broker:
             problem = f"the certificate of {self} is not trusted ({error.verify_message})"
             raise UserError(f"{problem}; if it is your own, add --ca-file") from None
         except OSError as error:
-            return str(error.strerror or error)
+            return f"{error.strerror or error}; check its address, and mqtt:// or mqtts://"
         finally:
             client.disconnect()
         if not answers:

@@ -19,7 +19,7 @@ from .allowance import Allowance
 
 _MOST_WAITING = 64
 _MOST_PAYLOAD_BYTES = 64
-_LIFE_S = 2  # a reset that was pressed longer ago could clear a trip that nobody has seen
+_LIFE_S = 2  # an older one could undo a newer setting, or clear a trip that nobody has seen
 _SETTINGS_PER_S, _SETTINGS_BURST = 1 / 60, 30  # each is a write to the flash
 _LEVELS = {"on": 1, "true": 1, "off": 0, "false": 0}
 
@@ -37,35 +37,38 @@ class Commands:
             if path in self._waiting or len(self._waiting) < _MOST_WAITING:
                 self._waiting[path] = text, time.monotonic()
 
-    def clear(self) -> None:
+    def _take(self) -> dict[str, tuple[str, float]]:
         with self._lock:
-            self._waiting.clear()
+            taken, self._waiting = self._waiting, {}
+        return taken
+
+    def refuse(self, why: str) -> Iterator[tuple[str, str]]:
+        return ((path, why) for path in self._take())
 
     def carry_out(self, device: Device, program: WordMap) -> Iterator[tuple[str, str]]:
         """Yields the path of each that is refused, and why."""
-        for path in list(self._waiting):
-            is_setting = path.startswith("setting/")
-            if is_setting and not self._saves.left():
-                continue
-            with self._lock:
-                text, came_s = self._waiting.pop(path)
+        for path, (text, came_s) in self._take().items():
             try:
-                if not is_setting and time.monotonic() - came_s > _LIFE_S * device.patience:
+                if time.monotonic() - came_s > _LIFE_S * device.patience:
                     raise UserError("the board was busy for too long; send it again")
                 self._one(device, program, path, text)
             except UserError as error:
+                yield path, str(error)
                 if isinstance(error, DeviceError) and not isinstance(error, Refusal):
                     raise
-                yield path, str(error)
 
     def _one(self, device: Device, program: WordMap, path: str, text: str) -> None:
         match path.split("/"):
             case "setting", name, "set":
                 if math.isnan(value := _number(text)) and text != "default":
                     raise UserError("send a number, or `default`")
+                if not self._saves.left():
+                    raise UserError("settings are coming too fast for the flash; wait a minute")
                 settings.change(device, program.plan, name, None if text == "default" else value)
                 self._saves.spend()
-            case "latch" | "input", name, "reset":
+            case "latch" | "input" as kind, name, "reset":
+                if (kind == "input") != (name in program.plan.inputs):
+                    raise UserError(f"{name!r} is not a {'counter' if kind == 'input' else kind}")
                 if text.upper() != "PRESS":
                     raise UserError("send PRESS")
                 if kept := latches.reset(device, [name], program)[1]:
@@ -78,7 +81,7 @@ class Commands:
 
 def _number(text: str) -> float:
     try:
-        return float(text)
+        return math.nan if "_" in text else float(text)
     except ValueError:
         return math.nan
 

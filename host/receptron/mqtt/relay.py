@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -43,7 +43,7 @@ class Relay:
         self._id, self._glancer, self._options, self._say = board_id, glancer, options, say
         self._commands, self._allowance = Commands(), Allowance(_ENTRIES_PER_S, _ENTRIES_BURST)
         on_command = self._commands.put if options.allows_control else None
-        self._session = Session(options.broker, board_id, options.discovery_prefix, on_command)
+        self._session = Session(options.broker, board_id, options.discovery_prefix, on_command, say)
         self._program: WordMap | None = None
         self._states: dict[str, entities.Entity] = {}
         self._discovery: dict[str, str] = {}
@@ -73,22 +73,25 @@ class Relay:
                 self._obey(device)  # last, so that no command reaches another config
         except (Busy, Refusal):
             if time.monotonic() - self._seen_s > _STALE_S:
-                self._commands.clear()
+                self._report(self._commands.refuse("the board is busy"))
                 if is_ready:
                     session.show_available(False)
 
     def _obey(self, device: Device) -> None:
-        if not self._program:
-            self._commands.clear()
-            return
-        for path, problem in self._commands.carry_out(device, self._program):
-            self._say(f"{device.name}: {path!r} was refused: {problem}")
-            now = datetime.now().astimezone()
-            self._session.announce(_message("refused", now, name=path, cause=problem))
+        if self._program:
+            self._report(self._commands.carry_out(device, self._program))
+        else:
+            self._report(self._commands.refuse("no config is running"))
+
+    def _report(self, refusals: Iterable[tuple[str, str]]) -> None:
+        for path, problem in refusals:
+            self._say(f"{self._session.base}: {path!r} was refused: {problem}")
+            fields = {"name": path, "state": "", "cause": problem, "values": {}}
+            self._session.announce(_message("refused", datetime.now().astimezone(), **fields))
 
     def _take_up(self, program: WordMap | None) -> None:
         self._program = program
-        self._commands.clear()
+        self._report(self._commands.refuse("the board's config has just changed"))
         if program:  # or else its entities stay, as unavailable
             plan, options = program.plan, self._options
             found = list(entities.entities(plan, options.allows_control))

@@ -27,11 +27,12 @@ class Session:
         board_id: str,
         discovery_prefix: str,
         on_command: Callable[[str, bytes], None] | None,
+        say: Callable[[str], None],
     ) -> None:
         self.base = f"receptron/{board_id}"
         self._availability = f"{self.base}/availability"
         self._own = f"{discovery_prefix}/+/receptron_{board_id}/+/config", f"{self.base}/+/+"
-        self._on_command = on_command
+        self._on_command, self._say = on_command, say
         self._sent: dict[str, tuple[str, float]] = {}
         self._found: deque[str] = deque(maxlen=_MOST_STALE_TOPICS)
         self._unconfirmed: set[int] = set()
@@ -41,14 +42,16 @@ class Session:
         client.max_queued_messages_set(_MOST_QUEUED)
         client.will_set(self._availability, "offline", qos=1, retain=True)
         client.on_connect, client.on_message = self._connected, self._received
+        client.on_disconnect = self._disconnected
         client.on_publish = lambda *arguments: self._confirmed.append(arguments[2])
         client.connect_async(broker.host, broker.port, KEEPALIVE_S, clean_start=True)
         client.loop_start()
 
-    # These two are called in paho's thread.
+    # These three are called in paho's thread.
 
     def _connected(self, client: Any, _data: Any, _flags: Any, reason: Any, _more: Any) -> None:
         if reason.is_failure:
+            self._say(f"{self.base}: the broker refused the connection: {reason}")
             return
         wanted = [(topic, SubscribeOptions(noLocal=True)) for topic in self._own]
         if self._on_command:
@@ -57,6 +60,11 @@ class Session:
             wanted.append((f"{self.base}/+/+/+", options))
         client.subscribe(wanted)
         self._connections += 1
+
+    def _disconnected(self, _client: Any, _data: Any, _flags: Any, reason: Any, _more: Any) -> None:
+        if reason.is_failure:
+            hint = "if that keeps happening, another bridge may have this board"
+            self._say(f"{self.base}: lost the broker ({reason}); {hint}")
 
     def _received(self, _client: Any, _data: Any, message: MQTTMessage) -> None:
         path = message.topic.removeprefix(f"{self.base}/")

@@ -5,6 +5,7 @@ Its time passes only while someone waits for it, so it is instant and repeatable
 
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,8 @@ from ...plan.boards import board
 from .hardware import SoftHardware
 
 _IDLE_NS = 1_000_000
-_MOST_FRAMES_AT_ONCE = 200
+_MOST_CATCHING_UP_S = 0.02
+_STEP_NS = 5_000_000
 
 
 class _NoSensors:
@@ -47,6 +49,7 @@ class VirtualHardware(SoftHardware):
         self.pins: dict[int, int] = {}
         """The level of each pin that the firmware drives."""
         self.led = False
+        self.before_frame: Callable[[], None] = lambda: None
         self._uptime_ns = self._reported_ms = 0
 
     def advance(self, frames: int = 1) -> None:
@@ -54,6 +57,7 @@ class VirtualHardware(SoftHardware):
             if not self.engine:
                 self._uptime_ns += _IDLE_NS
                 continue
+            self.before_frame()
             sampling = self.engine.sampling
             self._uptime_ns += sampling.frame_ns
             slots = [self.codes[channel] for channel in sampling.channels]
@@ -148,7 +152,12 @@ class LiveVirtualBoard(VirtualBoard):
         frame_s = (hardware.engine.sampling.frame_ns if hardware.engine else _IDLE_NS) / 1e9
         frames = int((now_s - self._caught_up_s) / frame_s)
         self._caught_up_s += frames * frame_s
-        self.run(min(frames, _MOST_FRAMES_AT_ONCE))
+        step = max(1, int(_STEP_NS / 1e9 / frame_s))
+        for done in range(0, frames, step):
+            hardware.advance(min(step, frames - done))
+            self.server.poll()
+            if time.monotonic() > now_s + _MOST_CATCHING_UP_S:
+                break
 
     def write(self, data: bytes) -> None:
         if self._files != self._file_times():

@@ -1,0 +1,66 @@
+"""The frame of the page: the board's state, the tabs, and the clock that keeps them true."""
+
+from pathlib import Path
+
+from nicegui import ui
+
+from . import collect, edit, pretend, pushing, start, train, watch
+from .parts import button
+from .workspace import Workspace
+
+_TICK_S = 0.05
+_AWAY = "The board is unplugged or not answering. The page carries on when it is back."
+_STYLE = Path(__file__).with_name("style.css")
+_TABS = {"Start": start, "Watch": watch, "Collect": collect, "Train": train, "Edit": edit}
+
+
+def build(workspace: Workspace) -> None:
+    project, station = workspace.project, workspace.station
+    ui.add_css(_STYLE.read_text("utf-8"))
+    ui.colors(primary="#1f6a70", negative="#b3261e")
+    with ui.element("header").classes("top"):
+        ui.label("receptron").classes("brand")
+        file = ui.label().classes("hint file")
+        state = ui.label().props("role=status")
+        push = button("Push…", lambda: pushing.confirm(workspace), is_main=True)
+        with ui.tabs().props("dense no-caps align=left active-color=primary") as tabs:
+            for name in _TABS:
+                ui.tab(name)
+    banner = ui.label().classes("banner").props("role=alert")
+    updates = {}
+    with ui.element("div").classes("columns"):
+        first = "Watch" if project.text and station.name else "Start"
+        with ui.tab_panels(tabs, value=first, animated=False):
+            for name, module in _TABS.items():
+                with ui.tab_panel(name).classes("stack"):
+                    updates[name] = module.build(workspace, tabs.set_value)
+        update_signals = pretend.build(workspace)
+
+    def tick() -> None:
+        view, board = station.view, station.title
+        file.text = project.path.name * bool(project.text) + " (not saved)" * (not project.is_saved)
+        state.text = {
+            "none": "No board",
+            "away": "Not connected",
+            "stopped": "Stopped",
+            "busy": f"{view.words}…",
+            "live": f"Live on {board}",
+        }[view.state]
+        _set_classes(state, f"state {view.state}")
+        banner.text = {
+            "away": f"{_AWAY} ({view.words})",
+            "stopped": f"Nothing runs on {board}: {view.words}." * bool(station.program),
+        }.get(view.state, "")
+        banner.visible = bool(banner.text)
+        push.enabled = bool(project.text) and view.state in ("live", "stopped")
+        push.text = "Push changes…" if workspace.is_board_behind and station.program else "Push…"
+        updates[tabs.value]()
+        update_signals(tabs.value not in ("Start", "Edit"))
+
+    ui.timer(_TICK_S, tick)
+    ui.timer(1, lambda: edit.follow_disk(workspace))
+
+
+def _set_classes(element: ui.element, classes: str) -> None:
+    if list(element.classes) != classes.split():
+        element.classes(replace=classes)
