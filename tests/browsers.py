@@ -4,13 +4,13 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
-from support import RECEPTRON
-
+RECEPTRON = [sys.executable, "-m", "receptron"]  # the benchmark, which uses this, has no `support`
 TIMEOUT_MS = 30_000
 _FLAGS = [
     "--disable-gpu",

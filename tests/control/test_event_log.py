@@ -122,7 +122,7 @@ def test_a_kept_log_outlasts_power_cuts_and_other_configs(tmp_path):
         ("started: the board was powered up or reset", {}, False),
         ("out on: high", {"x": "3000 V"}, False),
         ("started: the board was powered up or reset", {}, True),
-        ("stopped", {"x": "0 V"}, True),
+        ("stopped", {}, True),
         ("started: it was pushed", {}, True),
         ("out on: high", {"x": "200 mA"}, True),
         ("started: the board was powered up or reset", {}, True),
@@ -215,6 +215,7 @@ def test_the_count_of_an_output_that_is_safe_when_on_agrees_with_its_lines():
     for code in (0, 3000, 0, 4090, 0):
         hold(board, code, 200)
     stop_and_restart(board)
+    assert happened(board)[2] == "out off: it is no longer held safe"
     lines = [line for line in happened(board) if line.startswith("out on")]
     assert len(lines) == history.fetch(board.device).totals["out"][0] == 4
 

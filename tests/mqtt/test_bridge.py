@@ -233,7 +233,7 @@ def test_a_bridge_that_is_killed_leaves_its_boards_unavailable(rig):
 
 
 @only_on("rp2350")
-def test_the_emulated_pico(rig, new_pico):
+def test_the_emulated_pico(new_pico, rig):
     (plugged, base), heard = rig.plug(TRIP, pico := new_pico()), rig.listener
     rig.bridge(allows_control=True)
     heard.sees(f"{base}/availability", "online", 120)

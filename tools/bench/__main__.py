@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from . import bridge, classifying, host, live, spectra
+from . import bridge, classifying, host, live, page, spectra
 from .chip import Chip
 from .models import Models
 from .report import Report
@@ -23,6 +23,7 @@ PARTS = {
     "wave-commands": spectra.commands,
     "host": host.commands,
     "bridge": bridge.many_boards,
+    "page": page.watching,
 }
 
 

@@ -1,5 +1,6 @@
 """Many virtual boards through one `receptron mqtt` and a Mosquitto, all on this machine."""
 
+import gc
 import subprocess
 import sys
 import tempfile
@@ -23,7 +24,7 @@ from .report import Report
 _BOARDS = 32
 _CHANGES = 3200
 _GAP_S = 0.01  # between changes, which go round the boards
-_CONFIG = """
+CONFIG = """
 rate_hz = 100
 inputs.x = { pin = 26, range = [0, 4095] }
 receptrons.high.boxes = [{ x = [2000, inf] }]
@@ -38,7 +39,7 @@ def many_boards(_chip: Chip, _models: Models, report: Report) -> None:
         stack.callback((listener := Subscriber(broker, "receptron/#")).close)
         boards: dict[str, Any] = {}
         for number in range(_BOARDS):
-            deploy.push(loads(_CONFIG), device := Device(board := LiveVirtualBoard()))
+            deploy.push(loads(CONFIG), device := Device(board := LiveVirtualBoard()))
             base = f"receptron/{device.request('id')}"
             boards[base] = Plugged(board, folder / str(number))
             stack.callback(boards[base].unplug)
@@ -47,6 +48,7 @@ def many_boards(_chip: Chip, _models: Models, report: Report) -> None:
         bridge = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL))
         stack.callback(bridge.terminate)
         until(lambda: listener.payloads("/availability").count("online") == _BOARDS, 60)
+        gc.freeze()  # a collection here would stop all the boards, which real ones never do
         changed_s = _toggle(boards)
         time.sleep(1)
     delays_ms, lost = [], 0

@@ -20,6 +20,7 @@ _STARTS = {
     layout.RESTART: "it was restarted",
     layout.PUSH: "it was pushed",
 }
+_SAFE_KINDS = layout.STARTED, layout.CHANGED_IN_LESSON
 _NO_READING = "it is missing, stale or stuck"
 _STOPS = {"not started": "", "stopped": "by Ctrl-C, or by a program"}
 
@@ -101,8 +102,8 @@ class Decoder:
         meaning, uptime_s, time = self.meaning, entry.uptime_us / 1e6, None
         if start_unix_s is not None:
             time = datetime.fromtimestamp(start_unix_s + uptime_s).astimezone()
-        # At a start, no input has been read yet.
-        names = meaning.log["inputs"] * (entry.kind != layout.STARTED) + meaning.log["settings"]
+        has_frame = entry.kind not in (layout.STARTED, layout.STOPPED)
+        names = meaning.log["inputs"] * has_frame + meaning.log["settings"]
         values = {name: meaning.value(name, entry) for name in names}
         units = {name: meaning.inputs[name]["unit"] for name in names}
         changes, self.last = list(self._changes(entry)), entry
@@ -158,6 +159,9 @@ class Decoder:
             return f"held safe by {', '.join(faulty) or 'a missing value'}"
         if is_on:
             return output["when"] if holds else "its latch or a timer"
+        last = self.last
+        if last and (last.kind in _SAFE_KINDS or last.want >> SECOND_HALF + number & 1):
+            return "it is no longer held safe"
         has, causes = output["has"], []
         if "latch" in has and not (holds and "max_on_ms" in has):
             causes.append("its latch was reset")

@@ -1,6 +1,7 @@
 """Where a broker is, and how to log in to it."""
 
 import os
+import socket
 import ssl
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -70,6 +71,7 @@ class Broker:
             password: Any = self.password and os.fsencode(self.password)
             client.username_pw_set(self.username, password)
         client.reconnect_delay_set(1, 8)
+        client.on_socket_open = _send_at_once
         return client
 
     def problem(self) -> str:
@@ -93,3 +95,8 @@ class Broker:
         if answers[0] in ("Bad user name or password", "Not authorized"):
             raise UserError(f"{self} refused the login; check --username and the password")
         return str(answers[0]) if answers[0].is_failure else ""
+
+
+def _send_at_once(_client: Client, _data: Any, own: Any) -> None:
+    """Or a state would wait for the broker to acknowledge the event before it."""
+    own.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)

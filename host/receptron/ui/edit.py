@@ -41,7 +41,9 @@ def build(workspace: Workspace, _go_to: Callable[[str], object]) -> Callable[[],
             button("Drop mine, and load the file", lambda: project.open(project.path.name))
     with ui.element("div").classes("halves"):
         with card("The config", "Ctrl-S saves. Escape and then Tab leaves the editor."):
-            editor = ui.codemirror(project.text, language="TOML", line_wrapping=True)
+            editor = ui.codemirror(
+                project.text, language="TOML", theme="githubLight", line_wrapping=True
+            )
             named(editor, "The config").classes("editor").on_value_change(typed)
             editor.map_key("Mod-s", reporting(project.save))
             save = button("Save", project.save)

@@ -38,18 +38,19 @@ def build(workspace: Workspace) -> None:
 
     def tick() -> None:
         view, board = station.view, station.title
+        is_stopped = view.state == "stopped" and view.words != ""
         file.text = project.path.name * bool(project.text) + " (not saved)" * (not project.is_saved)
         state.text = {
             "none": "No board",
             "away": "Not connected",
-            "stopped": "Stopped",
+            "stopped": "Stopped" if is_stopped else "No config on the board",
             "busy": f"{view.words}…",
             "live": f"Live on {board}",
         }[view.state]
-        _set_classes(state, f"state {view.state}")
+        _set_classes(state, "state " + view.state * (is_stopped or view.state != "stopped"))
         banner.text = {
             "away": f"{_AWAY} ({view.words})",
-            "stopped": f"Nothing runs on {board}: {view.words}." * bool(station.program),
+            "stopped": f"Nothing runs on {board}: {view.words}." * is_stopped,
         }.get(view.state, "")
         banner.visible = bool(banner.text)
         push.enabled = bool(project.text) and view.state in ("live", "stopped")

@@ -11,6 +11,8 @@ from nicegui import ui
 
 from ..errors import UserError
 
+_TOAST: dict[str, Any] = {"position": "bottom-right", "classes": "lines"}
+
 Element = TypeVar("Element", bound=ui.element)
 
 
@@ -61,16 +63,12 @@ def reporting(action: Callable[[], Any]) -> Callable[[], Awaitable[None]]:
         except (UserError, OSError) as error:
             with client:
                 ui.notify(
-                    str(error),
-                    type="negative",
-                    multi_line=True,
-                    close_button="Close",
-                    timeout=20_000,
+                    str(error), type="negative", close_button="Close", timeout=20_000, **_TOAST
                 )
         else:
             with client:
                 if isinstance(result, str) and result:
-                    ui.notify(result, multi_line=True, classes="lines")
+                    ui.notify(result, timeout=2000 + 50 * len(result), **_TOAST)
 
     return run
 

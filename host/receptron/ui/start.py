@@ -200,7 +200,7 @@ def _form(begin: Callable[[str, str], None]) -> None:
     rows = Redrawn(lambda: (len(inputs), len(outputs)), fill)
     rows()
     ui.label(
-        "If you will train it, leave the outputs until then. A closed switch is below."
+        "To train it, leave the outputs until later. A closed switch to GND reads as below."
     ).classes("hint")
     create = reporting(lambda: begin(form.config_text(rate.value, inputs, outputs), "project"))
     ui.button("Create the config", on_click=create).props("no-caps unelevated")

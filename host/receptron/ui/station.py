@@ -191,7 +191,9 @@ class Station:
             program = self._glancer.program
             if not program:
                 if self._view.state != "stopped":
-                    self._view = View("stopped", device.status()["problem"])
+                    status = device.status()
+                    has_config = status["problem_code"] != "no-config"
+                    self._view = View("stopped", status["problem"] * has_config)
                 return
             if program is not self.program:
                 self._take_up(program)
@@ -208,8 +210,6 @@ class Station:
         self._columns = [*board_columns(plan), *feature_columns(plan)]
         self._columns += [f"{name}.count" for name in self._counters]
         self.program, self._view = program, replace(self._view, moment=None)
-        if self.signals:
-            self.signals.suit(plan)
 
     def _peek(self, device: Device, plan: Plan) -> None:
         moment = from_trace(plan, "", device.peek(self._watched, self._columns))

@@ -71,7 +71,7 @@ class LiveTrace:
             # Quasar's steps count from its least value.
             ends = {"min": float(np.floor(least / step) * step), "max": most}
             handle = ui.slider(**ends, step=float(f"{step:g}"), value=edge.value)  # type: ignore[arg-type]
-            handle.props("vertical reverse label-always switch-label-side thumb-size=22px")
+            handle.props("vertical reverse label-always thumb-size=22px")
             named(
                 handle, f"{edge.unit}: {('low', 'high')[int(edge.path[-1])]} edge of {edge.input}"
             )

@@ -9,6 +9,7 @@ from nicegui import ui
 from receptron_fw.layout import MISSING
 
 from ..compiler import WordMap
+from ..config.edges import receptron_edges
 from ..control import latches, settings
 from ..devices.client import Device
 from ..errors import UserError
@@ -82,7 +83,8 @@ def _chip(label: ui.label, text: str, kind: str) -> None:
 def _inputs(workspace: Workspace, program: WordMap) -> Update:
     plan, station = program.plan, workspace.station
     rows, drawn_s, edges_text = {}, 0.0, ""
-    with card("Inputs", f"The last {TRACE_S} seconds. Drag a handle to move that edge, then push."):
+    advice = " Drag a handle to move that edge, then push." * bool(receptron_edges(plan.config))
+    with card("Inputs", f"The last {TRACE_S} seconds.{advice}"):
         for name, entry in plan.config.inputs.items():
             with line().classes("spread"):
                 ui.label(name).classes("name")
@@ -143,7 +145,7 @@ def _decisions(station: Station, program: WordMap) -> Update:
             word = answer(moment, name) if moment else _NO_VALUE
             _chip(state, word, "off" if word in ("off", "unknown", _NO_VALUE) else "on")
             pin.text = pin_level(moment, outputs[name]) if moment and name in outputs else ""
-            why.text = "\n".join(view.reasons.get(name, ()))
+            why.text = "\n".join(view.reasons.get(name, ())).split(": ", 1)[-1]
             if reset:
                 reset.visible = bool(moment and moment.timers[name].latched)
 

@@ -6,8 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from receptron_fw.layout import MISSING
+from receptron_fw.layout import MAX_STORED_BYTES, MISSING
 
+from ...compiler.fastest import plan_for
+from ...compiler.stored import Stored
+from ...config import parse
 from ...errors import UserError
 from ...frames import Framer
 from ...plan import Input, Plan
@@ -39,7 +42,7 @@ class Signals:
         self.path: Path | None = None
         self._hardware, self._generator = hardware, np.random.default_rng(0)
         self._plan: Plan | None = None
-        self._engine = hardware.engine
+        self._engine: object = None
         self._file: dict[str, Frames] = {}
         self._rows: deque[list[int]] = deque()
         self._frame = 0
@@ -57,9 +60,11 @@ class Signals:
             usual = round(usual)
         return min(max(self.levels.get(input_.name, usual), least), most)
 
-    def suit(self, plan: Plan) -> None:
-        """Call it whenever the board has started a config."""
-        self._plan, self._engine, self._framer = plan, self._hardware.engine, Framer(plan)
+    def _suit_config(self) -> None:
+        """From its first frame, or a latch could trip on 0 V."""
+        text = Stored(self._hardware.read_store(0, MAX_STORED_BYTES) or b"").text
+        self._plan = plan = plan_for(parse(text))
+        self._engine, self._framer = self._hardware.engine, Framer(plan)
         self._rows.clear()
         try:
             self.play(self.path)
@@ -81,9 +86,10 @@ class Signals:
         self.path, self._file = path, file
 
     def _apply(self) -> None:
-        hardware, plan = self._hardware, self._plan
-        if not plan or not hardware.engine or hardware.engine is not self._engine:
-            return
+        if (hardware := self._hardware).engine is not self._engine:
+            self._suit_config()
+        plan = self._plan
+        assert plan and hardware.engine
         if not self._rows:
             self._rows.extend(self._block(plan).tolist())
         for slot, code in enumerate(self._rows.popleft()):
