@@ -23,6 +23,7 @@ _TOOLS = (
 
 class Controller:
     is_restarted = False  # by a command
+    is_short_of_stack = False  # beside a user's program that is many calls deep
 
     def __init__(self, hardware: "Hardware", attended: bool) -> None:
         self.hardware = hardware

@@ -51,11 +51,14 @@ def run(
 
 
 def _log_setup(control: "Controller") -> "Any":
-    # None if there is no memory for it, since control matters more.
+    # None if the config has no log, or there is no memory for one: control matters more.
     try:
-        from .log_setup import attacher
+        note = store.File(control.hardware.read_store).first_note("log")
+        if not note:
+            return None
+        from .log_setup import attach
 
-        return attacher(control)
+        return lambda engine, is_pushed: attach(control, engine, note, is_pushed)
     except MemoryError:
         return None
 

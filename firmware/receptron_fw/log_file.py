@@ -75,7 +75,7 @@ class LogFile:
 
     def save(self, is_pushing: bool) -> None:
         if not is_pushing:
-            if self._credit_ms < EARNING_MS:
+            if self._credit_ms < EARNING_MS or self._log.control.is_short_of_stack:
                 return
             self._credit_ms -= EARNING_MS
         self._unsaved_ms = 0

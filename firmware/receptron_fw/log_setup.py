@@ -19,12 +19,10 @@ from .layout import (
     Word,
 )
 from .program import check
-from .store import File
 from .viper import Memory, signed, zeros
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
     from .controller import Controller
@@ -47,19 +45,13 @@ def _new_log(control: "Controller", engine: "Engine", note: "Any") -> Log:
     return log
 
 
-def attacher(control: "Controller") -> "Callable[[Engine, bool], bool]":
-    # Its result gives the stored config's engine a log, and returns whether it has one.
-    note = File(control.hardware.read_store).first_note("log")
-
-    def attach(engine: "Engine", is_pushed: bool) -> bool:
-        try:
-            if note:
-                _attach(control, engine, note, is_pushed)
-        except MemoryError:
-            return False
-        return bool(note)
-
-    return attach
+def attach(control: "Controller", engine: "Engine", note: "Any", is_pushed: bool) -> bool:
+    # Returns whether there was the memory.
+    try:
+        _attach(control, engine, note, is_pushed)
+    except MemoryError:
+        return False
+    return True
 
 
 def _attach(control: "Controller", engine: "Engine", note: "Any", is_pushed: bool) -> None:

@@ -37,7 +37,6 @@ class Server:
         self._unused_ms = 0
         self.teacher: Teacher | None = None
         self._unsupervised_ms = 0
-        self.is_short_of_stack = False
 
     def poll(self, wait_ms: int = _SUPERVISE_MS) -> None:
         # One turn of the main loop. Running short of memory must not end it, and stop control.
@@ -59,7 +58,9 @@ class Server:
                 self.control.supervise()
                 self.control.counters()
                 engine = self.control.engine
-                if (self.teacher or (engine and engine.buttons)) and not self.is_short_of_stack:
+                if (
+                    self.teacher or (engine and engine.buttons)
+                ) and not self.control.is_short_of_stack:
                     self.teaching().tick(elapsed_ms)
                 if self._commands:
                     self._commands.send_samples(elapsed_ms)
@@ -115,7 +116,7 @@ class Server:
                 raise refusal(
                     "outdated", "the firmware does not know that command; run `receptron flash`"
                 )
-            if self.is_short_of_stack and verb in _NEED_STACK.split(", "):
+            if self.control.is_short_of_stack and verb in _NEED_STACK.split(", "):
                 raise Refused(
                     "the board's own program is too many calls deep to leave room for that"
                 )

@@ -138,7 +138,7 @@ class Turns:
         # A request needs much of the stack, and fails if it runs out. So a turn
         # waits for the program to return from its deeper calls, and failing that does less.
         used_bytes = micropython.stack_use()
-        self._server.is_short_of_stack = is_short = used_bytes > _ROOMY_STACK_BYTES
+        self._server.control.is_short_of_stack = is_short = used_bytes > _ROOMY_STACK_BYTES
         self._put_off = self._put_off + 1 if is_short else 0
         return not is_short or (self._put_off > _MOST_PUT_OFF and used_bytes <= _MOST_STACK_BYTES)
 

@@ -7,12 +7,11 @@ from ..arguments import checks_types
 from ..config import Config
 from ..errors import UserError
 from ..playback.buffers import load_buffers
-from ..quantise import MAX_BOXES
 from ..readings.waves import are_waves
 from .arrays import one_thread
 from .dataset import from_columns, from_config
 from .normal import NormalFit, fit_normal_rows
-from .recordings import check_class_count, check_name, fit_recordings, name_for
+from .recordings import check_class_count, check_name, check_options, fit_recordings, name_for
 from .result import Fit
 from .selection import DEFAULT_BOXES
 from .waves.classes import fit_classes
@@ -54,13 +53,11 @@ def fit(
         option, other = "--rules" if rules else "--spiking", "--normal" if normal else "a waveform"
         advice = "remove it" + ", or give --config with measures of your own" * (not normal)
         raise UserError(f"{option} does not go with {other}; {advice}")
-    if not 0 <= max_boxes <= MAX_BOXES:
-        raise UserError(f"the number of boxes is from {int(rules)} to {MAX_BOXES}, not {max_boxes}")
-
+    check_options(config, columns, max_boxes, rules)
     if (columns or channels) and are_waves(sources):
         raise UserError("--columns and --channels are for tables; remove them for WAV files")
-    if columns and (config or channels):
-        raise UserError(f"--columns does not go with {'--config' if config else '--channels'}")
+    if columns and channels:
+        raise UserError("--columns does not go with --channels")
 
     unlabelled = "normal" * normal
     if is_waveform:
@@ -89,8 +86,17 @@ def fit(
             what = "all the rows" if done == total - 1 else f"with block {done + 1} held out"
             progress(f"[{done + 1}/{total}] Fitting {what}")
 
-    options = {"max_boxes": max_boxes, "rules": rules, "spiking": spiking, "progress": count_fits}
-    return fit_recordings(sources, label, config=config, name=name, columns=columns, **options)  # type: ignore[arg-type]
+    return fit_recordings(
+        sources,
+        label,
+        config=config,
+        name=name,
+        max_boxes=max_boxes,
+        rules=rules,
+        spiking=spiking,
+        columns=columns,
+        progress=count_fits,
+    )
 
 
 def _has_own_measures(config: Config) -> bool:

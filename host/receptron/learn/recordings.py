@@ -41,12 +41,9 @@ def fit_recordings(
     progress: Progress = lambda done, total: None,
 ) -> Fit:
     """Fit a classifier or a network, as a new config or as part of `config`. It writes no file."""
-    if config and columns:
-        raise UserError("with --config its inputs choose the columns; remove --columns")
+    check_options(config, columns, max_boxes, rules)
     if spiking and (rules or max_boxes != DEFAULT_BOXES):
         raise UserError("a spiking network has no boxes or rules; remove --boxes and --rules")
-    if not int(rules) <= max_boxes <= MAX_BOXES:
-        raise UserError(f"the number of boxes is from {int(rules)} to {MAX_BOXES}, not {max_boxes}")
     name = name or name_for(label or "label")
     data = (
         from_config(sources, label, config)
@@ -94,6 +91,15 @@ def fit_recordings(
         confusion=confusion,
         method=method,
     )
+
+
+def check_options(
+    config: Config | None, columns: Sequence[str], max_boxes: int, rules: bool
+) -> None:
+    if config and columns:
+        raise UserError("with --config its inputs choose the columns; remove --columns")
+    if not int(rules) <= max_boxes <= MAX_BOXES:
+        raise UserError(f"the number of boxes is from {int(rules)} to {MAX_BOXES}, not {max_boxes}")
 
 
 def name_for(label: str) -> str:
