@@ -105,6 +105,7 @@ class Controller:
         facts["problem_code"] = self._problem_code if self.problem else ""
         facts.update(self.counters())
         if self.engine:
+            facts["has_settings"] = self.engine.has_settings
             facts["late_spectra"] = self.engine.words[Word.LATE_JOBS]
         for service in self.services.values():
             facts.update(service.facts())

@@ -42,6 +42,7 @@ class Engine:
     steps: "Steps"  # the stages, then the kernel
     jobs: "Steps"  # those of them that a lower interrupt may do ahead of time
     trips: "Keeper | None" = None
+    has_settings = False
     sensors: "Sequence[Any]" = ()  # their notes
     kernel_names: "list[str]"  # the modules of its one or two
     modules: "list[Any]"  # that those are in

@@ -30,6 +30,7 @@ def run(
         if engine.sampling.header[Header.HAS_SETTINGS]:
             from . import settings
 
+            engine.has_settings = True
             settings.apply(control, engine)
         attach_log = _log_setup(control)  # now, so that the pins are safe for less long
         control.stop("")

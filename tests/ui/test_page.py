@@ -89,9 +89,18 @@ def test_from_an_empty_folder_to_a_fitted_classifier_on_a_pin(visit):
     user.sees("GPIO 15 high")
     user.slide("light, V", 0.25)
     user.reads("gpio15", "off")
-    user.sees("gpio15 off: `state.bright` is false")
+    user.sees("gpio15 off: state.bright is false")
     user.shoot("watch")
     assert load(visit.folder / "project.toml").outputs[0].pin == 15
+
+    user.tab("Train")
+    user.choose("What they hold", "Only what is normal, to notice the rest")
+    user.press("Train")
+    user.sees("removes the output gpio15")
+    user.tab("Collect")
+    user.press("Delete dark.1.csv")
+    user.tab("Train")
+    expect(user.page.get_by_text("The result")).to_have_count(0)
 
 
 def test_dragging_editing_and_a_file_that_changes_on_disk(visit):
@@ -151,6 +160,14 @@ def test_sound_dropped_files_a_capture_and_a_narrow_window(visit, tmp_path):
     soundfile.write(tmp_path / "hum_3.wav", 0.4 * np.sin(np.arange(8000) * np.pi / 4), 8000)
     user.page.locator("input[type=file]").set_input_files(tmp_path / "hum_3.wav")
     user.sees("hum.1.wav")
+    for name, text, news in (
+        ("text.wav", "no sound", "text.wav"),
+        ("log.csv", "acceleration,label\n1,a\n2,b\n", "as labelled.1.csv, with a, b"),
+    ):
+        (tmp_path / name).write_text(text)
+        user.page.locator("input[type=file]").set_input_files(tmp_path / name)
+        user.sees(news)
+    assert not [*visit.folder.glob("recordings/text*")]
     user.fill("Class", "../up")
     user.press("Record")
     user.sees("a name of letters and digits")
@@ -192,6 +209,16 @@ def test_teaching_settings_and_an_unplugged_board(visit, tmp_path):
     board.hardware.codes[0] = 500
     plugged.plug_in()
     user.reads("x", "500")
+
+    user.page.get_by_role("button", name="Push").click()
+    user.sees("It will drive these pins")
+    plugged.unplug()
+    plugged.board = LiveVirtualBoard()
+    plugged.plug_in()
+    user.sees("No config on the board")
+    user.press("Push")
+    user.sees("This is another board")
+    assert not plugged.board.hardware.pins
     user.server.kill()
     expect(user.page.get_by_label("x now")).to_be_hidden()
 

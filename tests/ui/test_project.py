@@ -64,8 +64,9 @@ def test_an_error_is_put_at_its_line(more, line):
 
 def test_the_form_makes_the_config_that_it_says():
     inputs = [InputRow("t", 26, -10, 90, 'a"\n[b'), InputRow("door", 2)]
-    outputs = [OutputRow("heat", 15, "t", "below", 20), OutputRow("lamp", 14, "door", "above")]
+    outputs = [OutputRow("heat", 15, 0, "below", 20), OutputRow("lamp", 14, 1, "above")]
     plan = loads(config_text(100, inputs, outputs))
     found = decide(plan, {"t": [19, 20.5, 22], "door": [0, 1, 0]}, hold_ms=100)
     assert (found["heat"].tolist(), found["lamp"].tolist()) == ([1, 1, 0], [0, 1, 0])
+    assert plan.inputs["door"].pull == "up"  # or an open switch would read as closed
     assert plan.inputs["t"].unit == 'a"\n[b'

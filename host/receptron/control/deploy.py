@@ -61,7 +61,8 @@ def push_program(
     program: Program, device: Device, discard_taught: bool = False, discard_settings: bool = False
 ) -> Pushed:
     plan, taught = program.plan, program.plan.taught
-    remarks = _judge(program, board_name := device.status()["board"])
+    status = device.status()
+    remarks = _judge(program, board_name := status["board"])
     # Other boards import their drivers themselves.
     bundle = drivers.bundle(plan) if driver_modules(plan) and board_name in boards.names() else b""
     stored = device.stored() if not discard_taught and device.may_have_taught() else None
@@ -74,7 +75,8 @@ def push_program(
             ) from None
         taught = carry_over(old, on_board, plan)
     device.require_layout()
-    saved = {} if discard_settings else device.settings()
+    may_have_settings = plan.config.settings or status.get("has_settings", True)
+    saved = device.settings() if may_have_settings and not discard_settings else {}
     kept = settings.carry_over(saved, _old_config(device), plan) if saved else {}
     values = notes.stated_values(plan) | kept
     try:

@@ -88,11 +88,13 @@ def _boxes(rows: Floats, most: int) -> Floats:
     """The corners of boxes around the rows. The widest is cut in two until there are enough."""
     groups = [rows]
     while len(groups) < min(most, len(rows) // _ROWS_PER_BOX):
-        sizes = [own.var(axis=0).max() * len(own) * (len(own) >= _ROWS_PER_BOX) for own in groups]
+        # Taking off a row makes the variance of equal rows exactly 0.
+        spreads = [(own - own[0]).var(axis=0) * (len(own) >= _ROWS_PER_BOX) for own in groups]
+        sizes = [spread.max() * len(own) for spread, own in zip(spreads, groups, strict=True)]
         if not max(sizes):
             break
-        widest = groups.pop(int(np.argmax(sizes)))
-        values = widest[:, widest.var(axis=0).argmax()]
+        widest = groups.pop(number := int(np.argmax(sizes)))
+        values = widest[:, spreads[number].argmax()]
         groups += [widest[values <= values.mean()], widest[values > values.mean()]]
     # A stray row must not stretch its box.
     return np.array([np.quantile(own, [0.002, 0.998], axis=0, method="nearest") for own in groups])

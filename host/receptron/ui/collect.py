@@ -11,16 +11,19 @@ import numpy as np
 from nicegui import ui
 from nicegui.events import UploadEventArguments
 
+from ..config.schema import MAX_CLASSES
 from ..control import deploy
 from ..devices.client import Device
 from ..errors import UserError
 from ..observe import record
 from ..observe.clips import record_waves
 from ..observe.following import Follower
-from ..observe.rows import RecordingFile, checked_label
+from ..observe.rows import RecordingFile
 from ..plan import Plan
 from ..playback.recording import recording
+from ..readings.labelled import load_labelled
 from ..readings.labels import file_labels
+from ..readings.waves import is_wave, wave_facts
 from . import drawing
 from .parts import Redrawn, button, card, field, line, named, plot, reporting
 from .project import KINDS, RECORDINGS, label_of
@@ -31,6 +34,7 @@ _MOST_SECONDS = 60
 _MOST_UPLOAD_MB = 200
 _WAVE_FROM_HZ = 2000
 _PREVIEW_PARTS = 16
+_LABELLED = "labelled"  # the name of files that have a column of labels
 _LIST_S = 0.3
 
 
@@ -42,20 +46,28 @@ def build(workspace: Workspace, go_to: Callable[[str], object]) -> Callable[[], 
         if not (seconds.value and 0 < seconds.value <= _MOST_SECONDS):
             raise UserError(f"A clip lasts up to {_MOST_SECONDS} seconds")
         plan = station.program and station.program.plan
-        is_wave = plan and has_wave(plan) and plan.timing.rate_hz >= _WAVE_FROM_HZ
-        path = project.new_clip(name := label.value or "", ".wav" if is_wave else ".csv")
-        return station.ask(
-            f"Recording {checked_label(name)}", partial(_record, path, seconds.value)
-        )
+        as_wave = plan and has_wave(plan) and plan.timing.rate_hz >= _WAVE_FROM_HZ
+        path = project.new_clip(name := label.value or "", ".wav" if as_wave else ".csv")
+        # The files of one fit all have a column of labels, or none has.
+        column = name if any(label_of(clip) == _LABELLED for clip in clips) else None
+        return station.ask(f"Recording {name}", partial(_record, path, seconds.value, column))
 
     async def add(upload: UploadEventArguments) -> None:
-        async def save() -> None:
+        async def save() -> str:
             name = Path(upload.file.name)
-            if name.suffix.lower() not in KINDS:
+            if (suffix := name.suffix.lower()) not in KINDS:
                 raise UserError(f"{name} is not a CSV or WAV file")
-            path = project.new_clip(label.value or file_labels([name])[0], name.suffix.lower())
+            path = project.new_clip(dropped_label.value or file_labels([name])[0], suffix)
             path.touch()  # so that the next file of this drop gets another number
-            await upload.file.save(path)
+            try:
+                await upload.file.save(path)
+                labels = await asyncio.to_thread(_labels, path)
+            except UserError as error:
+                path.unlink()
+                raise UserError(str(error).replace(str(path), name.name)) from None
+            if labels != [label_of(path)]:
+                path = path.rename(project.new_clip(_LABELLED, suffix))
+            return f"Added {name} as {path.name}, with {', '.join(labels[:MAX_CLASSES])}"
 
         await reporting(save)()
 
@@ -67,8 +79,10 @@ def build(workspace: Workspace, go_to: Callable[[str], object]) -> Callable[[], 
             seconds = field(ui.number("Seconds", value=2), "small")
             go = button("Record", start_recording, is_main=True)
         waiting = ui.label("To record, push a config to a board first.").classes("hint")
+    with card("Or add files"):
+        dropped_label = field(ui.input("Their class, if their names do not say it"), "widest")
         drop = ui.upload(
-            label="Or drop CSV or WAV files here. They get the class above, or else their name.",
+            label="Drop CSV or WAV files here",
             multiple=True,
             auto_upload=True,
             max_file_size=_MOST_UPLOAD_MB << 20,
@@ -91,7 +105,7 @@ def build(workspace: Workspace, go_to: Callable[[str], object]) -> Callable[[], 
                     delete = button("Delete", partial(project.delete, clip))
                     named(delete, f"Delete {clip.name}").props("flat dense")
         with line():
-            if len({*map(label_of, clips)}) > 1:
+            if clips:
                 button("Next: train", partial(go_to, "Train"), is_main=True)
             if project.last_deleted:
                 button(f"Undo deleting {project.last_deleted}", project.undo_delete)
@@ -109,7 +123,15 @@ def build(workspace: Workspace, go_to: Callable[[str], object]) -> Callable[[], 
     return update
 
 
-def _record(path: Path, seconds: float, device: Device) -> str:
+def _labels(clip: Path) -> list[str]:
+    """Refuses a file that cannot be read."""
+    if is_wave(clip):
+        wave_facts(clip)
+        return [label_of(clip)]
+    return sorted({*map(str, load_labelled([clip], None).labels)})
+
+
+def _record(path: Path, seconds: float, label: str | None, device: Device) -> str:
     if path.suffix == ".wav":
         names: list[str] = []
         program = deploy.running(device)
@@ -119,7 +141,7 @@ def _record(path: Path, seconds: float, device: Device) -> str:
         return f"Recorded {', '.join(names)}"
     follower = Follower(lambda: device, record.recorded_columns, duration_s=seconds, wait_s=0)
     tally, notes = record.RowTally(), list[str]()
-    record.record(follower, RecordingFile(path, "new"), None, tally, notes.append)
+    record.record(follower, RecordingFile(path, "new"), label, tally, notes.append)
     notes += [f"{name} had a fault in {count:,} rows" for name, count in tally.faults.items()]
     return "\n".join([f"Recorded {path.name}", *notes])
 

@@ -14,13 +14,6 @@ from .workspace import Workspace, check
 _PAUSE_S = 0.3  # in the typing, before it is checked
 
 
-def follow_disk(workspace: Workspace) -> bool:
-    """Whether the file has changed under unsaved edits."""
-    with suppress(UserError, OSError):  # another editor may be half way through saving it
-        return workspace.project.has_conflict()
-    return False
-
-
 def build(workspace: Workspace, _go_to: Callable[[str], object]) -> Callable[[], None]:
     project = workspace.project
     typed_s, checked_text = 0.0, None
@@ -72,7 +65,8 @@ def build(workspace: Workspace, _go_to: Callable[[str], object]) -> Callable[[],
     ui.timer(0.1, check_text)
 
     def update() -> None:
-        conflict.visible = not project.is_saved and follow_disk(workspace)
+        with suppress(UserError, OSError):  # the page's banner says what is wrong with the file
+            conflict.visible = not project.is_saved and project.has_conflict()
         save.enabled = not project.is_saved
         if editor.value != project.text:
             editor.value = project.text

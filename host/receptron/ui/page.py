@@ -4,12 +4,12 @@ from pathlib import Path
 
 from nicegui import ui
 
+from ..errors import UserError
 from . import collect, edit, pretend, pushing, start, train, watch
 from .parts import button
 from .workspace import Workspace
 
 _TICK_S = 0.05
-_AWAY = "The board is unplugged or not answering. The page carries on when it is back."
 _STYLE = Path(__file__).with_name("style.css")
 _TABS = {"Start": start, "Watch": watch, "Collect": collect, "Train": train, "Edit": edit}
 
@@ -36,6 +36,16 @@ def build(workspace: Workspace) -> None:
                     updates[name] = module.build(workspace, tabs.set_value)
         update_signals = pretend.build(workspace)
 
+    disk_problem = ""
+
+    def follow_disk() -> None:
+        nonlocal disk_problem
+        try:
+            project.has_conflict()
+            disk_problem = ""
+        except (UserError, OSError) as error:
+            disk_problem = str(error)
+
     def tick() -> None:
         view, board = station.view, station.title
         is_stopped = view.state == "stopped" and view.words != ""
@@ -49,9 +59,10 @@ def build(workspace: Workspace) -> None:
         }[view.state]
         _set_classes(state, "state " + view.state * (is_stopped or view.state != "stopped"))
         banner.text = {
-            "away": f"{_AWAY} ({view.words})",
+            "away": view.words,
             "stopped": f"Nothing runs on {board}: {view.words}." * is_stopped,
         }.get(view.state, "")
+        banner.text = banner.text or disk_problem
         banner.visible = bool(banner.text)
         push.enabled = bool(project.text) and view.state in ("live", "stopped")
         push.text = "Push changes…" if workspace.is_board_behind and station.program else "Push…"
@@ -59,7 +70,7 @@ def build(workspace: Workspace) -> None:
         update_signals(tabs.value not in ("Start", "Edit"))
 
     ui.timer(_TICK_S, tick)
-    ui.timer(1, lambda: edit.follow_disk(workspace))
+    ui.timer(1, follow_disk)
 
 
 def _set_classes(element: ui.element, classes: str) -> None:

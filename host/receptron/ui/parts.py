@@ -90,3 +90,18 @@ class Redrawn:
             self._shown = key
             with self.box.clear():
                 self._fill()
+
+
+async def agrees(title: str, lines: list[str], notes: list[str], verb: str) -> bool:
+    with ui.context.client.content, ui.dialog() as dialog, card(title) as box:
+        box.classes("dialog")
+        for text in lines:
+            ui.label(text)
+        for text in notes:
+            ui.label(text).classes("note")
+        with line():
+            button(verb, lambda: dialog.submit(True), is_main=True)
+            button("Cancel", dialog.close).props("autofocus")
+    answer = await dialog
+    dialog.delete()
+    return bool(answer)

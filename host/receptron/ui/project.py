@@ -7,6 +7,7 @@ from pathlib import Path
 from ..config import read_text
 from ..errors import UserError
 from ..files import replace_file
+from ..readings.labels import clean_label
 
 RECORDINGS = "recordings"
 KINDS = (".csv", ".wav")
@@ -44,8 +45,12 @@ class Project:
         return [path.name for path in self._files("*.toml") if path.name not in _NOT_CONFIGS]
 
     @property
+    def has_edits(self) -> bool:
+        return self.text != self._saved
+
+    @property
     def is_saved(self) -> bool:
-        return self.text == self._saved
+        return not self.has_edits and (not self.text or self.path.exists())
 
     def _on_disk(self) -> bytes | None:
         return self.path.read_bytes() if self._inside(self.path.name).exists() else None
@@ -66,7 +71,7 @@ class Project:
     def save(self) -> None:
         if self.has_conflict():
             raise UserError(f"{self.path.name} has changed on disk; see the Edit tab")
-        if not self.is_saved or (self.text and not self.path.exists()):
+        if not self.is_saved:
             replace_file(self.path, data := self.text.replace("\n", self._line_end).encode())
             self._known, self._saved = data, self.text
 
@@ -87,6 +92,8 @@ class Project:
         """A free name, in the form from which `fit` takes the label."""
         if not re.fullmatch(r"[^\W_][\w -]{0,39}", label := label.strip()):
             raise UserError("Give the class a name of letters and digits, such as idle")
+        if not clean_label(label):
+            raise UserError(f"'{label}' would be read as no class at all; choose another name")
         self._inside(RECORDINGS).mkdir(exist_ok=True)
         names = (f"{label}.{number}{suffix}" for number in itertools.count(1))
         return next(path for name in names if not (path := self._inside(RECORDINGS, name)).exists())

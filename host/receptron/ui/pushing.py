@@ -3,35 +3,20 @@
 import asyncio
 import re
 
-from nicegui import ui
-
 from ..compiler import Program
 from ..control import deploy
 from ..devices.client import Device
 from ..errors import DeviceError, UserError
 from ..explain.describe import broken_wire_lines, output_in_words
-from .parts import button, card, line
+from .parts import agrees
 from .workspace import Workspace
 
 _DISCARDS = {"--discard-taught": "its lessons", "--discard-settings": "its settings"}
 
 
-async def _agrees(title: str, lines: list[str], notes: list[str], verb: str) -> bool:
-    with ui.context.client.content, ui.dialog() as dialog, card(title) as box:
-        box.classes("dialog")
-        for text in lines:
-            ui.label(text)
-        for text in notes:
-            ui.label(text).classes("note")
-        with line():
-            button(verb, lambda: dialog.submit(True), is_main=True)
-            button("Cancel", dialog.close).props("autofocus")
-    answer = await dialog
-    dialog.delete()
-    return bool(answer)
-
-
-def _push(program: Program, discards: set[str], device: Device) -> str:
+def _push(program: Program, board_id: str, discards: set[str], device: Device) -> str:
+    if device.request("id") != board_id:
+        raise UserError("This is another board than the one that you were asked about; push again")
     pushed = deploy.push_program(program, device, *(option in discards for option in _DISCARDS))
     problems = deploy.sensor_problems(device, program.plan)
     notes = [*pushed.notes, *(f"The sensor {n} has a fault: {p}" for n, p in problems.items())]
@@ -41,7 +26,7 @@ def _push(program: Program, discards: set[str], device: Device) -> str:
 async def confirm(workspace: Workspace) -> str:
     project, station = workspace.project, workspace.station
     project.save()
-    found, port = await asyncio.to_thread(workspace.checked), station.name
+    found, board_id = await asyncio.to_thread(workspace.checked), station.board_id
     if not (program := found.program):
         raise UserError(f"The config has a mistake, which the Edit tab shows. {found.problem}")
     plan = program.plan
@@ -50,11 +35,12 @@ async def confirm(workspace: Workspace) -> str:
     broken = await asyncio.to_thread(broken_wire_lines, plan)
     notes = [*found.notes, *(f"A broken wire could leave {text}" for text in broken)]
     title, verb, discards = f"Push {project.path.name} to {station.title}?", "Push", set[str]()
-    while await _agrees(title, lines, notes, verb):
-        if station.name != port:
-            raise UserError("The board has changed meanwhile, so nothing was pushed")
+    while await agrees(title, lines, notes, verb):
+        project.has_conflict()  # takes up any change on disk
+        if project.text != plan.config.text:
+            raise UserError("The config has changed meanwhile, so nothing was pushed; push again")
         try:
-            job = station.ask("Pushing", lambda device: _push(program, discards, device))
+            job = station.ask("Pushing", lambda device: _push(program, board_id, discards, device))
             return str(await asyncio.wrap_future(job))
         except DeviceError as error:
             option = next((own for own in _DISCARDS if own in str(error)), None)

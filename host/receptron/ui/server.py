@@ -1,5 +1,6 @@
 """Serves the page on loopback."""
 
+import logging
 import secrets
 import socket
 import threading
@@ -61,3 +62,6 @@ def serve(
         )
         with suppress(KeyboardInterrupt):
             uvicorn.Server(options).run([listener])
+    if project.has_edits:
+        project.save_as_new(project.text, f"{project.path.stem}-unsaved")
+        logging.getLogger(__name__).warning("your unsaved edits are in %s", project.path.name)

@@ -12,14 +12,12 @@ from ..control.flash import flash
 from ..devices import connect
 from ..devices.serial_port import SerialPort, attached_boards, boot_drives
 from ..errors import UserError
-from ..plan.boards import board
 from ..resources import EXAMPLES
 from . import form
-from .parts import Redrawn, button, card, field, line, reporting
+from .parts import Redrawn, button, card, field, line
 from .workspace import Workspace, check
 
 _SEARCH_S = 1
-_MOST_ROWS = 6
 
 
 def build(workspace: Workspace, go_to: Callable[[str], object]) -> Callable[[], None]:
@@ -71,7 +69,7 @@ def build(workspace: Workspace, go_to: Callable[[str], object]) -> Callable[[], 
         )
         _examples(begin)
         with ui.expansion("Or describe your own wiring").classes("fold"):
-            _form(begin)
+            update_form = form.build(begin)
 
     def update() -> None:
         nonlocal found, searched_s
@@ -80,6 +78,7 @@ def build(workspace: Workspace, go_to: Callable[[str], object]) -> Callable[[], 
             searched_s = time.monotonic()
         boards()
         configs()
+        update_form()
 
     return update
 
@@ -106,7 +105,8 @@ def _boards(
     if station.name == "virtual":
         ui.label("You are using the virtual board. Sliders stand in for its sensors.")
     elif station.name:
-        ui.label(f"You are using {station.name}. A new Pico needs the firmware once.")
+        advice = " A new Pico needs the firmware once." * (station.view.state == "away")
+        ui.label(f"You are using {station.name}.{advice}")
     elif is_in_bootsel:
         ui.label(
             "A Pico is waiting for MicroPython. Copy its .uf2 file from micropython.org to it."
@@ -121,7 +121,7 @@ def _boards(
             state = station.view.state
             job = partial(station.lend_port, "Installing the firmware", install)
             button("Install the firmware", job, is_main=state == "away").enabled = state != "busy"
-            if state in ("away", "stopped"):
+            if state in ("away", "stopped") and station.view.words:
                 button("Run its stored config", partial(station.lend_port, "Starting", restart))
         if station.name != "virtual":
             button(
@@ -143,64 +143,3 @@ def _examples(begin: Callable[[str, str], None]) -> None:
         choice = field(ui.select(titles, label="Example", value="thermostat"), "wide")
         button("Begin from this example", lambda: begin(texts[choice.value], choice.value))
     ui.label().classes("hint").bind_text_from(choice, "value", about)
-
-
-def _form(begin: Callable[[str, str], None]) -> None:
-    inputs, outputs = [form.InputRow("sensor", 26)], list[form.OutputRow]()
-    pins = {pin: f"GPIO {pin}" for pin in board("pico").pins}
-    input_pins = {
-        pin: f"{title}, {'analog' if pin in form.ANALOG_PINS else 'a switch'}"
-        for pin, title in pins.items()
-    }
-
-    def free(choices: list[int]) -> int:
-        return next(p for p in choices if all(p != row.pin for row in (*inputs, *outputs)))  # type: ignore[attr-defined]
-
-    def add_input() -> None:
-        inputs.append(form.InputRow(f"sensor{len(inputs) + 1}", free([*form.ANALOG_PINS, *pins])))
-        rows()
-
-    def add_output() -> None:
-        name = "relay" + str(len(outputs) + 1) * bool(outputs)
-        outputs.append(form.OutputRow(name, free([*range(15, -1, -1)]), inputs[0].name))
-        rows()
-
-    def remove(own: list[form.InputRow] | list[form.OutputRow], number: int) -> None:
-        del own[number]
-        rows()
-
-    def fill() -> None:
-        for number, row in enumerate(inputs):
-            with line():
-                field(ui.input("Input")).bind_value(row, "name")
-                field(ui.select(input_pins, label="Pin"), "wide").bind_value(row, "pin")
-                for part in (
-                    ui.number("0 V means").bind_value(row, "low"),
-                    ui.number("3.3 V means").bind_value(row, "high"),
-                    ui.input("Unit").bind_value(row, "unit"),
-                ):
-                    field(part, "small").bind_visibility_from(
-                        row, "pin", lambda p: p in form.ANALOG_PINS
-                    )
-                if number:
-                    button("Remove", partial(remove, inputs, number)).props("flat")
-        for number, own in enumerate(outputs):
-            with line():
-                field(ui.input("Output")).bind_value(own, "name")
-                field(ui.select(pins, label="Pin"), "small").bind_value(own, "pin")
-                field(ui.input("On while")).bind_value(own, "source")
-                field(ui.select(["above", "below"], label="is"), "small").bind_value(own, "side")
-                field(ui.number("Value"), "small").bind_value(own, "value")
-                button("Remove", partial(remove, outputs, number)).props("flat")
-        with line():
-            button("Add an input", add_input).props("flat").enabled = len(inputs) < _MOST_ROWS
-            button("Add an output", add_output).props("flat").enabled = len(outputs) < _MOST_ROWS
-
-    rate = field(ui.select(form.RATES_HZ, label="What it senses", value=100), "widest")
-    rows = Redrawn(lambda: (len(inputs), len(outputs)), fill)
-    rows()
-    ui.label(
-        "To train it, leave the outputs until later. A closed switch to GND reads as below."
-    ).classes("hint")
-    create = reporting(lambda: begin(form.config_text(rate.value, inputs, outputs), "project"))
-    ui.button("Create the config", on_click=create).props("no-caps unelevated")

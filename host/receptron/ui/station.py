@@ -2,6 +2,7 @@
 
 import logging
 import queue
+import re
 import threading
 import time
 from collections import deque
@@ -19,7 +20,7 @@ from ..compiler import WordMap
 from ..control.events import Event
 from ..control.glancing import Glancer
 from ..devices.client import Device
-from ..devices.link import Refusal
+from ..devices.link import Refusal, Silence
 from ..devices.serial_port import Busy, attached_boards
 from ..devices.shared import SharedBoard
 from ..devices.simulated.signals import Signals
@@ -40,6 +41,8 @@ _RETRY_S = 0.5
 _FRESH_S = 1
 _MOST_EVENTS = 200
 _WAVE_GAP_S, _WAVE_MS, _MOST_WAVE_FRAMES = 0.5, 64, 1024
+_UNPLUGGED = "The board is unplugged. The page carries on when it is back."
+_SILENT = "The board does not answer. If it is new or was stopped, see the Start tab."
 
 State = Literal["none", "away", "stopped", "busy", "live"]
 
@@ -68,7 +71,7 @@ class Station:
         self.wave_wanted_s = self._wave_s = 0.0
         self._view = View("none")
         self._board: SharedBoard | None = None
-        self._board_id, self._glancer = "", Glancer(lambda _: [], has_past=True)
+        self.board_id, self._glancer = "", Glancer(lambda _: [], has_past=True)
         self._jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._is_closing = False
         self._thread = threading.Thread(target=self._run, daemon=True)
@@ -77,7 +80,7 @@ class Station:
     @property
     def view(self) -> View:
         view = self._view
-        return view if time.monotonic() < view.good_until_s else View("away", "It does not answer")
+        return view if time.monotonic() < view.good_until_s else View("away", _SILENT)
 
     @property
     def title(self) -> str:
@@ -92,7 +95,7 @@ class Station:
     def choose(self, name: str) -> Future[None]:
         def switch() -> None:
             self._drop()
-            self.name, self.program, self.signals, self._board_id = name, None, None, ""
+            self.name, self.program, self.signals, self.board_id = name, None, None, ""
             if name == "virtual":
                 self._board = SharedBoard(name, port := LiveVirtualBoard())
                 self.signals = Signals(port.hardware)
@@ -102,7 +105,9 @@ class Station:
     def ask(self, title: str, job: Callable[[Device], Any]) -> Future[Any]:
         def with_device() -> Any:
             if not self._board:
-                raise DeviceError("There is no board; choose one on the Start tab")
+                raise DeviceError(
+                    _UNPLUGGED if self.name else "Choose a board on the Start tab first"
+                )
             with self._board.turn(wait_s=2) as device:
                 return job(device)
 
@@ -143,10 +148,15 @@ class Station:
                 self._glancer.refresh()
                 if time.monotonic() > self._view.good_until_s or self._view.state != "live":
                     self._view = View("busy", "Another program is using the board")
-            except Refusal:  # its config changed between two requests
+            except Refusal as error:  # usually, its config changed between two requests
+                self._view = View("busy", str(error))
                 self._glancer.refresh()
             except UserError as error:
-                self._view = View("away", str(error))
+                is_gone = re.search("there is no port|has gone", str(error))
+                words = (
+                    _SILENT if isinstance(error, Silence) else _UNPLUGGED if is_gone else str(error)
+                )
+                self._view = View("away", words)
                 self._drop()
             except Exception as error:  # old values must not stay, and the next look may work
                 logging.getLogger(__name__).exception("the board could not be shown")
@@ -161,7 +171,7 @@ class Station:
 
     def _connect(self) -> SharedBoard:
         """A board that is plugged in again may be on another port."""
-        others = [name for name in attached_boards() if name != self.name and self._board_id]
+        others = [name for name in attached_boards() if name != self.name and self.board_id]
         problems = []
         for name in [self.name, *others]:
             board = SharedBoard(name)
@@ -169,7 +179,7 @@ class Station:
                 with board.turn() as device:
                     device.require_layout()
                     board_id = device.request("id")
-                if name == self.name or board_id == self._board_id:
+                if name == self.name or board_id == self.board_id:
                     self.name = name
                     return board
             except UserError as error:
@@ -182,9 +192,9 @@ class Station:
         with self._board.turn() as device:
             if (
                 self._view.state in ("away", "busy")
-                and (own := device.request("id")) != self._board_id
+                and (own := device.request("id")) != self.board_id
             ):
-                self._board_id, self._glancer = own, Glancer(lambda _: [], has_past=True)
+                self.board_id, self._glancer = own, Glancer(lambda _: [], has_past=True)
                 self.events.clear()
             glance = self._glancer.glance(device)
             self.events.extend(glance.events)

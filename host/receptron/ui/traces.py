@@ -46,7 +46,7 @@ class LiveTrace:
         with ui.element("div").classes("trace"):
             self._plot = plot()
             for end, place in zip(input_.scale.limits, ("low", "high"), strict=True):
-                ui.label(f"{end:.4g}").classes(f"axis {place}")
+                ui.label(f"{float(f'{end:.4g}'):.10g}").classes(f"axis {place}")
             self._redraw_handles = Redrawn(
                 lambda: [e.path for e in self._edges], self._make_handles
             )

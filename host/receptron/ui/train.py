@@ -14,13 +14,14 @@ from ..devices.client import Device
 from ..errors import UserError
 from ..plan import RuleList
 from ..plan.boards import board
-from .parts import Redrawn, button, card, field, line, named, picture
+from .parts import Redrawn, agrees, button, card, field, line, named, picture
 from .project import label_of
 from .station import Station
 from .training import Trained
 from .workspace import Workspace, check
 
 _NAME = "state"
+_FEW = 30
 _NO_OUTPUT = "No new output"
 _KINDS: dict[str, dict[str, Any]] = {
     "States that last, such as idle and running": {},
@@ -35,7 +36,7 @@ def build(workspace: Workspace, go_to: Callable[[str], object]) -> Callable[[], 
 
     def train() -> None:
         options = {"name": _NAME, **_KINDS[kind.value]}
-        trainer.start(project.text, project.path.name, project.clips(), options)
+        trainer.start(project.text, project.path.name, clips, options)
 
     with card("Train from the recordings"):
         summary = ui.label()
@@ -53,9 +54,9 @@ def build(workspace: Workspace, go_to: Callable[[str], object]) -> Callable[[], 
 
     def update() -> None:
         nonlocal clips, listed_s
-        trainer.poll()
         if time.monotonic() > listed_s + 0.5:
             clips, listed_s = project.clips(), time.monotonic()
+        trainer.poll(clips)
         labels = ", ".join(dict.fromkeys(map(label_of, clips)))
         summary.text = (
             f"Recordings: {len(clips)}, of {labels}." if clips else "There are no recordings yet."
@@ -82,6 +83,8 @@ def _result(workspace: Workspace, trained: Trained | None) -> None:
             _confusion(classes, fit.confusion.tolist())
         else:
             ui.label(fit.report()).classes("lines")
+        if classes and fit.confusion.sum(axis=1).min() < _FEW and fit.counted == "Rows":
+            ui.label("A class has very few readings, so that figure says little.").classes("note")
         for note in fit.notes:
             ui.label(note).classes("note")
         if trained.regions_url:
@@ -95,7 +98,9 @@ def _result(workspace: Workspace, trained: Trained | None) -> None:
             first = _NO_OUTPUT if has_output else [*causes][-1]
             choices = {**causes, _NO_OUTPUT: _NO_OUTPUT}
             cause = field(ui.select(choices, label="Switch a pin on while", value=first), "wide")
-            pin = field(ui.select(pins, label="Pin", value=15 if 15 in pins else max(pins)))
+            pin = field(
+                ui.select(pins, label="Pin", value=min(pins, key=lambda n: (n > 15, abs(n - 15))))
+            )
             pin.bind_visibility_from(cause, "value", lambda value: value != _NO_OUTPUT)
             button("Use this model", lambda: _use(workspace, trained, cause.value, pin.value), True)
 
@@ -114,6 +119,8 @@ def _use(workspace: Workspace, trained: Trained, cause: str, pin: int) -> str:
     project, text = workspace.project, trained.fit.text
     project.has_conflict()  # takes up any change on disk first
     if project.text != trained.base_text:
+        if project.text.startswith(text):
+            return "This model is in the config already"
         raise UserError("The config has changed since this was trained; train again")
     if cause != _NO_OUTPUT:
         text += "\n".join(
@@ -134,9 +141,11 @@ def _teaching(station: Station) -> None:
     def teach(name: str) -> object:
         return station.ask("Teaching", lambda device: str(lessons.teach(device, name)))
 
-    def forget(name: str, device: Device) -> str:
-        device.request("forget", name)
-        return f"Forgot {name}"
+    async def forget(name: str) -> object:
+        is_sure = await agrees(
+            f"Forget every lesson of {name}?", ["That cannot be undone."], [], "Forget"
+        )
+        return is_sure and station.ask("Forgetting", lambda device: device.request("forget", name))
 
     def undo(device: Device) -> str:
         return f"Undid the last lesson of {device.request('undo')[1]}"
@@ -151,7 +160,7 @@ def _teaching(station: Station) -> None:
                     ui.label(label).classes("name")
                     ui.label(f"lessons: {count}").classes("hint")
                     named(button("Teach", partial(teach, name)), f"Teach {label}")
-                    job = partial(station.ask, "Forgetting", partial(forget, name))
+                    job = partial(forget, name)
                     named(button("Forget", job), f"Forget {label}").props("flat").enabled = (
                         count > 0
                     )

@@ -2,6 +2,7 @@
 
 import logging
 import multiprocessing
+import re
 import signal
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -10,7 +11,8 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..errors import UserError
+from ..config import editing, parse
+from ..errors import ConfigError, UserError
 
 if TYPE_CHECKING:
     from ..learn.normal import NormalFit
@@ -29,6 +31,7 @@ class Trainer:
     def __init__(self) -> None:
         self.progress = self.problem = ""
         self.result: Trained | None = None
+        self._clips: Sequence[Path] = ()
         self._process: Any = None
 
     @property
@@ -39,6 +42,7 @@ class Trainer:
         self, text: str, file: str, clips: Sequence[Path], options: Mapping[str, Any]
     ) -> None:
         self.close()
+        self._clips = clips
         context = multiprocessing.get_context("spawn")
         self._news, theirs = context.Pipe(duplex=False)
         arguments = theirs, text, file, clips, options
@@ -47,7 +51,10 @@ class Trainer:
         theirs.close()
         self.progress, self.problem, self.result = "Reading the recordings", "", None
 
-    def poll(self) -> None:
+    def poll(self, clips: Sequence[Path]) -> None:
+        """What came of other recordings than these is dropped."""
+        if clips != self._clips:
+            self.problem, self.result = "", None
         while self._process and self._news.poll():
             try:
                 news = self._news.recv()
@@ -70,19 +77,35 @@ class Trainer:
         self._process, self.progress = None, ""
 
 
+def _fit_without_stale_outputs(
+    text: str, file: str, clips: Sequence[Path], options: Mapping[str, Any]
+) -> "Fit | NormalFit":
+    """An output may name a class that the recordings no longer have."""
+    from ..learn import fitting
+
+    try:
+        return fitting.fit(clips, config=parse(text, file) if text.strip() else None, **options)
+    except ConfigError as error:
+        stale = re.fullmatch(r"outputs\.(\w+)\.when", error.key)
+        if not stale or not error.problem.startswith(f"'{options['name']}."):
+            raise
+    text = editing.remove_entry(text, ("outputs", stale[1]))
+    fit = _fit_without_stale_outputs(text, file, clips, options)
+    fit.notes.append(f"Using this model removes the output {stale[1]}, whose class is gone.")
+    return fit
+
+
 def _fit(
     news: Connection, text: str, file: str, clips: Sequence[Path], options: Mapping[str, Any]
 ) -> None:
-    from .. import config, plots
+    from .. import plots
     from ..api import loads
-    from ..learn import fitting
     from .drawing import picture_url
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the page ends it
     logging.disable(logging.WARNING)
     try:
-        base = config.parse(text, file) if text.strip() else None
-        fit = fitting.fit(clips, config=base, progress=news.send, **options)
+        fit = _fit_without_stale_outputs(text, file, clips, {**options, "progress": news.send})
     except (UserError, OSError) as error:
         news.send(UserError(str(error)))
         return

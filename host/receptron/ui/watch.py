@@ -145,7 +145,7 @@ def _decisions(station: Station, program: WordMap) -> Update:
             word = answer(moment, name) if moment else _NO_VALUE
             _chip(state, word, "off" if word in ("off", "unknown", _NO_VALUE) else "on")
             pin.text = pin_level(moment, outputs[name]) if moment and name in outputs else ""
-            why.text = "\n".join(view.reasons.get(name, ())).split(": ", 1)[-1]
+            why.text = "\n".join(view.reasons.get(name, ())).split(": ", 1)[-1].replace("`", "")
             if reset:
                 reset.visible = bool(moment and moment.timers[name].latched)
 
@@ -181,7 +181,9 @@ def _settings(station: Station, program: WordMap) -> Update:
 def _events(station: Station) -> Update:
     titles = {"time": "When", "what": "What", "values": "Inputs"}
     columns = [{"name": n, "field": n, "label": t, "align": "left"} for n, t in titles.items()]
-    with card("Event log", "The latest first. `receptron log` prints all that the board has."):
+    with card(
+        "Event log", "The latest first. The command receptron log prints all that the board has."
+    ):
         table = ui.table(columns=columns, rows=[]).props("dense flat wrap-cells hide-bottom")
         table.classes("events")
     shown, drawn_s = None, 0.0
@@ -195,7 +197,7 @@ def _events(station: Station) -> Update:
                 {
                     "id": number,
                     "time": when(event),
-                    "what": what_happened(event),
+                    "what": what_happened(event).replace("`", ""),
                     "values": ", ".join(f"{n} {text}" for n, text in event.value_words.items()),
                 }
                 for number, event in enumerate(reversed(events[-50:]))

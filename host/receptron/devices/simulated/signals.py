@@ -22,6 +22,7 @@ from .virtual import VirtualHardware
 _BLOCK_MS = 20
 _MOST_FILE_FRAMES = 1 << 21  # the rest of a file is not played
 _MOST_COUNTS_HZ = 10
+_LIVELY_SHARE = 0.01  # of noise, so that an input does not count as stuck
 
 
 def span(plan: Plan, input_: Input) -> tuple[float, float]:
@@ -65,6 +66,8 @@ class Signals:
         text = Stored(self._hardware.read_store(0, MAX_STORED_BYTES) or b"").text
         self._plan = plan = plan_for(parse(text))
         self._engine, self._framer = self._hardware.engine, Framer(plan)
+        if any(entry.stuck_ms for entry in plan.config.inputs.values()):
+            self.noise_share = self.noise_share or _LIVELY_SHARE
         self._rows.clear()
         try:
             self.play(self.path)
