@@ -108,7 +108,7 @@ def many_spectra(frames):
     text = (
         _start(1000, 3)[0].replace("pin = 26", "pin = 26\nunit = 'mg'")
         + every_measure(frames)
-        + FEATURES
+        + FEATURES.replace("high", "upper")
     )
     return (
         text

@@ -14,7 +14,7 @@ _COUNTING_CYCLES = 150  # for a change that finds the queue full, besides its ou
 _OUTPUT_CYCLES = 40
 _MOST_BUSY_SHARE = 0.8
 _FIRST_VALUE_MS = 2000  # for a sensor to be opened, or a host to start feeding
-_USUAL_ENTRIES = 64  # that FIRMWARE_BYTES allows for
+_CODE_BYTES = 6000  # with its queue, and what sets it up and reads it
 _ENTRY_BYTES = 21
 _ERASE_MS = 50, 400  # of a block, usually and at worst, by the flash chips' data sheets
 _FILE_BYTES = 6000  # the code that keeps it in flash
@@ -26,8 +26,8 @@ def _slot_count(plan: Plan, places: Allocation) -> int:
 
 def charge(plan: Plan, places: Allocation, tally: Tally) -> None:
     log, entry_bytes = plan.config.log, _ENTRY_BYTES + 2 * _slot_count(plan, places)
-    if log.entries > _USUAL_ENTRIES:
-        tally.live_bytes += heap_bytes((log.entries - _USUAL_ENTRIES) * entry_bytes)
+    if log.entries:
+        tally.live_bytes += _CODE_BYTES + heap_bytes(log.entries * entry_bytes)
     tally.live_bytes += _FILE_BYTES * log.keep
 
 

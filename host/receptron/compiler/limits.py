@@ -69,7 +69,8 @@ def require_memory(program: Program, board: Board) -> None:
     if cost.needed_bytes > room:
         slower = "lower rate_hz, which allows smaller tables, or "
         shorter = "shorten the spectra's windows, or " * bool(cost.tally.task_modules)
-        shorter += "shorten [capture], or " * bool(cost.tally.live_bytes)
+        shorter += "shorten [capture], or " * bool(program.plan.capture_frames)
+        shorter += "write entries = 0 under [log], or " * bool(program.plan.config.log.entries)
         raise ConfigError(
             "",
             f"too large: it needs {cost.needed_bytes:,} bytes of a {board.title}'s memory, and the "
