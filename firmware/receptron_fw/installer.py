@@ -5,6 +5,7 @@ import json
 from . import launcher, loader, store
 from .program import Refused, refusal
 from .reader import Reader
+from .viper import unload
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -78,9 +79,11 @@ def _replace_program(
             workshop.check_estimate(loader.read_sampling(Reader(file)))
             upload.move_to_flash()
             control.stop("not started")
+            _save_log(control)
+            control.log = None  # for its memory too
+            unload("events", "log_file", "log_reading", "log_setup")
             worst_ns, engine = _try(control, upload, file)
-        if control.log and control.log.file:
-            control.log.file.save(True)  # while the config that explains it is still stored
+        _save_log(control)
         workshop.keep_draft()
     except BaseException:
         if engine:
@@ -97,6 +100,12 @@ def _replace_program(
     if had_sensors or engine.sensors:
         workshop.drop_drivers(engine.sensors[0]["file"] if engine.sensors else "")
     return worst_ns
+
+
+def _save_log(control: "Controller") -> None:
+    # While the config that explains it is still stored.
+    if control.log and control.log.file:
+        control.log.file.save(True)
 
 
 def _try(control: "Controller", upload: "Upload", file: store.File) -> "tuple[int, Engine]":

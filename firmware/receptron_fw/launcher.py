@@ -4,6 +4,7 @@ from .engine import load_30
 from .layout import COUNTER_MASK, Button, Header, Kept, Word
 from .program import NO_MEMORY, Refused
 from .reader import store_32
+from .viper import unload
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +19,16 @@ def run(
 ) -> None:
     # In place of whatever runs now: this engine, which is from this file, or else the stored
     # config. If it cannot, the reason is left in `problem`.
+    if not _run(control, engine, file, True):
+        control.log = None  # control matters more
+        unload("events", "log_file", "log_reading", "log_setup")
+        _run(control, None, None, False)
+
+
+def _run(
+    control: "Controller", engine: "Engine | None", file: "store.File | None", may_log: bool
+) -> bool:
+    # Returns whether there was the memory.
     hardware = control.hardware
     try:
         workshop, is_pushed = hardware.workshop(), bool(engine)
@@ -25,19 +36,20 @@ def run(
         if not engine:
             engine = loader.load(file, False if hardware.has_spare_memory else None)
             workshop.check(engine)
-        if control.engine:
-            workshop.get_ready(engine)
+        if is_pushed:
+            workshop.get_ready(engine)  # before the log takes any memory
         if engine.sampling.header[Header.HAS_SETTINGS]:
             from . import settings
 
             engine.has_settings = True
             settings.apply(control, engine)
-        attach_log = _log_setup(control)  # now, so that the pins are safe for less long
+        # Now, so that the pins are safe for less long.
+        attach_log = may_log and _log_setup(control)
         control.stop("")
         control.take_up(engine, checksum := file.parts[store.PROGRAM][1])
         workshop.hold_safe(engine)
         _resume(engine, hardware.kept_address, checksum)
-        attach_log = attach_log or _log_setup(control)
+        attach_log = attach_log or (may_log and _log_setup(control))
         if not (attach_log and attach_log(engine, is_pushed)):
             control.log = None
         try:
@@ -49,10 +61,14 @@ def run(
         control.stop(error.args[0], error.code)
     except MemoryError:
         control.stop(NO_MEMORY, "no-memory")
+        if engine:
+            engine.memory.release()
+        return False
+    return True
 
 
 def _log_setup(control: "Controller") -> "Any":
-    # None if the config has no log, or there is no memory for one: control matters more.
+    # None if the config has no log, or there is no memory for one.
     try:
         note = store.File(control.hardware.read_store).first_note("log")
         if not note:

@@ -159,8 +159,9 @@ def test_a_config_with_no_room_beside_the_old_one_is_tried_in_its_place(new_pico
         large.many_votes(3, 32, rate_hz=20_000),
         large.many_votes(3, 96, rate_hz=20_000),
     )
-    # The tables take 26, 89 and 181 KB, and the firmware about 80 KB while it tries them.
-    pico = new_pico(old, main=with_heap(185_000))
+    # The tables take 26, 89 and 181 KB, and the firmware, with its log, about 88 KB while it
+    # tries them.
+    pico = new_pico(old, main=with_heap(193_000))
     pico.codes[0] = 3000
     device = Device(pico)
     assert pico.run_until(lambda: pico.level(14), 100)

@@ -7,6 +7,7 @@ import pytest
 from littlefs import LittleFS, UserContext
 
 from receptron import UserError, loads
+from receptron.compiler import compile_plan, event_log, limits
 from receptron.control import deploy, history, latches, lessons, settings
 from receptron.devices.client import Device
 from receptron.devices.simulated.virtual import VirtualBoard
@@ -235,3 +236,12 @@ def test_a_save_waits_for_a_pulse_to_end(tmp_path, monkeypatch):
     )
     hold(board, 3000, 100)
     assert levels == [0]
+
+
+def test_a_config_that_leaves_no_room_goes_without_a_log_unless_it_asks(monkeypatch):
+    needed = compile_plan(loads(threshold() + "[log]\nentries = 0")).cost.needed_bytes
+    for module in (event_log, limits):
+        monkeypatch.setattr(module, "room_bytes", lambda _: needed)
+    assert "Log: none" in limits.in_words(limits.checked(loads(threshold())))[-1]
+    with pytest.raises(UserError, match="entries = 0"):
+        limits.checked(loads(threshold() + KEEP))

@@ -28,7 +28,8 @@ def test_the_committed_files_are_up_to_date():
 
 def test_every_section_is_on_the_page():
     page = reference.config_page()
-    assert page.count("\n| Key | Takes") >= len(schema.Section.__subclasses__())
+    sections = [own for own in schema.Section.__subclasses__() if own in vars(schema).values()]
+    assert page.count("\n| Key | Takes") >= len(sections) > 20
     assert "| `on_delay_ms` | number, 0 or more | `0` | `when` must stay true" in page
 
 

@@ -17,7 +17,7 @@ from .allocation import Allocation, Cells
 from .boxes import Boxes
 from .busiest import busiest_frames
 from .columns import WordMap, live_columns, network_columns, output_states, state_words
-from .cost import Cost, choose_tables
+from .cost import Cost
 from .networks import Networks
 from .stages import Stages
 from .stored import pack
@@ -80,8 +80,7 @@ def compile_plan(plan: Plan, any_input_can_fault: bool = False) -> Program:
     tally.upload_bytes += 4 * len(cells)
     _charge_for_teaching(tally, teaching)
     _charge_for_sensors(tally, plan)
-    event_log.charge(plan, places, tally)
-    cost = choose_tables(plan, tally)
+    cost = event_log.cost_with_log(plan, places)
 
     columns, states = live_columns(plan, places), state_words(places)
     features = [("features", [name, *found]) for name, found in places.features.items()]

@@ -7,8 +7,8 @@ from receptron_fw.log_file import SAVES_IN_HAND
 
 from ..plan import Plan
 from .allocation import Allocation
-from .cost import Cost
-from .tally import Tally, heap_bytes
+from .cost import Cost, choose_tables, room_bytes
+from .tally import heap_bytes
 
 _COUNTING_CYCLES = 150  # for a change that finds the queue full, besides its outputs
 _OUTPUT_CYCLES = 40
@@ -24,11 +24,17 @@ def _slot_count(plan: Plan, places: Allocation) -> int:
     return max(len(plan.frame_inputs), 1 + max(places.code_slots[n] for n in plan.config.inputs))
 
 
-def charge(plan: Plan, places: Allocation, tally: Tally) -> None:
-    log, entry_bytes = plan.config.log, _ENTRY_BYTES + 2 * _slot_count(plan, places)
-    if log.entries:
-        tally.live_bytes += _CODE_BYTES + heap_bytes(log.entries * entry_bytes)
-    tally.live_bytes += _FILE_BYTES * log.keep
+def cost_with_log(plan: Plan, places: Allocation) -> Cost:
+    """A log that the config does not ask for is left out if it would not fit."""
+    log, tally = plan.config.log, places.tally
+    ring_bytes = heap_bytes(log.entries * (_ENTRY_BYTES + 2 * _slot_count(plan, places)))
+    own_bytes = (_CODE_BYTES + ring_bytes) * bool(log.entries) + _FILE_BYTES * log.keep
+    tally.live_bytes += own_bytes
+    cost, tally.has_log = choose_tables(plan, tally), bool(log.entries)
+    if not log.model_fields_set and cost.needed_bytes > room_bytes(plan.board):
+        tally.live_bytes -= own_bytes
+        cost, tally.has_log = choose_tables(plan, tally), False
+    return cost
 
 
 def has_time_to_count(cost: Cost) -> bool:
@@ -39,7 +45,7 @@ def has_time_to_count(cost: Cost) -> bool:
 
 
 def notes(plan: Plan, places: Allocation, cost: Cost) -> Iterator[tuple[str, Any]]:
-    if not plan.config.log.entries:
+    if not cost.tally.has_log:
         return
     inputs = [plan.inputs[name] for name in plan.config.inputs]
     waits = [s.settling_frames for i in inputs for s in i.stages]
@@ -79,8 +85,10 @@ def notes(plan: Plan, places: Allocation, cost: Cost) -> Iterator[tuple[str, Any
     yield "log", note
 
 
-def in_words(plan: Plan) -> list[str]:
-    log = plan.config.log
+def in_words(cost: Cost) -> list[str]:
+    log = cost.plan.config.log
+    if log.entries and not cost.tally.has_log:
+        return ["Log: none, since the config leaves no memory for one"]
     if not log.keep:
         return [f"Log: its last {log.entries} entries, until the power goes"] * bool(log.entries)
     return [

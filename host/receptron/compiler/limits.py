@@ -70,7 +70,7 @@ def require_memory(program: Program, board: Board) -> None:
         slower = "lower rate_hz, which allows smaller tables, or "
         shorter = "shorten the spectra's windows, or " * bool(cost.tally.task_modules)
         shorter += "shorten [capture], or " * bool(program.plan.capture_frames)
-        shorter += "write entries = 0 under [log], or " * bool(program.plan.config.log.entries)
+        shorter += "write entries = 0 under [log], or " * cost.tally.has_log
         raise ConfigError(
             "",
             f"too large: it needs {cost.needed_bytes:,} bytes of a {board.title}'s memory, and the "
@@ -95,5 +95,5 @@ def in_words(program: Program) -> list[str]:
         f"{plan.timing.frame_ns / 1000:,.6g} us{block}. {where_time_goes(program)}",
         f"Memory: about {program.cost.table_bytes:,} bytes to run, and {needed:,} while it is "
         f"verified, of the board's {room:,}; {len(program.file()):,} bytes stored",
-        *event_log.in_words(plan),
+        *event_log.in_words(cost),
     ]

@@ -55,6 +55,7 @@ class Tally:
     has_steady_units: bool = False
     has_sampled_units: bool = False
     is_sequenced: bool = False
+    has_log: bool = False
     is_single: bool = False
     """Whether a stage needs one frame at a time."""
     changes_hz: float = 0

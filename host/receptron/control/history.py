@@ -58,7 +58,7 @@ def fetch(device: Device) -> History:
         names = (output["name"] for output in meaning.log["outputs"])
         totals = dict(zip(names, report["totals"], strict=True))
     elif not state:
-        problem = device.status()["problem"] or "its config has `entries = 0` under [log]"
+        problem = device.status()["problem"] or "its config has entries = 0, or leaves no memory"
         raise DeviceError(f"{device.name} has no log: {problem}")
     seconds = {name: (count, on_ms / 1000) for name, (count, on_ms) in totals.items()}
     return History(list(_events(runs)), seconds, state["is_exact"], state.get("problem", ""))

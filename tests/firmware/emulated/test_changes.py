@@ -161,6 +161,7 @@ receptron_fw.serve()
 """
 
 
+@long_on_rp2040
 def test_the_timed_reboot_that_ends_a_uf2_copy_is_not_a_hang(new_pico, pico):
     watchdog = pico.board.registers["watchdog"]
     pico = new_pico(threshold(), main=COPIES_A_UF2 % watchdog)
@@ -284,6 +285,7 @@ def test_a_reading_that_escapes_the_guard_does_not_leave_the_channels_swapped(ne
     assert "realigned True True" in heard(pico, b";", 3)
 
 
+@long_on_rp2040
 def test_a_pulled_down_input_falls_when_its_switch_opens(pico):
     push(pico, "[inputs.door]\nkind = 'digital'\npin = 4\n[outputs.lamp]\npin = 15\nwhen = 'door'")
     changes = pico.watch(15)

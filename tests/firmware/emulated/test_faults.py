@@ -190,6 +190,7 @@ def test_someone_writes_to_the_adcs_registers_and_then_raises(running, pico):
     assert pico.level(15) == 0
 
 
+@long_on_rp2040
 def test_a_fifo_overflow_is_counted_and_realigned(pico):
     pico.codes[:3] = 1000, 2000, 3000
     push(pico, analog("xyz", 20_000) + IN_ORDER)

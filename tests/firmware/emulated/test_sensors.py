@@ -56,6 +56,7 @@ def test_a_thermostat_with_a_set_point_rides_out_its_sensor_and_a_power_cut(new_
     assert [level for _, level in changes] == [0]
 
 
+@long_on_rp2040
 def test_eight_channels_of_an_mcp3008_from_an_image(new_pico):
     plan, adc = loads(EIGHT_CHANNELS), Mcp3008()
     pico = new_pico(files=config_files(compile_plan(plan)))
