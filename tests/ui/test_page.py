@@ -64,6 +64,7 @@ def test_from_an_empty_folder_to_a_fitted_classifier_on_a_pin(visit):
         user.fill("Class", label)
         user.press("Record")
         user.sees(f"Recorded {label}.{number}.csv")
+    expect(user.page.get_by_label("Look at bright.1.csv")).to_be_visible()
     user.press("Delete dark.2.csv")
     until(lambda: len([*visit.folder.glob("recordings/*.csv")]) == 2)
     user.press("Undo deleting dark.2.csv")

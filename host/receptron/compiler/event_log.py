@@ -15,6 +15,7 @@ _OUTPUT_CYCLES = 40
 _MOST_BUSY_SHARE = 0.8
 _FIRST_VALUE_MS = 2000  # for a sensor to be opened, or a host to start feeding
 _CODE_BYTES = 6000  # with its queue, and what sets it up and reads it
+_SPARE_BYTES = 8000  # its many small objects break up a heap that is nearly full
 _ENTRY_BYTES = 21
 _ERASE_MS = 50, 400  # of a block, usually and at worst, by the flash chips' data sheets
 _FILE_BYTES = 6000  # the code that keeps it in flash
@@ -31,7 +32,7 @@ def cost_with_log(plan: Plan, places: Allocation) -> Cost:
     own_bytes = (_CODE_BYTES + ring_bytes) * bool(log.entries) + _FILE_BYTES * log.keep
     tally.live_bytes += own_bytes
     cost, tally.has_log = choose_tables(plan, tally), bool(log.entries)
-    if not log.model_fields_set and cost.needed_bytes > room_bytes(plan.board):
+    if not log.model_fields_set and cost.needed_bytes + _SPARE_BYTES > room_bytes(plan.board):
         tally.live_bytes -= own_bytes
         cost, tally.has_log = choose_tables(plan, tally), False
     return cost
